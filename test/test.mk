@@ -1,7 +1,7 @@
 # Tests, benchmarks and linters. test/test_NAME.c and test/test_NAME.sh are the test NAME.
 
 # These test the build rather than the solver, and need no MPI but for `install`.
-build_tests := abi headers install reference serial
+build_tests := abi headers install reference runner serial
 ifneq ($(MPI),1)
 TESTS ?= $(filter-out install,$(build_tests))
 endif

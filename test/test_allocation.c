@@ -275,9 +275,9 @@ TEST(in_an_update_and_a_solve)
     CHECK_EQUAL(live, before);
 }
 
-#if HAVE_METIS
 TEST(in_a_partition)
 {
+    NEEDS(HAVE_METIS, "METIS");
     long before = live;
     Model model = model_box((const int[]){3, 1, 1}, (const double[]){3, 1, 1}, 0.3);
     Problem problem = problem_create(&world, &model, (Form){.held = HELD_PRESCRIBED});
@@ -298,7 +298,6 @@ TEST(in_a_partition)
     model_free(&model);
     CHECK_EQUAL(live, before);
 }
-#endif
 
 TEST(in_a_hierarchy_and_in_files)
 {
@@ -427,9 +426,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(in_an_update_and_a_solve),
         cmocka_unit_test(in_a_mesh_and_its_solve),
         cmocka_unit_test(in_dynamics),
-#if HAVE_METIS
         cmocka_unit_test(in_a_partition),
-#endif
         IN_A_FOLDER(in_a_hierarchy_and_in_files),
     };
     return harness_run(argc, argv, tests, LENGTH(tests));

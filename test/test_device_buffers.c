@@ -98,10 +98,7 @@ TEST(ranks_take_devices_in_turn_or_as_they_are_told)
     const char *text;
     CHECK(saamg_device_count(world.context, &count));
     CHECK(saamg_device_describe(world.context, 0, &text));
-    if (count != 2 || !strstr(text, "Portable Computing Language")) {
-        printf("skipped: the choice of devices, since PoCL is not the only platform\n");
-        return;
-    }
+    NEEDS(count == 2 && strstr(text, "Portable Computing Language"), "PoCL as the only platform");
     Model model = model_beam2d(2000);
     Problem problem = problem_create(&world, &model, (Form){0});
     CHECK_EQUAL(solve_on(&problem, -1), world.size);
@@ -280,6 +277,7 @@ TEST(a_build_without_opencl_says_so)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_build_without_opencl_says_so)};
+    puts("skipped: all but the refusal, since this is built with OPENCL=0");
     return harness_run(argc, argv, tests, LENGTH(tests));
 }
 #endif

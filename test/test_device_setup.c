@@ -324,5 +324,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(refreshes_leave_no_trace),
         cmocka_unit_test(the_hosts_threads_change_no_bit),
         cmocka_unit_test(a_refresh_uploads_the_values_once)};
-    return harness_run(argc, argv, tests, HAVE_OPENCL ? LENGTH(tests) : 0);
+    if (!HAVE_OPENCL)
+        return puts("skipped: built with OPENCL=0") < 0;
+    return harness_run(argc, argv, tests, LENGTH(tests));
 }

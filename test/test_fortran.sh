@@ -25,7 +25,10 @@ mkdir "$work/source" && cd "$work/source"
 $FORTRAN_COMPILE $checks -fdefault-integer-8 "$(pkg-config --variable=sourcedir saamg-fortran)/saamg.f90" \
     $model "$root/test/fortran/serial.f90" $FORTRAN_LIBS -o serial
 ./serial
-[ "$MPI" = 1 ] || exit 0
+if [ "$MPI" != 1 ]; then
+    echo "skipped: the programs that need MPI"
+    exit
+fi
 
 mkdir "$work/built" && cd "$work/built"
 built=$(pkg-config --cflags --libs saamg-fortran)

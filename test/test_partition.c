@@ -283,6 +283,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(bad_meshes_are_refused),
     };
     const struct CMUnitTest absent[] = {cmocka_unit_test(without_metis_there_is_only_one_part)};
+    if (!HAVE_METIS)
+        puts("skipped: all but the refusal, since this is built with METIS=0");
     return HAVE_METIS ? harness_run(argc, argv, tests, LENGTH(tests))
                       : harness_run(argc, argv, absent, LENGTH(absent));
 }

@@ -228,8 +228,8 @@ TEST(lines_through_a_wall_end_up_on_one_rank)
     check_plate(BY_LINES, "");
     check_plate(BY_LAYERS, "");
     check_plate(AT_RANDOM, "");
-    if (HAVE_METIS)
-        check_plate(AT_RANDOM, "partition=metis");
+    NEEDS(HAVE_METIS, "METIS for its last case");
+    check_plate(AT_RANDOM, "partition=metis");
 }
 
 int main(int argc, char **argv)

@@ -127,8 +127,7 @@ TEST(other_methods_and_backends_run_on_threads)
 
 TEST(a_rearranged_copy_takes_the_place_of_the_threads_own)
 {
-    if (!HAVE_METIS)
-        return;
+    NEEDS(HAVE_METIS, "METIS");
     Model model = model_dam(900);
     Problem p = problem_create(&world, &model, (Form){.held = HELD_PRESCRIBED});
     saamg_solver *solver = solver_with(p.matrix, 2, "partition=metis");

@@ -22,6 +22,15 @@
 /* Defines a test that has no use for cmocka's state. */
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
+/* Leaves a test unless it has what it needs, and tells test/run. All ranks must do alike. */
+#define NEEDS(condition, what)                                                                     \
+    do {                                                                                           \
+        if (!(condition)) {                                                                        \
+            print_message("skipped: %s needs %s\n", __func__, what);                               \
+            return;                                                                                \
+        }                                                                                          \
+    } while (0)
+
 /* Settings that choose a backend. Only the first BACKENDS are in this build. */
 enum { BACKENDS = 1 + HAVE_OPENCL };
 extern const char *const backend_settings[2];
