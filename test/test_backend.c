@@ -333,7 +333,7 @@ static void check_all(Options options, Precision precision, int block, int width
     Bench t = {{&context->env},    .precision = precision, .matrix = &matrix->system.matrix,
                .block = block,     .size = model.unknowns, .first = rows.first,
                .count = rows.count};
-    CHECK(backend_open(&t.backend, &t.pool, &context->comm, &options, t.size, &context->devices,
+    CHECK(backend_open(&t.backend, &t.pool, &context->comm, &options, &context->devices,
                        &context->pool));
     t.ops = t.backend->ops;
     make_dense(&t, &model);
@@ -363,8 +363,7 @@ TEST(cpu_kernels_match_dense_arithmetic)
 
 TEST(opencl_kernels_match_dense_arithmetic)
 {
-    if (!HAVE_OPENCL)
-        skip();
+    NEEDS(HAVE_OPENCL, "OpenCL");
     Options options = {.backend = BACKEND_OPENCL, .device = -1};
     check_all(options, SINGLE, 2, 3);
     check_all(options, SINGLE, 3, 6);

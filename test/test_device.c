@@ -8,8 +8,10 @@
 #include "support/harness.h"
 #include "support/problem.h"
 
-#include "api/context.h"
+#include "api/solver.h"
 
+#include <omp.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -112,6 +114,7 @@ cl_int __wrap_clReleaseMemObject(cl_mem buffer)
 DECLARE(clGetPlatformIDs);
 cl_int __wrap_clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count)
 {
+    assert_false(omp_in_parallel());
     return faults.no_platform ? CL_PLATFORM_NOT_FOUND_KHR
            : fails_now()      ? CL_OUT_OF_HOST_MEMORY
                               : __real_clGetPlatformIDs(room, platforms, count);
@@ -130,7 +133,7 @@ cl_int __wrap_clGetDeviceInfo(cl_device_id id, cl_device_info what, size_t size,
         memcpy(answer, &faults.memory, size);
     if (what == CL_DEVICE_MAX_MEM_ALLOC_SIZE && faults.largest_buffer)
         memcpy(answer, &faults.largest_buffer, size);
-    return fails_now() ? CL_OUT_OF_HOST_MEMORY : code;
+    return code;
 }
 // NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)
 
@@ -242,8 +245,9 @@ static void chain_free(Chain *c)
 
 static void check_auto(const Chain *c, const char *backend)
 {
-    saamg_solver *solver = team_solver(&world, c->matrix, "backend=auto method=jacobi");
+    saamg_solver *solver = team_solver(&world, c->matrix, "backend=auto method=jacobi threads=2");
     assert_string_equal(word_of(solver, "backend"), backend);
+    CHECK_EQUAL(solver->crew.count, strcmp(backend, "cpu") == 0 ? 2 : 1);
     CHECK(saamg_solver_solve(solver, c->f, c->u));
     CHECK_NEAR(c->u[0], 1, 1e-5);
     saamg_solver_destroy(solver);
@@ -251,19 +255,35 @@ static void check_auto(const Chain *c, const char *backend)
 
 TEST(auto_takes_a_gpu_for_a_large_system)
 {
-    Chain small = chain_create(1000), large = chain_create(100000);
+    Chain small = chain_create(1000), large = chain_create(100000), larger = chain_create(200000);
     faults.is_gpu = world.size > 1 && !is_faulty();
-    check_auto(&large, "cpu");
+    check_auto(&larger, "cpu");
     faults.is_gpu = true;
     check_auto(&small, "cpu");
     check_auto(&large, "opencl");
+    chain_free(&larger);
     chain_free(&large);
     chain_free(&small);
 }
 
+TEST(auto_leaves_a_gpu_that_fails_in_an_update)
+{
+    Chain c = chain_create(100000);
+    faults.is_gpu = true;
+    saamg_solver *solver = team_solver(&world, c.matrix, "backend=auto method=jacobi threads=2");
+    assert_string_equal(word_of(solver, "backend"), "opencl");
+    faults.countdown = is_faulty();
+    CHECK(saamg_solver_update(solver, SAAMG_REBUILD));
+    assert_string_equal(word_of(solver, "backend"), "cpu");
+    CHECK(saamg_solver_solve(solver, c.f, c.u));
+    CHECK_NEAR(c.u[0], 1, 1e-5);
+    saamg_solver_destroy(solver);
+    chain_free(&c);
+}
+
 static void step_once(const Chain *c)
 {
-    saamg_options *options = team_options(&world, "backend=auto");
+    saamg_options *options = team_options(&world, "backend=auto threads=2");
     saamg_dynamics *dynamics;
     CHECK(saamg_dynamics_create(c->matrix, options, c->f, &dynamics));
     CHECK(saamg_dynamics_start(dynamics, 0.1, 0, NULL, NULL, 1, c->f));
@@ -406,6 +426,7 @@ int main(int argc, char **argv)
         cmocka_unit_test_setup(a_failed_build_shows_its_log, renew_context),
         cmocka_unit_test_setup(too_little_memory_is_named, renew_context),
         cmocka_unit_test_setup(auto_takes_a_gpu_for_a_large_system, renew_context),
+        cmocka_unit_test_setup(auto_leaves_a_gpu_that_fails_in_an_update, renew_context),
         cmocka_unit_test_setup(auto_leaves_a_gpu_that_is_too_small, renew_context),
         cmocka_unit_test_setup(a_matrix_may_exceed_the_largest_buffer_and_programs_are_built_once,
                                renew_context),
@@ -426,6 +447,7 @@ TEST(a_build_without_opencl_says_so)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_build_without_opencl_says_so)};
+    puts("skipped: all but the refusal, since this is built with OPENCL=0");
     return harness_run(argc, argv, tests, LENGTH(tests));
 }
 #endif

@@ -69,11 +69,11 @@ static int check_buffers(Buffers *b, const Crew *crew, const char *in, const cha
     return comm_agree(&crew->handle.context->comm);
 }
 
-/* Opens the gate, if *is_direct. A crew of several threads has queues of its own. */
+/* Opens the gate, if *is_direct. */
 static int choose_way(bool *is_direct, const Buffers *b, const Crew *crew, Preconditioner *pc)
 {
     Comm *comm = &crew->handle.context->comm;
-    int64_t all_can = gate_is_possible(pc->backend, b->device, pc->system) && !crew->team;
+    int64_t all_can = gate_is_possible(pc->backend, b->device, pc->system);
     TRY(comm_reduce_integers(comm, REDUCE_MIN, 1, &all_can));
     *is_direct = all_can;
     return all_can ? gate_update(&pc->gate, pc->backend, &pc->backend_pool, pc->system) : SAAMG_OK;

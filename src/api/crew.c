@@ -1,43 +1,29 @@
 #include "api/crew.h"
 
-#include <string.h>
+#include "solve/preconditioner.h"
 
-/* What a thread keeps for as long as the context lasts. */
-typedef struct Locker {
-    Pool pool;
-    struct DeviceCache *devices;
-} Locker;
+#include <string.h>
 
 typedef struct ThreadTeam {
     struct ThreadTeam *next;
     Threads *threads;
     int count;
-    Locker locker[];
 } ThreadTeam;
 
-static void empty_lockers(void *object)
+static int find_team(Threads **found, saamg_context *context, int count)
 {
-    ThreadTeam *team = object;
-    for (int t = 0; t < team->count; t++)
-        pool_release(&team->locker[t].pool);
-}
-
-static int find_team(ThreadTeam **found, saamg_context *context, int count)
-{
-    for (*found = context->teams; *found; *found = (*found)->next)
-        if ((*found)->count == count)
-            return SAAMG_OK;
-    SCOPED Pool trial = {&context->env};
-    Threads *threads;
-    TRY(threads_create(&threads, &trial, &context->comm, count));
-    ThreadTeam *team =
-        pool_alloc_resource(&trial, sizeof *team + (size_t)count * sizeof(Locker), empty_lockers);
-    TRY(pool_status(team));
-    *team = (ThreadTeam){context->teams, threads, count};
-    for (int t = 0; t < count; t++)
-        team->locker[t].pool = (Pool){threads_comm(threads, t)->env};
-    pool_absorb(&context->pool, &trial);
-    *found = context->teams = team;
+    ThreadTeam *team = context->teams;
+    while (team && team->count != count)
+        team = team->next;
+    if (!team) {
+        SCOPED Pool trial = {&context->env};
+        TRY(NEW(&trial, team, 1));
+        *team = (ThreadTeam){context->teams, .count = count};
+        TRY(threads_create(&team->threads, &trial, &context->comm, count));
+        pool_absorb(&context->pool, &trial);
+        context->teams = team;
+    }
+    *found = team->threads;
     return SAAMG_OK;
 }
 
@@ -46,67 +32,90 @@ static void release_portion(void *portion)
     system_release(&((Portion *)portion)->system);
 }
 
-typedef struct Planning {
-    const Crew *crew;
-    bool wants_mesh;
-} Planning;
-
 static int plan_portion(int thread, void *data)
 {
-    const Planning *planning = data;
-    const Crew *crew = planning->crew;
+    const Crew *crew = data;
     return portion_plan(crew->worker[thread].portion, threads_comm(crew->team, thread),
-                        &crew->matrix->system, planning->wants_mesh);
+                        &crew->matrix->system, crew->kind->wants_mesh);
 }
 
-static int divide(Crew *crew, bool wants_mesh)
+static int divide(Crew *crew)
 {
-    ThreadTeam *team;
-    TRY(find_team(&team, crew->handle.context, crew->count));
-    crew->team = team->threads;
+    TRY(find_team(&crew->team, crew->handle.context, crew->count));
     for (int t = 0; t < crew->count; t++) {
         Portion *portion =
-            pool_alloc_resource(&crew->handle.pool, sizeof *portion, release_portion);
+            pool_alloc_resource(&crew->worker_pool, sizeof *portion, release_portion);
         TRY(pool_status(portion));
-        crew->worker[t] = (Worker){&portion->system, portion, crew->worker[t].state,
-                                   &team->locker[t].devices, &team->locker[t].pool};
+        crew->worker[t] = (Worker){&portion->system, portion, crew->worker[t].state};
     }
-    return threads_run(crew->team, plan_portion, &(Planning){crew, wants_mesh});
+    return threads_run(crew->team, plan_portion, crew);
+}
+
+static int open_workers(Crew *crew, const Opening *opening)
+{
+    saamg_context *context = crew->handle.context;
+    /* Portions would only add halos to a device's solve. Its threads share the host's loops. */
+    int threads = crew->options.backend == BACKEND_OPENCL ? 1 : crew->options.threads;
+    TRY(NEW(&crew->worker_pool, crew->worker, threads));
+    for (; crew->count < threads; crew->count++) {
+        void *state = pool_alloc_zeroed(&crew->worker_pool, 1, crew->kind->state_size);
+        TRY(pool_status(state));
+        crew->worker[crew->count] =
+            (Worker){&crew->matrix->system, NULL, state, &context->devices, &context->pool};
+    }
+    if (threads > 1)
+        TRY(divide(crew));
+    return crew_run(crew, crew->kind->open, opening);
+}
+
+static void close_workers(Crew *crew)
+{
+    for (int t = 0; t < crew->count; t++)
+        crew->kind->release(crew->worker[t].state);
+    pool_release(&crew->worker_pool);
+    crew->count = 0;
+}
+
+/* The backend decides how many workers there are, so it is settled before there are any. */
+static int choose_and_open(Crew *crew, const void *data)
+{
+    saamg_context *context = crew->handle.context;
+    const Options asked = crew->options;
+    Opening opening = {&crew->options, .start = clock_seconds(), .data = data};
+    TRY(backend_choose(&crew->options.backend, &context->comm, &asked,
+                       crew->matrix->system.numbering.callers.total, context->devices));
+    opening.may_give_way = asked.backend == BACKEND_AUTO && crew->options.backend != BACKEND_CPU;
+    int status = open_workers(crew, &opening);
+    if (!opening.may_give_way || !backend_gives_way(&context->comm, &asked))
+        return status;
+    close_workers(crew);
+    crew->options.backend = BACKEND_CPU;
+    opening.may_give_way = false;
+    return open_workers(crew, &opening);
 }
 
 int crew_create(Crew **created, saamg_matrix *matrix, const saamg_options *options,
-                size_t state_size, bool wants_mesh)
+                const CrewKind *kind, const void *data)
 {
     saamg_context *context = matrix->handle.context;
     Crew *crew = *created = handle_create(context, sizeof *crew);
     TRY(pool_status(crew));
+    crew->kind = kind;
+    crew->worker_pool = (Pool){&context->env};
     crew->matrix = matrix;
     matrix->references++;
     if (options)
         crew->options = options->options;
     else
         options_reset(&crew->options, &context->env);
-    int threads = crew->options.threads;
     TRY(system_require_entries(&matrix->system));
-    TRY(comm_require_same(&context->comm, "option threads", threads));
-    if (threads > 1)
-        TRY(comm_require_same(&context->comm, "option backend", crew->options.backend));
-    /* Portions would only add halos to a device's solve. Its threads share the host's loops. */
-    threads = crew->options.backend == BACKEND_OPENCL ? 1 : threads;
-    TRY(NEW(&crew->handle.pool, crew->worker, threads));
-    for (; crew->count < threads; crew->count++) {
-        void *state = pool_alloc_zeroed(&crew->handle.pool, 1, state_size);
-        TRY(pool_status(state));
-        crew->worker[crew->count] =
-            (Worker){&matrix->system, NULL, state, &context->devices, &context->pool};
-    }
-    return threads > 1 ? divide(crew, wants_mesh) : SAAMG_OK;
+    TRY(options_require_same(&crew->options, &context->comm, OPTION_COUNT));
+    return choose_and_open(crew, data);
 }
 
-void crew_destroy(Crew *crew, void (*release)(void *state))
+void crew_destroy(Crew *crew)
 {
-    for (int t = 0; t < crew->count; t++)
-        release(crew->worker[t].state);
+    close_workers(crew);
     saamg_matrix_destroy(crew->matrix);
     handle_destroy(&crew->handle);
 }

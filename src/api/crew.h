@@ -11,30 +11,50 @@ typedef struct Worker {
     const System *system;
     Portion *portion; /* or NULL */
     void *state;      /* the handle's, for this thread */
+
+    /* The context's. Only a crew of one has them. */
     struct DeviceCache **devices;
     Pool *device_pool;
 } Worker;
 
+/* A worker's part of a call. */
+typedef int Task(const Worker *worker, const void *call);
+
+/* The call that sets a handle up. */
+typedef struct Opening {
+    const Options *options; /* whose backend is never auto */
+    bool may_give_way;      /* auto chose a device */
+    double start;
+    const void *data;
+} Opening;
+
+typedef struct CrewKind {
+    size_t state_size;
+    Task *open;                   /* with an Opening, on a zeroed state */
+    void (*release)(void *state); /* however far that got */
+    bool wants_mesh;
+} CrewKind;
+
 /* All that such a handle is. */
 typedef struct Crew {
     Handle handle;
+    const CrewKind *kind;
     saamg_matrix *matrix;
     Options options;
     Threads *team; /* NULL for a crew of one */
+    Pool worker_pool;
     int count;
     Worker *worker;
 } Crew;
 
-/* Collective. A crew with `state_size` zeroed bytes for each worker. `options` may be NULL. Unless
- * *created is NULL, it needs destroying even if this fails. */
+/* Collective. Creates a crew and sets it up; if that fails on a device that backend=auto chose, it
+ * starts again on the CPU. `options` may be NULL. Unless *created is NULL, it needs destroying even
+ * if this fails. */
 int crew_create(Crew **created, saamg_matrix *matrix, const saamg_options *options,
-                size_t state_size, bool wants_mesh);
-
-/* `release` is called on each worker's state. */
-void crew_destroy(Crew *crew, void (*release)(void *state));
+                const CrewKind *kind, const void *data);
+void crew_destroy(Crew *crew);
 
 /* Collective. Brings each worker's system up to date, and has it do its part of a call. */
-typedef int Task(const Worker *worker, const void *call);
 int crew_run(Crew *crew, Task *task, const void *call);
 
 /* Evaluates to that as a whole call on a handle, which may be NULL. */

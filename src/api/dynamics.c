@@ -7,28 +7,28 @@ struct saamg_dynamics {
     Crew crew;
 };
 
-typedef struct Opening {
-    const Options *options;
-    const double *masses;
-} Opening;
-
 static int open_dynamics(const Worker *worker, const void *call)
 {
     const Opening *opening = call;
+    const double *masses = opening->data;
     return dynamics_open(worker->state, worker->system, opening->options,
-                         WORKERS_PART(worker, opening->masses), worker->devices,
-                         worker->device_pool);
+                         WORKERS_PART(worker, masses), worker->devices, worker->device_pool);
+}
+
+static void release(void *dynamics)
+{
+    dynamics_release(dynamics);
 }
 
 static int create(saamg_matrix *matrix, const saamg_options *options, const double *masses,
                   saamg_dynamics **created)
 {
+    static const CrewKind kind = {sizeof(Dynamics), open_dynamics, release, .wants_mesh = true};
     Crew *crew;
     TRY(require_array(&matrix->handle.context->env, created, 1, "dynamics"));
-    int status = crew_create(&crew, matrix, options, sizeof(Dynamics), true);
+    int status = crew_create(&crew, matrix, options, &kind, masses);
     *created = (saamg_dynamics *)crew;
-    TRY(status);
-    return crew_run(crew, open_dynamics, &(Opening){&crew->options, masses});
+    return status;
 }
 
 int saamg_dynamics_create(saamg_matrix *matrix, const saamg_options *options, const double *masses,
@@ -44,15 +44,10 @@ int saamg_dynamics_create(saamg_matrix *matrix, const saamg_options *options, co
     return status;
 }
 
-static void release(void *dynamics)
-{
-    dynamics_release(dynamics);
-}
-
 void saamg_dynamics_destroy(saamg_dynamics *dynamics)
 {
     if (dynamics)
-        crew_destroy(&dynamics->crew, release);
+        crew_destroy(&dynamics->crew);
 }
 
 int saamg_dynamics_stable_step(const saamg_dynamics *dynamics, double *step)

@@ -4,12 +4,18 @@
 typedef struct SetUp {
     double start;
     int reuse;
-    const Options *options; /* of the first one */
 } SetUp;
 
 static int open_preconditioner(const Worker *worker, Preconditioner *pc, const Options *options)
 {
     return preconditioner_open(pc, worker->system, options, worker->devices, worker->device_pool);
+}
+
+/* From here on the crew stays as it is, and an update has to leave a failing device by itself. */
+static void end_opening(Preconditioner *pc, const Opening *opening)
+{
+    if (opening->may_give_way)
+        pc->options.backend = BACKEND_AUTO;
 }
 
 static int follow_matrix(const Worker *worker, const Preconditioner *pc)
@@ -39,21 +45,28 @@ static int update_solver(const Worker *worker, const void *call)
 
 static int open_solver(const Worker *worker, const void *call)
 {
+    const Opening *opening = call;
     Solver *solver = worker->state;
-    TRY(open_preconditioner(worker, &solver->pc, ((const SetUp *)call)->options));
+    TRY(open_preconditioner(worker, &solver->pc, opening->options));
     solver_init(solver);
-    return update_solver(worker, call);
+    TRY(update_solver(worker, &(SetUp){opening->start, SAAMG_REBUILD}));
+    end_opening(&solver->pc, opening);
+    return SAAMG_OK;
+}
+
+static void release_solver(void *solver)
+{
+    solver_release(solver);
 }
 
 static int create_solver(saamg_matrix *matrix, const saamg_options *options, saamg_solver **created)
 {
-    double start = clock_seconds();
+    static const CrewKind kind = {sizeof(Solver), open_solver, release_solver};
     Crew *crew;
     TRY(require_array(&matrix->handle.context->env, created, 1, "solver"));
-    int status = crew_create(&crew, matrix, options, sizeof(Solver), false);
+    int status = crew_create(&crew, matrix, options, &kind, NULL);
     *created = (saamg_solver *)crew;
-    TRY(status);
-    return crew_run(crew, open_solver, &(SetUp){start, SAAMG_REBUILD, &crew->options});
+    return status;
 }
 
 int saamg_solver_create(saamg_matrix *matrix, const saamg_options *options, saamg_solver **solver)
@@ -68,15 +81,10 @@ int saamg_solver_create(saamg_matrix *matrix, const saamg_options *options, saam
     return status;
 }
 
-static void release_solver(void *solver)
-{
-    solver_release(solver);
-}
-
 void saamg_solver_destroy(saamg_solver *solver)
 {
     if (solver)
-        crew_destroy(&solver->crew, release_solver);
+        crew_destroy(&solver->crew);
 }
 
 static int set_option(saamg_solver *solver, const char *name, const char *value)
@@ -175,21 +183,28 @@ static int update_hierarchy(const Worker *worker, const void *call)
 
 static int open_hierarchy(const Worker *worker, const void *call)
 {
+    const Opening *opening = call;
     Preconditioner *pc = worker->state;
-    TRY(open_preconditioner(worker, pc, ((const SetUp *)call)->options));
-    return update_hierarchy(worker, call);
+    TRY(open_preconditioner(worker, pc, opening->options));
+    TRY(update_hierarchy(worker, &(SetUp){opening->start, SAAMG_REBUILD}));
+    end_opening(pc, opening);
+    return SAAMG_OK;
+}
+
+static void release_preconditioner(void *pc)
+{
+    preconditioner_release(pc);
 }
 
 static int create_hierarchy(saamg_matrix *matrix, const saamg_options *options,
                             saamg_hierarchy **created)
 {
-    double start = clock_seconds();
+    static const CrewKind kind = {sizeof(Preconditioner), open_hierarchy, release_preconditioner};
     Crew *crew;
     TRY(require_array(&matrix->handle.context->env, created, 1, "hierarchy"));
-    int status = crew_create(&crew, matrix, options, sizeof(Preconditioner), false);
+    int status = crew_create(&crew, matrix, options, &kind, NULL);
     *created = (saamg_hierarchy *)crew;
-    TRY(status);
-    return crew_run(crew, open_hierarchy, &(SetUp){start, SAAMG_REBUILD, &crew->options});
+    return status;
 }
 
 int saamg_hierarchy_create(saamg_matrix *matrix, const saamg_options *options,
@@ -205,15 +220,10 @@ int saamg_hierarchy_create(saamg_matrix *matrix, const saamg_options *options,
     return status;
 }
 
-static void release_preconditioner(void *pc)
-{
-    preconditioner_release(pc);
-}
-
 void saamg_hierarchy_destroy(saamg_hierarchy *hierarchy)
 {
     if (hierarchy)
-        crew_destroy(&hierarchy->crew, release_preconditioner);
+        crew_destroy(&hierarchy->crew);
 }
 
 int saamg_hierarchy_update(saamg_hierarchy *hierarchy, int reuse)

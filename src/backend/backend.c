@@ -6,12 +6,21 @@
 /* Below this many unknowns a rank, launches and uploads cost more than a GPU saves. */
 #define GPU_CROSSOVER 100000
 
-static int all_ranks_have_a_gpu(Comm *comm, const Options *options, const DeviceCache *cache,
-                                bool *all)
+static bool needs_cpu(const Options *options)
 {
-    int64_t has_gpu = opencl_has_gpu(comm, options->device, cache);
-    TRY(comm_reduce_integers(comm, REDUCE_MIN, 1, &has_gpu));
-    *all = has_gpu;
+    return options->smoother == SMOOTHER_GAUSS_SEIDEL || options->smoother == SMOOTHER_ILU0;
+}
+
+int backend_choose(int *chosen, Comm *comm, const Options *options, int64_t unknowns,
+                   const DeviceCache *cache)
+{
+    *chosen = options->backend;
+    if (options->backend != BACKEND_AUTO)
+        return SAAMG_OK;
+    int64_t takes_gpu = !needs_cpu(options) && unknowns / comm->size >= GPU_CROSSOVER &&
+                        opencl_has_gpu(comm, options->device, cache);
+    TRY(comm_reduce_integers(comm, REDUCE_MIN, 1, &takes_gpu));
+    *chosen = takes_gpu ? BACKEND_OPENCL : BACKEND_CPU;
     return SAAMG_OK;
 }
 
@@ -33,23 +42,15 @@ int backend_open_cpu(Backend **backend, Pool *pool, Comm *comm, const Options *o
 }
 
 int backend_open(Backend **backend, Pool *pool, Comm *comm, const Options *options,
-                 int64_t unknowns, DeviceCache **cache, Pool *cache_pool)
+                 DeviceCache **cache, Pool *cache_pool)
 {
-    bool needs_cpu =
-        options->smoother == SMOOTHER_GAUSS_SEIDEL || options->smoother == SMOOTHER_ILU0;
-    bool on_device = options->backend == BACKEND_OPENCL;
-    if (on_device && needs_cpu)
+    if (options->backend == BACKEND_CPU)
+        return backend_open_cpu(backend, pool, comm, options);
+    if (needs_cpu(options))
         return FAIL(comm->env, SAAMG_ERROR_UNAVAILABLE,
                     "the smoothers gauss_seidel and ilu0 need backend=cpu; on OpenCL use chebyshev "
                     "or ilu0_jacobi");
-    if (options->backend == BACKEND_AUTO && !needs_cpu && unknowns / comm->size >= GPU_CROSSOVER)
-        TRY(all_ranks_have_a_gpu(comm, options, *cache, &on_device));
-    if (!on_device)
-        return backend_open_cpu(backend, pool, comm, options);
-    int status = opencl_open(backend, pool, comm, options->device, cache, cache_pool);
-    if (backend_gives_way(comm, options))
-        return backend_open_cpu(backend, pool, comm, options);
-    TRY(status);
+    TRY(opencl_open(backend, pool, comm, options->device, cache, cache_pool));
     (*backend)->isa = isa_available((Isa)options->isa);
     return comm->env->status;
 }

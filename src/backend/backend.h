@@ -147,10 +147,14 @@ struct Backend {
 /* A context's open OpenCL devices, with their compiled programs. */
 typedef struct DeviceCache DeviceCache;
 
-/* Collective. Opens the backend that the options ask for. *cache starts as NULL, and what it comes
- * to hold goes into `cache_pool`. */
+/* Collective. The backend that the options ask for, with auto settled for so many unknowns. */
+int backend_choose(int *chosen, Comm *comm, const Options *options, int64_t unknowns,
+                   const DeviceCache *cache);
+
+/* Local. Opens the options' backend, which is not auto. A device needs *cache, which starts as
+ * NULL; what it comes to hold goes into `cache_pool`. */
 int backend_open(Backend **backend, Pool *pool, Comm *comm, const Options *options,
-                 int64_t unknowns, DeviceCache **cache, Pool *cache_pool);
+                 DeviceCache **cache, Pool *cache_pool);
 
 /* Local. */
 int backend_open_cpu(Backend **backend, Pool *pool, Comm *comm, const Options *options);

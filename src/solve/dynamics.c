@@ -1,9 +1,9 @@
 #include "solve/dynamics.h"
 
 #include "amg/eigenvalue.h"
+#include "backend/operator.h"
 #include "base/subnormals.h"
 #include "element/inspection.h"
-#include "solve/preconditioner.h"
 
 #include <math.h>
 #include <string.h>
@@ -97,7 +97,7 @@ static int find_stable_step(Dynamics *d, const double *inverse_mass)
     return SAAMG_OK;
 }
 
-static int set_up(Dynamics *d, const System *system, const Options *options, const double *masses,
+int dynamics_open(Dynamics *d, const System *system, const Options *options, const double *masses,
                   DeviceCache **devices, Pool *device_pool)
 {
     Comm *comm = system->comm;
@@ -105,10 +105,7 @@ static int set_up(Dynamics *d, const System *system, const Options *options, con
     d->system = system;
     d->value_version = system->value_version;
     d->pool = d->start_pool = (Pool){comm->env};
-    TRY(system_require_entries(system));
-    TRY(options_require_same(options, comm, OPTION_COUNT));
-    TRY(backend_open(&d->backend, &d->pool, comm, options, system->numbering.callers.total, devices,
-                     device_pool));
+    TRY(backend_open(&d->backend, &d->pool, comm, options, devices, device_pool));
     double *inverse;
     TRY(NEW(&scratch, inverse, dofs_of(d)));
     TRY(find_masses(d, masses, inverse));
@@ -118,18 +115,6 @@ static int set_up(Dynamics *d, const System *system, const Options *options, con
     for (int k = 0; k < LENGTH(vectors); k++)
         TRY(create_vector(d, &d->pool, NULL, vectors[k]));
     return find_stable_step(d, inverse);
-}
-
-int dynamics_open(Dynamics *d, const System *system, const Options *options, const double *masses,
-                  DeviceCache **devices, Pool *device_pool)
-{
-    int status = set_up(d, system, options, masses, devices, device_pool);
-    if (!backend_gives_way(system->comm, options))
-        return status;
-    Options on_cpu = *options;
-    on_cpu.backend = BACKEND_CPU;
-    dynamics_release(d);
-    return set_up(d, system, &on_cpu, masses, devices, device_pool);
 }
 
 void dynamics_release(Dynamics *d)

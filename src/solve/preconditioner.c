@@ -27,13 +27,10 @@ int preconditioner_open(Preconditioner *pc, const System *system, const Options 
     pc->system = system;
     pc->options = *options;
     pc->pool = pc->backend_pool = (Pool){comm->env};
-    TRY(system_require_entries(system));
-    TRY(options_require_same(options, comm, OPTION_COUNT));
     TRY(repartition_create(&pc->repartition, &pc->pool, system, options));
     if (pc->repartition)
         pc->system = system = &pc->repartition->system;
-    TRY(backend_open(&pc->backend, &pc->backend_pool, comm, options,
-                     system->numbering.callers.total, devices, device_pool));
+    TRY(backend_open(&pc->backend, &pc->backend_pool, comm, options, devices, device_pool));
     pc->statistics = (Statistics){.env = comm->env,
                                   .worst.reason = "none",
                                   .recovery = "none",
