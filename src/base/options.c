@@ -17,7 +17,8 @@ const OptionRow option_table[OPTION_COUNT] = {
     {FIELD(backend), OPTION_WORD, "cpu", "cpu, opencl, auto",
      "Where to solve; auto takes a GPU if there is one and the system is large enough"},
     {FIELD(device), OPTION_INTEGER, "-1", "-1 to 1023",
-     "This rank's OpenCL device; -1 deals the devices out to the ranks of a host, GPUs first"},
+     "This rank's OpenCL device; -1 deals a host's best devices out to its ranks, large cards "
+     "first"},
     {FIELD(method), OPTION_WORD, "auto", "auto, amg, jacobi, direct, relaxation",
      "CG with multigrid or the block diagonal, a Cholesky factor, or dynamic relaxation"},
     {FIELD(ordering), OPTION_WORD, "minimum_degree", "minimum_degree, metis",

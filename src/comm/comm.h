@@ -15,8 +15,8 @@
 typedef struct Comm {
     Env *env;
     int rank, size;
-    int threads;   /* so many consecutive ranks are threads of one rank of the caller's */
-    int host_rank; /* among the ranks that share this one's memory */
+    int threads; /* so many consecutive ranks are threads of one rank of the caller's */
+    int turn;    /* at the devices of this rank's host; consecutive among its ranks */
     struct Transport *transport; /* unused if size is 1 */
 } Comm;
 

@@ -298,7 +298,6 @@ int threads_create(Threads **created, Pool *pool, Comm *ranks, int count)
                               .rank = ranks->rank * count + t,
                               .size = ranks->size * count,
                               .threads = count,
-                              .host_rank = ranks->host_rank,
                               .transport = &team->transport};
     }
     *created = team;

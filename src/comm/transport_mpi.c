@@ -122,13 +122,20 @@ static bool is_usable(MPI_Comm communicator)
     return !is_inter;
 }
 
-static void find_host_rank(Comm *comm)
+/* A host's ranks count from 0. Other communicators may share it, and cannot be asked, so one that
+ * is only a part of the job counts from where its first rank there stands in the whole. */
+static void find_turn(Comm *comm)
 {
     MPI_Comm host;
+    int job_size, first;
     if (!succeeded(comm, MPI_Comm_split_type(ranks_of(comm), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL,
                                              &host)))
         return;
-    MPI_Comm_rank(host, &comm->host_rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &job_size);
+    MPI_Comm_rank(MPI_COMM_WORLD, &first);
+    succeeded(comm, MPI_Bcast(&first, 1, MPI_INT, 0, host));
+    MPI_Comm_rank(host, &comm->turn);
+    comm->turn += comm->size < job_size ? first : 0;
     MPI_Comm_free(&host);
 }
 
@@ -153,6 +160,6 @@ int transport_open(Comm *comm, Pool *pool, const void *communicator)
     transport_wait(comm, 1, &request);
     TRY(comm->env->status);
     MPI_Comm_set_errhandler(own->ranks, MPI_ERRORS_RETURN);
-    find_host_rank(comm);
+    find_turn(comm);
     return comm_agree(comm);
 }

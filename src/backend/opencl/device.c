@@ -125,8 +125,7 @@ bool opencl_has_gpu(const Comm *comm, int device, const DeviceCache *cache)
     /* Having no device is no failure here, so the search gets an Env to fail in. */
     Env quiet = *comm->env;
     DeviceFacts facts;
-    return platform_choose(&facts, &(Comm){&quiet, .host_rank = comm->host_rank}, device) ==
-               SAAMG_OK &&
+    return platform_choose(&facts, &(Comm){&quiet, .turn = comm->turn}, device) == SAAMG_OK &&
            facts.is_gpu;
 }
 

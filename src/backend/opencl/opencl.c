@@ -50,7 +50,7 @@ int opencl_open(Backend **backend, Pool *pool, Comm *comm, int device, DeviceCac
                 Pool *cache_pool)
 {
     Opencl *cl;
-    TRY(NEW_ZEROED(pool, cl, 1));
+    TRY(queue_create(&cl, pool));
     TRY(device_open(&cl->device, comm, device, cache, cache_pool));
     cl->backend = (Backend){&opencl_ops, comm, .setup = &setup_ops, .name = "opencl",
                             .device = cl->device->facts.name};

@@ -23,6 +23,7 @@ int platform_learn(DeviceFacts *facts, Env *env, cl_device_id id)
     cl_platform_id platform;
     cl_device_type type;
     cl_device_fp_config doubles;
+    cl_bool shares_memory;
     cl_ulong memory, buffer;
     cl_uint units;
     size_t group;
@@ -31,6 +32,7 @@ int platform_learn(DeviceFacts *facts, Env *env, cl_device_id id)
                 NULL));
     TRY(ASK(env, id, CL_DEVICE_TYPE, type));
     TRY(ASK(env, id, CL_DEVICE_DOUBLE_FP_CONFIG, doubles));
+    TRY(ASK(env, id, CL_DEVICE_HOST_UNIFIED_MEMORY, shares_memory));
     TRY(ASK(env, id, CL_DEVICE_GLOBAL_MEM_SIZE, memory));
     TRY(ASK(env, id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, buffer));
     TRY(ASK(env, id, CL_DEVICE_MAX_COMPUTE_UNITS, units));
@@ -41,6 +43,7 @@ int platform_learn(DeviceFacts *facts, Env *env, cl_device_id id)
     *facts = (DeviceFacts){.id = id,
                            .platform = platform,
                            .is_gpu = type & CL_DEVICE_TYPE_GPU,
+                           .is_integrated = shares_memory,
                            .has_doubles = doubles != 0,
                            .memory = (int64_t)memory,
                            .largest_buffer = (int64_t)buffer,
@@ -55,22 +58,24 @@ typedef struct DeviceList {
     Pool *pool;
     DeviceFacts *facts;
     int64_t count, capacity;
+    Env driver; /* takes the failures of single platforms and devices, and keeps the first */
 } DeviceList;
 
+/* Leaves out what does not answer: a stale driver must not hide the others. */
 static int list_platform(DeviceList *list, cl_platform_id platform)
 {
-    Env *env = list->pool->env;
     cl_uint count = 0;
     cl_device_id *ids;
     cl_int code = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, NULL, &count);
-    if (code == CL_DEVICE_NOT_FOUND)
+    if (code == CL_DEVICE_NOT_FOUND || check_cl(&list->driver, code, "clGetDeviceIDs") != SAAMG_OK)
         return SAAMG_OK;
-    TRY(check_cl(env, code, "clGetDeviceIDs"));
     TRY(NEW(list->pool, ids, count));
-    TRY(CALL_CL(env, clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL, count, ids, NULL));
+    if (CALL_CL(&list->driver, clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL, count, ids, NULL) !=
+        SAAMG_OK)
+        return SAAMG_OK;
     TRY(RESERVE(list->pool, list->facts, list->capacity, list->count + count));
     for (cl_uint k = 0; k < count; k++)
-        TRY(platform_learn(&list->facts[list->count++], env, ids[k]));
+        list->count += platform_learn(&list->facts[list->count], &list->driver, ids[k]) == SAAMG_OK;
     return SAAMG_OK;
 }
 
@@ -85,8 +90,14 @@ static int list_devices(DeviceList *list)
     TRY(check_cl(env, code, "clGetPlatformIDs"));
     TRY(NEW(list->pool, platforms, count));
     TRY(CALL_CL(env, clGetPlatformIDs, count, platforms, NULL));
+    list->driver = (Env){.c_locale = env->c_locale};
     for (cl_uint k = 0; k < count; k++)
         TRY(list_platform(list, platforms[k]));
+    if (list->driver.status == SAAMG_OK)
+        return SAAMG_OK;
+    if (list->count == 0)
+        return FAIL(env, SAAMG_ERROR_DEVICE, "no OpenCL device answers: %s", list->driver.message);
+    env_log(env, "an OpenCL platform or device is left out: %s", list->driver.message);
     return SAAMG_OK;
 }
 
@@ -105,19 +116,31 @@ static int require_index(const DeviceList *list, int index)
 
 static int merit(const DeviceFacts *facts)
 {
-    return facts->has_doubles ? 1 + facts->is_gpu : 0;
+    return !facts->has_doubles ? 0 : !facts->is_gpu ? 1 : facts->is_integrated ? 2 : 3;
 }
 
-/* Deals the best kind of device out to the ranks of a host, in turn. */
-static int deal(const DeviceList *list, int host_rank)
+static bool is_better(const DeviceFacts *a, const DeviceFacts *b)
 {
-    int best = 0, count = 0;
+    return merit(a) != merit(b) ? merit(a) > merit(b) : a->memory > b->memory;
+}
+
+/* The ranks get equal shares, which a much smaller card, such as a display's, would hold up. */
+static bool is_peer(const DeviceFacts *facts, const DeviceFacts *best)
+{
+    return merit(facts) == merit(best) && 3 * facts->memory >= best->memory;
+}
+
+/* Deals the best device and its peers out to the ranks of a host, in turn. */
+static int deal(const DeviceList *list, int turn)
+{
+    const DeviceFacts *best = list->facts;
+    int peers = 0;
+    for (int k = 1; k < list->count; k++)
+        best = is_better(&list->facts[k], best) ? &list->facts[k] : best;
     for (int k = 0; k < list->count; k++)
-        best = MAX(best, merit(&list->facts[k]));
-    for (int k = 0; k < list->count; k++)
-        count += merit(&list->facts[k]) == best;
+        peers += is_peer(&list->facts[k], best);
     for (int k = 0, seen = 0; k < list->count; k++)
-        if (merit(&list->facts[k]) == best && seen++ == host_rank % count)
+        if (is_peer(&list->facts[k], best) && seen++ == turn % peers)
             return k;
     return -1;
 }
@@ -127,7 +150,7 @@ int platform_choose(DeviceFacts *facts, const Comm *comm, int index)
     SCOPED Pool scratch = {comm->env};
     DeviceList list = {&scratch};
     TRY(list_devices(&list));
-    index = index < 0 ? deal(&list, comm->host_rank) : index;
+    index = index < 0 ? deal(&list, comm->turn) : index;
     TRY(require_index(&list, index));
     *facts = list.facts[index];
     return require_doubles(facts, comm->env);

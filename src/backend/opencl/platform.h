@@ -12,7 +12,7 @@ typedef struct DeviceFacts {
     cl_device_id id;
     cl_platform_id platform;
     char name[NAME_SIZE], platform_name[NAME_SIZE];
-    bool is_gpu, has_doubles;
+    bool is_gpu, is_integrated, has_doubles;
     int64_t memory, largest_buffer, largest_group, compute_units;
 } DeviceFacts;
 

@@ -1,5 +1,9 @@
 #include "backend/opencl/queue.h"
 
+/* Each waiting command takes the host's memory, and dynamics never reads back. So the host runs at
+ * most two rounds of launches ahead, and waits only while the device has a whole one to do. */
+enum { ROUND = 256 };
+
 typedef struct Buffer {
     Opencl *cl;
     cl_mem memory;
@@ -10,6 +14,18 @@ typedef struct Buffer {
 static Env *env_of(const Opencl *cl)
 {
     return cl->backend.comm->env;
+}
+
+static void release_milestone(void *object)
+{
+    Opencl *cl = object;
+    if (cl->milestone)
+        clReleaseEvent(cl->milestone);
+}
+
+int queue_create(Opencl **cl, Pool *pool)
+{
+    return pool_status(*cl = pool_alloc_resource(pool, sizeof **cl, release_milestone));
 }
 
 static void release_buffer(void *object)
@@ -122,15 +138,20 @@ cl_event queue_start_read(Opencl *cl, cl_mem buffer, size_t offset, size_t bytes
     return started;
 }
 
+/* Releases the event. The device gets the later commands first. */
+static void wait_for(Opencl *cl, cl_event event)
+{
+    CALL_CL(env_of(cl), clFlush, cl->device->queue);
+    CALL_CL(env_of(cl), clWaitForEvents, 1, &event);
+    clReleaseEvent(event);
+}
+
 void queue_finish_read(Opencl *cl, cl_event started)
 {
-    if (!started) {
+    if (started)
+        wait_for(cl, started);
+    else
         CALL_CL(env_of(cl), clFinish, cl->device->queue);
-        return;
-    }
-    CALL_CL(env_of(cl), clFlush, cl->device->queue);
-    CALL_CL(env_of(cl), clWaitForEvents, 1, &started);
-    clReleaseEvent(started);
 }
 
 int64_t kernel_group(Opencl *cl, cl_kernel kernel)
@@ -149,6 +170,13 @@ void queue_launch(Opencl *cl, cl_kernel kernel, int64_t items, const Argument *a
         CALL_CL(env_of(cl), clSetKernelArg, kernel, k, arguments[k].size, arguments[k].value);
     if (items == 0 || queue_status(cl) != SAAMG_OK)
         return;
-    ENQUEUE(cl, clEnqueueNDRangeKernel, kernel, 1, NULL, &total, &group, 0, NULL, NULL);
+    cl_event milestone = NULL;
+    ENQUEUE(cl, clEnqueueNDRangeKernel, kernel, 1, NULL, &total, &group, 0, NULL,
+            ++cl->launched % ROUND == 0 ? &milestone : NULL);
     cl->backend.traffic.launches++;
+    if (!milestone)
+        return;
+    if (cl->milestone)
+        wait_for(cl, cl->milestone);
+    cl->milestone = milestone;
 }

@@ -12,10 +12,15 @@ enum { STAGING_FLOATS = 1 << 16 };
 typedef struct Opencl {
     Backend backend;
     Device *device;
+    int64_t launched;
+    cl_event milestone; /* the end of the last full round of launches, or NULL */
     cl_mem scalars, partial_sums;
     double host_scalars[SCALAR_COUNT]; /* the sums over several ranks */
     float staging[STAGING_FLOATS];
 } Opencl;
+
+/* A zeroed one, which belongs to the pool. */
+int queue_create(Opencl **cl, Pool *pool);
 
 static inline size_t real_size(Precision precision)
 {
