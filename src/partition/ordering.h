@@ -1,4 +1,4 @@
-/* Nested dissection by METIS, which reseeds `rand` and sets signal handlers while it runs. */
+/* Nested dissection by METIS. */
 #ifndef PARTITION_ORDERING_H
 #define PARTITION_ORDERING_H
 

@@ -1,8 +1,23 @@
 #include "partition/ordering.h"
 
+#include "partition/isolation.h"
+
 #include <metis.h>
 
 enum { SEED = 1 };
+
+typedef struct Dissection {
+    idx_t nodes, *start, *neighbour, *step_of;
+} Dissection;
+
+static int dissect(void *data, void *node_at)
+{
+    Dissection *d = data;
+    idx_t options[METIS_NOPTIONS];
+    METIS_SetDefaultOptions(options);
+    options[METIS_OPTION_SEED] = SEED;
+    return METIS_NodeND(&d->nodes, d->start, d->neighbour, NULL, options, node_at, d->step_of);
+}
 
 int order_by_dissection(int32_t *order, Env *env, const Bsr *graph)
 {
@@ -15,7 +30,7 @@ int order_by_dissection(int32_t *order, Env *env, const Bsr *graph)
                     "this METIS cannot count %lld blocks; use ordering=minimum_degree",
                     (long long)links);
 
-    idx_t nodes = graph->rows, options[METIS_NOPTIONS], *start, *neighbour, *node_at, *step_of;
+    idx_t nodes = graph->rows, *start, *neighbour, *node_at, *step_of;
     TRY(NEW(&scratch, start, nodes + 1));
     TRY(NEW(&scratch, neighbour, links));
     TRY(NEW(&scratch, node_at, nodes));
@@ -25,9 +40,9 @@ int order_by_dissection(int32_t *order, Env *env, const Bsr *graph)
     for (int64_t k = 0; k < links; k++)
         neighbour[k] = graph->column[k];
 
-    METIS_SetDefaultOptions(options);
-    options[METIS_OPTION_SEED] = SEED;
-    int status = METIS_NodeND(&nodes, start, neighbour, NULL, options, node_at, step_of);
+    int status;
+    TRY(isolation_run(env, dissect, &(Dissection){nodes, start, neighbour, step_of},
+                      (size_t)nodes * sizeof *node_at, node_at, &status));
     if (status != METIS_OK)
         return FAIL(env,
                     status == METIS_ERROR_MEMORY ? SAAMG_ERROR_MEMORY : SAAMG_ERROR_UNAVAILABLE,
