@@ -1,6 +1,6 @@
 #include "sparse/supernodes.h"
 
-#include <unistd.h>
+#include "base/memory_limit.h"
 
 /* In unknowns. A strip of rows this wide stays in the first cache while the kernel uses it. */
 enum { WIDEST_PANEL = 96 };
@@ -44,12 +44,13 @@ static void cut_into_panels(Supernodes *s)
 static int require_memory(Env *env, const Supernodes *s)
 {
     double bytes = (double)s->offset[s->count] * sizeof(double);
-    double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    if (memory > 0 && bytes > memory)
-        return FAIL(env, SAAMG_ERROR_MEMORY,
-                    "the Cholesky factor would take %.0f bytes on one rank, whose host has %.0f; "
-                    "use method=amg, or try ordering=metis",
-                    bytes, memory);
+    double memory = memory_limit();
+    if (bytes > memory)
+        return FAIL(
+            env, SAAMG_ERROR_MEMORY,
+            "the Cholesky factor would take %.0f bytes on one rank, whose host or container "
+            "has %.0f; use method=amg, or try ordering=metis",
+            bytes, memory);
     return SAAMG_OK;
 }
 
