@@ -19,7 +19,8 @@ int parallel_for(Pool *pool, int32_t items, int (*work)(const Stretch *, void *d
     if (count == 1)
         return work(&(Stretch){0, 0, items, pool}, data);
     int64_t peak = env->host_bytes;
-#pragma omp parallel for ordered schedule(static, 1) num_threads(count)
+    int overflow = 0;
+#pragma omp parallel for ordered schedule(static, 1) num_threads(count) reduction(| : overflow)
     for (int k = 0; k < count; k++) {
         Env own_env = {.threads = 1, .c_locale = env->c_locale};
         Pool own = {&own_env};
@@ -29,10 +30,12 @@ int parallel_for(Pool *pool, int32_t items, int (*work)(const Stretch *, void *d
         work(&(Stretch){k, (int32_t)((int64_t)items * k / count),
                         (int32_t)((int64_t)items * (k + 1) / count), &own},
              data);
+        overflow |= fetestexcept(FE_OVERFLOW);
         fesetenv(&hosts);
 #pragma omp ordered
         take_over(pool, &own, &peak);
     }
+    feraiseexcept(overflow);
     env->host_peak = MAX(env->host_peak, peak);
     return env->status;
 }

@@ -12,7 +12,8 @@ typedef struct Stretch {
 } Stretch;
 
 /* Local. Cuts `items` into pool->env->threads stretches, and calls `work` on each. `pool` comes to
- * own what they leave in theirs. The failure is that of the first stretch that has one. */
+ * own what they leave in theirs. The failure is that of the first stretch that has one. An
+ * overflow in any of them sets the calling thread's floating-point flag. */
 int parallel_for(Pool *pool, int32_t items, int (*work)(const Stretch *, void *data), void *data);
 
 #endif

@@ -86,7 +86,9 @@ KERNEL int add_entries(int b, Pass *pass, int32_t i)
             pass->row + (reader->row_place ? reader->row_place[row] : row) % b * b;
         for (int64_t m = are_finite(length, values) ? length : 0; m < length; m++)
             if (!isfinite(values[m]))
-                return reader_refuse(reader, SAAMG_ERROR_INPUT, row, m, "is not a finite number");
+                return reader_refuse(reader, SAAMG_ERROR_INPUT, row, m,
+                                     reader->input.ids ? "is a sum that overflows"
+                                                       : "is not a finite number");
         for (int64_t m = 0; m < length; m++)
             out[at[m]] += values[m];
     }

@@ -18,7 +18,7 @@ typedef struct RowSource {
      */
     void (*add_rows)(const struct RowSource *, const Symmetric *pattern, int32_t first, int32_t end,
                      double *lower, double *remote);
-    const uint32_t *held; /* [extended nodes] a bit for each unknown to cut */
+    const uint32_t *held; /* [extended nodes] a bit for each unknown to cut; NULL until known */
 } RowSource;
 
 typedef struct Matrix {

@@ -1,6 +1,7 @@
 #include "matrix/system.h"
 
 #include "base/finite.h"
+#include "matrix/overflow.h"
 
 #include <math.h>
 #include <string.h>
@@ -131,6 +132,7 @@ int system_end_values(System *system, Origin origin, const Matrix *a, const bool
     TRY(NEW(&support_pool, supports.held, numbering_dofs(&system->numbering)));
     TRY(supports_find(a, has_rows, one_sided, (Names){system->numbering.name, base},
                       supports.held));
+    TRY(overflow_refuse(a, system->numbering.name, base));
     TRY(add_prescribed(system, system->prescribed, &supports, &supports_differ));
     TRY(supports_plan(&supports, &support_pool, a));
     TRY(comm_agree(system->comm));

@@ -41,6 +41,8 @@ static void fill(const Window *w)
 {
     const RowSource *source = w->a->source;
     source->add_rows(source, &w->a->rows, w->first, w->end, w->lower.value, w->remote.value);
+    if (!source->held)
+        return;
     cut_run(w, &w->lower);
     cut_run(w, &w->remote);
 }
