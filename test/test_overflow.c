@@ -81,12 +81,27 @@ TEST(a_mesh_whether_stored_or_not)
     }
 }
 
+/* Each element's terms nearly cancel in a product, which therefore shows nothing. */
+TEST(a_matrix_free_mesh_whose_products_are_finite)
+{
+    const double t = BIG / 4, k[] = {1, 0, t, -t, 0, 1, -t, t, t, -t, 1, 0, -t, t, 0, 1};
+    saamg_matrix *matrix = shared_matrix(1);
+    for (int e = world.rank; e < 8; e += world.size)
+        CHECK(saamg_matrix_add_mesh_matrices(matrix, 0, 4, 1, 1, (int[]){0, 1, 2, 3}, 1, k, NULL));
+    CHECK_REFUSED(SAAMG_ERROR_INPUT, saamg_matrix_use_mesh(matrix, SAAMG_MATRIX_FREE));
+    CHECK_MESSAGE("is a sum that overflows");
+    saamg_matrix_destroy(matrix);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(duplicates_on_any_thread),     cmocka_unit_test(duplicates_in_a_triangle),
-        cmocka_unit_test(rows_that_ranks_share),        cmocka_unit_test(added_elements),
+        cmocka_unit_test(duplicates_on_any_thread),
+        cmocka_unit_test(duplicates_in_a_triangle),
+        cmocka_unit_test(rows_that_ranks_share),
+        cmocka_unit_test(added_elements),
         cmocka_unit_test(a_mesh_whether_stored_or_not),
+        cmocka_unit_test(a_matrix_free_mesh_whose_products_are_finite),
     };
     return harness_run(argc, argv, tests, LENGTH(tests));
 }

@@ -5,7 +5,9 @@
 #include "element/mesh_portion.h"
 #include "element/rows.h"
 #include "matrix/modes.h"
+#include "matrix/overflow.h"
 
+#include <math.h>
 #include <string.h>
 
 typedef struct MeshRows {
@@ -140,6 +142,27 @@ static int leave_unassembled(Matrix *a, Pool *pool, const Mesh *mesh, const Asse
     return SAAMG_OK;
 }
 
+/* Bounds what the caller's own element matrices add to any entry. Built-in ones need no bound, as
+ * their largest entries are on the diagonal. */
+static double bound_given_entries(const Mesh *mesh)
+{
+    double bound = 0, size = 0;
+    for (int64_t g = 0; g < mesh->groups; g++) {
+        const Group *group = &mesh->group[g];
+        for (int64_t e = 0; e < group->count && group->type == GIVEN_MATRICES; e++) {
+            if (e == 0 || !group->is_shared) {
+                const double *set = group_set(group, e);
+                size = 0;
+#pragma omp simd reduction(+ : size)
+                for (int m = 0; m < group->shape.width; m++)
+                    size += fabs(set[m]);
+            }
+            bound += group->factor[e] * size;
+        }
+    }
+    return bound;
+}
+
 int system_set_mesh(System *system, const Mesh *added, Pool *pool, bool assembled)
 {
     double start = clock_seconds();
@@ -175,6 +198,8 @@ int system_set_mesh(System *system, const Mesh *added, Pool *pool, bool assemble
     const Assembly *assembly = &system->door.assembly;
     TRY(assembled ? assemble(&a, pool, mesh, assembly)
                   : leave_unassembled(&a, pool, mesh, assembly, true));
+    if (!assembled)
+        overflow_foresee(bound_given_entries(mesh), system->comm);
     TRY(system_end_values(system, origin, &a, NULL, pool, (int)base, start));
     system->mesh = mesh;
     return SAAMG_OK;

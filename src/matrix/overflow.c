@@ -4,6 +4,7 @@
 #include "matrix/window.h"
 
 #include <fenv.h>
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -56,4 +57,10 @@ int overflow_refuse(const Matrix *a, const int64_t *name, int base)
             TRY(search_run(&s, &w.remote, i));
         }
     return SAAMG_OK;
+}
+
+void overflow_foresee(double bound, const Comm *comm)
+{
+    if (!(bound < DBL_MAX / comm->size))
+        feraiseexcept(FE_OVERFLOW);
 }

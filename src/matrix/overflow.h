@@ -9,4 +9,8 @@
  * overflow during the call, so a sound matrix costs nothing. */
 int overflow_refuse(const Matrix *a, const int64_t *name, int base);
 
+/* Local, for a matrix whose sums are not formed yet. Sets that flag unless terms of at most `bound`
+ * from each rank are safe. */
+void overflow_foresee(double bound, const Comm *comm);
+
 #endif
