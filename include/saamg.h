@@ -477,8 +477,8 @@ SAAMG_API int saamg_write_dense(saamg_context *context, const char *path, int64_
                                 const double *values);
 
 /* Collective. Writes the system for the `count` loads in f into an existing folder, for the saamg
- * command to replay: K.mtx, f.mtx and dofs.mtx, and xyz.mtx and nullspace.mtx if it has them; if
- * not, older files of those two names are removed. */
+ * command to replay: K.mtx, f.mtx and dofs.mtx, and xyz.mtx and nullspace.mtx if it has them. If
+ * the folder holds one of those two that the system lacks, the call fails and writes nothing. */
 SAAMG_API int saamg_write_system(saamg_matrix *matrix, const char *folder, int count,
                                  const double *f);
 

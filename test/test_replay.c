@@ -97,7 +97,13 @@ static void check_replay(Problem *problem)
     free(f);
 }
 
-/* All go into one folder, where no file of an earlier system may stay to mislead the command. */
+/* Collective. Whether the file was there to remove. */
+static bool take_away(const char *name)
+{
+    team_sum(&world, 0);
+    return team_max(&world, world.rank == 0 && unlink(name) == 0);
+}
+
 TEST(every_form_is_replayed)
 {
     struct {
@@ -126,11 +132,31 @@ TEST(every_form_is_replayed)
             free(modes);
         }
         check_replay(&problem);
-        CHECK_EQUAL(access("nullspace.mtx", F_OK) == 0, k == 0);
-        CHECK_EQUAL(access("xyz.mtx", F_OK) == 0, k != 1);
+        CHECK_EQUAL(take_away("nullspace.mtx"), k == 0);
+        CHECK_EQUAL(take_away("xyz.mtx"), k != 1);
         problem_free(&problem);
         model_free(&systems[k].model);
     }
+}
+
+TEST(a_file_that_the_system_lacks_is_left_alone)
+{
+    const char *const names[] = {"xyz.mtx", "nullspace.mtx"};
+    Model model = model_poisson(SMALL);
+    Problem problem = problem_create(&world, &model, (Form){0});
+    for (int k = 0; k < LENGTH(names); k++) {
+        folder_put(names[k], "mine");
+        CHECK_REFUSED(SAAMG_ERROR_FILE, saamg_write_system(problem.matrix, ".", 1, problem.f));
+        CHECK_MESSAGE("./%s would pass for", names[k]);
+        char *text = folder_get(names[k]);
+        assert_string_equal(text, "mine");
+        free(text);
+        assert_false(take_away("f.mtx") || take_away("K.mtx") || take_away("dofs.mtx"));
+        take_away(names[k]);
+    }
+    CHECK(saamg_write_system(problem.matrix, ".", 1, problem.f));
+    problem_free(&problem);
+    model_free(&model);
 }
 
 /* The disk fills up at once, and then after the loads, within the matrix. */
@@ -160,6 +186,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         IN_A_FOLDER(every_form_is_replayed),
+        IN_A_FOLDER(a_file_that_the_system_lacks_is_left_alone),
         IN_A_FOLDER(a_full_disk_leaves_the_old_file),
     };
     char path[PATH_MAX];

@@ -4,7 +4,6 @@
 #include "io/write.h"
 #include "matrix/window.h"
 
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -158,14 +157,16 @@ static int write_modes(const Replay *replay)
                        table);
 }
 
-/* An earlier system's file would pass for this one's. */
-static int remove_stale(const Replay *replay, const char *name)
+/* A file that this system does not have would pass for one of its own. */
+static int require_absent(const Replay *replay, const char *name, const char *contents)
 {
     Comm *comm = replay->system->comm;
     const char *path = path_to(replay, name);
-    if (comm->rank == 0 && unlink(path) != 0 && errno != ENOENT)
-        return FAIL(comm->env, SAAMG_ERROR_FILE, "%s: cannot remove it: %s", path_for_message(path),
-                    strerror_l(errno, comm->env->c_locale));
+    if (comm->rank == 0 && access(path, F_OK) == 0)
+        return FAIL(comm->env, SAAMG_ERROR_FILE,
+                    "%s would pass for this system's %s, but it has none; move that file away, or "
+                    "choose another folder",
+                    path_for_message(path), contents);
     return SAAMG_OK;
 }
 
@@ -175,10 +176,15 @@ int write_system(const System *system, const char *folder, int cases, const doub
     Replay replay;
     TRY(comm_require_same(system->comm, "the number of load cases", cases));
     TRY(start_replay(&replay, &scratch, system, folder));
+    if (!system->coordinates)
+        TRY(require_absent(&replay, "xyz.mtx", "coordinates"));
+    if (!system->modes)
+        TRY(require_absent(&replay, "nullspace.mtx", "near null space"));
     TRY(write_loads(&replay, cases, f));
     TRY(write_sparse(system->comm, path_to(&replay, "K.mtx"), replay.rows.total, true, list_entries,
                      &replay));
     TRY(write_dofs(&replay));
-    TRY(system->coordinates ? write_coordinates(&replay) : remove_stale(&replay, "xyz.mtx"));
-    return system->modes ? write_modes(&replay) : remove_stale(&replay, "nullspace.mtx");
+    if (system->coordinates)
+        TRY(write_coordinates(&replay));
+    return system->modes ? write_modes(&replay) : SAAMG_OK;
 }
