@@ -67,7 +67,7 @@ embedded := $(BUILD)/obj/cl_sources.o
 else
 left_out += src/backend/opencl/% src/api/buffers_opencl.c
 endif
-libs += -fopenmp -lm
+libs += -lz -fopenmp -lm
 files = $(filter-out $(left_out),$(wildcard $(1)))
 
 # Open MPI's launcher (4, then 5) refuses root, and more ranks than cores. MPICH ignores these.
@@ -155,7 +155,8 @@ clean:
 endif
 
 # With only goals that build, `make deps` leaves out what the tests need.
-PACKAGES := gcc libc6-dev binutils pkg-config mpich libmpich-dev libmetis-dev ocl-icd-opencl-dev
+PACKAGES := gcc libc6-dev binutils pkg-config mpich libmpich-dev libmetis-dev ocl-icd-opencl-dev \
+            zlib1g-dev
 ifneq ($(filter-out all demo install,$(or $(goals),test)),)
 PACKAGES += g++ gfortran cmake git libcmocka-dev locales pocl-opencl-icd oclgrind
 endif

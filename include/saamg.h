@@ -442,11 +442,14 @@ SAAMG_API int saamg_dynamics_energy(saamg_dynamics *dynamics, double *time, doub
 
 /* ---- Files ---- */
 
-/* This rank's share of a file, in Matrix Market or PETSc binary format. */
+/* This rank's share of a file, which may be gzipped: Matrix Market, PETSc binary, or columns of
+ * numbers with no banner. */
 typedef struct saamg_arrays saamg_arrays;
 
 /* Collective. Reads the size of the matrix or vector in a file, and nothing else. A PETSc vector
- * has one column. */
+ * has one column, and a file with no banner is measured as a table. If `columns` is NULL, *rows is
+ * the order of the matrix that saamg_read_sparse finds, also in triplets. If `rows` is NULL,
+ * *columns is the number of vectors that follow the matrix in a PETSc file, or 0. */
 SAAMG_API int saamg_read_size(saamg_context *context, const char *path, int64_t *rows,
                               int64_t *columns);
 
@@ -456,7 +459,8 @@ SAAMG_API int saamg_read_sparse(saamg_context *context, const char *path, int bl
                                 saamg_arrays **arrays);
 
 /* Collective. Reads a vector or a dense table of `columns` columns. The ranks get consecutive runs,
- * this one of `rows` rows. A PETSc vector is taken row by row. You own *arrays. */
+ * this one of `rows` rows. A PETSc vector is taken row by row. Of a PETSc file with a square sparse
+ * matrix and then vectors, the vectors are read. You own *arrays. */
 SAAMG_API int saamg_read_dense(saamg_context *context, const char *path, int64_t rows, int columns,
                                saamg_arrays **arrays);
 

@@ -30,6 +30,7 @@ refused() {
     run "$1" 2 "${@:3}"
     has err "^saamg: .*$2"
     [ "$(grep -c '^saamg: ' err)" = 1 ] && [ ! -s out ] || fail "more than one message"
+    ! grep -Eq 'SAAMG_|saamg_' err || fail "a name from the C interface"
 }
 
 field() {
@@ -175,6 +176,38 @@ run 2 0 solve K.mtx --rhs f.petsc --coords xyz.petsc --dim 2 --out got.mtx --jso
 is block 2
 same got.mtx u.mtx
 
+# A PETSc file of a matrix and then its loads; the matrix is 2 times the unit one
+integers() {
+    printf '%b' "$(printf '%08x' "$@" | sed 's/../\\x&/g')"
+}
+integers 1211216 $n $n $n $(yes 1 | head -n $n) $(seq 0 $((n - 1))) \
+    $(yes $((0x40000000)) 0 | head -n $n) >twice.petsc
+cat twice.petsc f.petsc >system.petsc
+awk 'NR > 2 { $1 /= 2 } 1' CONVFMT=%.17g f.mtx >halves.mtx
+run 2 0 solve system.petsc --rhs system.petsc --out got.mtx --json
+is cases 2
+same got.mtx halves.mtx
+refused 2 'is the matrix itself, and no vector follows' solve twice.petsc --rhs ./twice.petsc
+refused 1 'is the matrix itself' solve K.mtx --nullspace K.mtx
+
+# Gzipped triplets of one triangle, and tables with no banner
+columns() {
+    awk -v OFS="$2" 'NR == 2 { rows = $1 } NR > 2 { v[NR - 3] = $1 }
+        END { for (k = 0; k < rows; k++) print v[k], v[rows + k] }' "$1"
+}
+sed 1,2d K.mtx | gzip >K.txt.gz
+columns f.mtx ';' >f.csv
+columns dofs.mtx , >dofs.csv
+{ echo x,y && columns all.mtx ,; } >all.csv
+run 2 0 solve K.txt.gz --rhs f.csv --dofs dofs.csv --coords all.csv --out got.mtx "${amg[@]}"
+same got.mtx u.mtx
+
+# The peak is the command's own, whatever its process held before
+run 1 0 solve K.mtx --json
+alone=$(field peak_bytes)
+(printf -v _ballast '%*s' $((alone + 60000000)) '' && exec "$saamg" solve K.mtx --json) >out
+[ "$(field peak_bytes)" -lt $((alone + 30000000)) ] || fail "the parent's peak"
+
 # Not solved
 { sed -n "3,$((n + 2))p" f.mtx && yes 0 | head -n $n; } | table $n 2 >mixed.mtx
 run 2 1 solve K.mtx --rhs mixed.mtx --out last.mtx --json "${amg[@]}" --set max_iterations=1
@@ -204,11 +237,25 @@ refused 1 'did you mean "rtol"' solve K.mtx --set rtoll=1
 refused 1 'must end in' solve K.mtx --out u.txt
 refused 2 'cannot write in its folder' solve K.mtx --out absent/u.mtx
 
+# No output may be an input
+mkdir below
+ln -s f.mtx soft.mtx
+ln f.mtx hard.mtx
+before=$(cksum K.mtx f.mtx)
+refused 2 '--out K.mtx is the input K.mtx' solve K.mtx --out K.mtx
+for spelling in ./f.mtx below/../f.mtx "$PWD/f.mtx" soft.mtx hard.mtx; do
+    refused 1 'is the input f.mtx' solve K.mtx --rhs f.mtx --out "$spelling"
+done
+for flag in --rhs --coords --dofs --nullspace; do
+    refused 1 'is the input soft.mtx' solve absent.mtx $flag soft.mtx --out f.mtx
+done
+[ "$(cksum K.mtx f.mtx)" = "$before" ] || fail "an input has changed"
+
 # Bad input
 refused 2 'absent.mtx: cannot open' solve absent.mtx
 refused 2 "pull.mtx has 2 rows, but K.mtx has $n" solve K.mtx --rhs pull.mtx
 refused 1 'must be square' solve f.mtx
-refused 1 'nodes of 4' solve K.mtx --block 4
+refused 1 'nodes of 4 unknowns; check --block, or give --dofs' solve K.mtx --block 4
 refused 2 'give --dofs' solve K.mtx --coords all.mtx
 refused 1 'up to node 540' solve K.mtx --coords xyz.mtx --dofs dofs.mtx
 refused 1 'component 2 does not fit --block 1' solve K.mtx --dofs dofs.mtx --block 1
@@ -217,7 +264,7 @@ refused 2 'the node of row 1000 ' solve K.mtx --dofs half.mtx
 sed '3000s/$/,5/' K.mtx >comma.mtx
 refused 3 'comma.mtx, line 3000: .*comma' solve comma.mtx
 sed '1s/symmetric/general/' K.mtx >triangle.mtx
-refused 2 'symmetric' solve triangle.mtx
+refused 2 'not symmetric: row .* write "symmetric" in a Matrix Market banner' solve triangle.mtx
 mkdir folder.mtx
 run 2 2 solve K.mtx --out folder.mtx
 has err 'folder.mtx: cannot write it'

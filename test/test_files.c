@@ -1,11 +1,14 @@
 /* The readers of files. */
 // ranks: 1 2 3
-#include "api/context.h"
 #include "support/folder.h"
 #include "support/harness.h"
 #include "support/readback.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <zlib.h>
 
 #define GENERAL "%%MatrixMarket matrix coordinate real general\n"
 #define SYMMETRIC "%%MatrixMarket matrix coordinate real symmetric\n"
@@ -13,14 +16,21 @@
 
 static const char *const path = "file.mtx";
 
-static void expect_refusal(const char *words)
+/* Collective. Compresses the file in place, and returns its new size. */
+static size_t gzip(void)
 {
-    saamg_arrays *arrays;
-    world.context->env.host_peak = 0;
-    CHECK_REFUSED(SAAMG_ERROR_FILE, saamg_read_sparse(world.context, path, 1, &arrays));
-    CHECK_MESSAGE("%s", words);
-    assert_null(arrays);
-    assert_true(world.context->env.host_peak < 8 << 20);
+    struct stat facts = {0};
+    team_sum(&world, 0);
+    if (world.rank == 0) {
+        assert_int_equal(stat(path, &facts), 0);
+        char *data = folder_get(path);
+        gzFile file = gzopen(path, "wb1");
+        assert_int_equal(gzwrite(file, data, (unsigned)facts.st_size), facts.st_size);
+        assert_int_equal(gzclose(file), Z_OK);
+        assert_int_equal(stat(path, &facts), 0);
+        free(data);
+    }
+    return (size_t)team_max(&world, (double)facts.st_size);
 }
 
 TEST(market_matrices_in_every_spelling)
@@ -39,9 +49,12 @@ TEST(market_matrices_in_every_spelling)
     };
     for (int k = 0; k < LENGTH(files); k++) {
         folder_put(path, files[k]);
+        expect_size(path, 4, 4);
         expect_stiffness(path, 1);
         expect_stiffness(path, 4);
         expect_table(path, 4, 4, (const double *)stiffness);
+        gzip();
+        expect_stiffness(path, 1);
     }
 }
 
@@ -58,7 +71,100 @@ TEST(petsc_matrices_of_both_index_widths)
             folder_put_petsc(path, size, numbers);
             expect_stiffness(path, 1);
             expect_stiffness(path, 2);
+            gzip();
+            expect_stiffness(path, 1);
         }
+}
+
+TEST(petsc_triangles_and_overflowed_counts)
+{
+    static const char *const files[] = {
+        "M 4 4 7  3 2 1 1  0 1 3 1 2 2 3  4. -1. .5 5. -2. 6. 7.e100",
+        "M 4 4 2147483647  3 2 1 1  0 3 1 1 2 2 3  4. .5 -1. 5. -2. 6. 7.e100 V 1 1.",
+        "M 4 4 2147483647  3 3 2 2  0 1 3 0 1 2 1 2 0 3  4. -1. .5 -1. 5. -2. -2. 6. .5 7.e100"};
+    for (int k = 0; k < LENGTH(files); k++) {
+        folder_put_petsc(path, 4, files[k]);
+        expect_stiffness(path, 1);
+    }
+}
+
+/* The lower triangle of a diagonal block holds a mirror image, or zeros. */
+TEST(petsc_triangles_of_blocks)
+{
+    static const double u[] = {1, 2, 3, 4}, f[] = {4, 3, 18, 25.5};
+    static const char *const files[] = {
+        "M 4 4 12  4 4 2 2  0 1 2 3 0 1 2 3 2 3 2 3  4. -1. 0. .5 -1. 5. -2. 0. 6. 1. 1. 5.5",
+        "M 4 4 12  4 4 2 2  0 1 2 3 0 1 2 3 2 3 2 3  4. -1. 0. .5 0. 5. -2. 0. 6. 1. 0. 5.5"};
+    for (int k = 0; k < LENGTH(files); k++) {
+        saamg_arrays *arrays;
+        saamg_matrix *matrix;
+        int64_t rows;
+        int format;
+        const void *offsets, *columns;
+        const double *values;
+        double product[4];
+        folder_put_petsc(path, 8, files[k]);
+        CHECK(saamg_read_sparse(world.context, path, 1, &arrays));
+        CHECK(saamg_arrays_get_csr(arrays, &rows, &format, &offsets, &columns, &values));
+        CHECK(saamg_matrix_create(world.context, rows, 1, &matrix));
+        CHECK(saamg_matrix_set_csr(matrix, format, offsets, columns, values));
+        int64_t first = sum_before(rows);
+        CHECK(saamg_matrix_multiply(matrix, u + first, product));
+        for (int64_t i = 0; i < rows; i++)
+            CHECK_EQUAL(product[i], f[first + i]);
+        saamg_matrix_destroy(matrix);
+        saamg_arrays_destroy(arrays);
+    }
+}
+
+TEST(vectors_after_a_matrix_are_the_table)
+{
+    static const double loads[] = {1, 2, 3, 4, 5, 6};
+    saamg_arrays *arrays;
+    int64_t vectors;
+    for (int size = 4; size <= 8; size += 4)
+        for (int count = 0; count <= 3; count++) {
+            char numbers[100];
+            snprintf(numbers, sizeof numbers, "M 2 2 2  1 1  0 1  8. 9. %.*s", 10 * count,
+                     "V 2 1. 2. V 2 3. 4. V 2 5. 6. ");
+            folder_put_petsc(path, size, numbers);
+            if (size == 8)
+                gzip();
+            expect_size(path, 2, 2);
+            CHECK(saamg_read_size(world.context, path, NULL, &vectors));
+            assert_int_equal(vectors, count);
+            expect_table(path, 2, count ? count : 2, count ? loads : (const double[]){8, 0, 0, 9});
+        }
+    CHECK_REFUSED(SAAMG_ERROR_FILE, saamg_read_dense(world.context, path, share_of(2), 2, &arrays));
+    CHECK_MESSAGE("the vectors after the matrix are 2 by 3");
+    folder_put_petsc(path, 4, "M 2 2 2  1 1  0 1  8. 9. V 1 1.");
+    CHECK_REFUSED(SAAMG_ERROR_FILE, saamg_read_dense(world.context, path, share_of(2), 2, &arrays));
+    CHECK_MESSAGE("vector 1 has 1 values, but the matrix has 2 rows");
+    folder_put_petsc(path, 4, "M 2 1 2  1 1  0 0  1. 2. V 2 8. 9.");
+    expect_table(path, 2, 1, loads);
+}
+
+TEST(damaged_gzip_is_refused)
+{
+    folder_put(path, SYMMETRIC "2 2 3\n1 1 4\n2 1 -1\n2 2 3\n");
+    size_t bytes = gzip();
+    char *data = folder_get(path);
+    for (size_t kept = 2; kept < bytes; kept++) {
+        folder_put_bytes(path, data, kept);
+        expect_refusal(path, "file.mtx: the gzip data is cut short");
+    }
+    const size_t method = 2, checksum = bytes - 8, length = bytes - 4,
+                 places[] = {method, checksum, length};
+    for (int k = 0; k < LENGTH(places); k++) {
+        data[places[k]] ^= 1;
+        folder_put_bytes(path, data, bytes);
+        expect_refusal(path, "file.mtx: the gzip data is corrupt");
+        data[places[k]] ^= 1;
+    }
+    free(data);
+    folder_put(path, GENERAL "2 2 900000000000\n1 1 1\n");
+    gzip();
+    expect_refusal(path, "the header promises 900000000000 entries, but only 6 bytes follow");
 }
 
 TEST(tables_in_every_form)
@@ -92,7 +198,6 @@ TEST(bad_market_files_are_refused_with_their_line)
     static const char *const cases[][2] = {
         {"", "file.mtx: the file is empty"},
         {"\n \n", "the file is blank"},
-        {"1 1 1\n", "line 1: this is neither PETSc binary nor Matrix Market"},
         {"%%MatrixMarket matrix coordinate complex general\n", "line 1: \"complex\""},
         {"%%MatrixMarket matrix coordinate pattern general\n", "line 1: \"pattern\""},
         {"%%MatrixMarket matrix array real skew-symmetric\n", "line 1: \"skew-symmetric\""},
@@ -124,7 +229,7 @@ TEST(bad_market_files_are_refused_with_their_line)
     };
     for (int k = 0; k < LENGTH(cases); k++) {
         folder_put(path, cases[k][0]);
-        expect_refusal(cases[k][1]);
+        expect_refusal(path, cases[k][1]);
     }
 }
 
@@ -145,11 +250,14 @@ TEST(bad_petsc_files_are_refused)
         {"M 2 2 2  1 0  0 1  1. 1.", "the rows have 1 entries"},
         {"M 2 2 2  1 1  0 2  1. 1.", "row 2 has an entry in column 3"},
         {"M 2 2 2  0 2  1 0  1. nan", "entry (2, 1) is nan"},
+        {"M 2 2 2147483647  1 2000000000  0 1  1. 1.", "the header promises"},
+        {"M 2000000000 2000000000 2147483647", "the header promises"},
+        {"M 2 2 3  2 1  0 1 1  2. -1. 1.", "may be one triangle, or a whole matrix with unit rows"},
     };
     for (int size = 4; size <= 8; size += 4)
         for (int k = 0; k < LENGTH(cases); k++) {
             folder_put_petsc(path, size, cases[k][0]);
-            expect_refusal(cases[k][1]);
+            expect_refusal(path, cases[k][1]);
         }
 }
 
@@ -207,6 +315,8 @@ TEST(long_files_keep_their_values_and_line_numbers)
     }
     folder_put(path, text);
     expect_table(path, ROWS, 1, expected);
+    gzip();
+    expect_table(path, ROWS, 1, expected);
     end[-2] = '?';
     folder_put(path, text);
     saamg_arrays *arrays;
@@ -215,7 +325,10 @@ TEST(long_files_keep_their_values_and_line_numbers)
     CHECK_MESSAGE("line 120003: \"11999?\"");
     sprintf(text, "%s1 1 1\n1 1 %02000d\n", GENERAL, 1);
     folder_put(path, text);
-    expect_refusal("line 3: the line is longer");
+    expect_refusal(path, "is too long for a number");
+    sprintf(text, "%s1 1 1\n1 1 %*d\n", GENERAL, COMMENT, 1);
+    folder_put(path, text);
+    expect_refusal(path, "line 3: the line is longer");
 }
 
 int main(int argc, char **argv)
@@ -223,6 +336,10 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         IN_A_FOLDER(market_matrices_in_every_spelling),
         IN_A_FOLDER(petsc_matrices_of_both_index_widths),
+        IN_A_FOLDER(petsc_triangles_and_overflowed_counts),
+        IN_A_FOLDER(petsc_triangles_of_blocks),
+        IN_A_FOLDER(vectors_after_a_matrix_are_the_table),
+        IN_A_FOLDER(damaged_gzip_is_refused),
         IN_A_FOLDER(tables_in_every_form),
         IN_A_FOLDER(bad_market_files_are_refused_with_their_line),
         IN_A_FOLDER(bad_petsc_files_are_refused),

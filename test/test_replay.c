@@ -101,7 +101,7 @@ static void check_replay(Problem *problem)
 static bool take_away(const char *name)
 {
     team_sum(&world, 0);
-    return team_max(&world, world.rank == 0 && unlink(name) == 0);
+    return team_max(&world, world.rank == 0 && unlink(name) == 0) > 0;
 }
 
 TEST(every_form_is_replayed)

@@ -14,8 +14,8 @@ struct saamg_arrays {
 static int size_of_file(saamg_context *context, const char *path, int64_t *rows, int64_t *columns)
 {
     TRY(require_array(&context->env, path, 1, "path"));
-    TRY(require_array(&context->env, rows, 1, "rows"));
-    TRY(require_array(&context->env, columns, 1, "columns"));
+    if (!columns)
+        TRY(require_array(&context->env, rows, 1, "rows"));
     return read_size(&context->comm, path, rows, columns);
 }
 

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char usage[] =
@@ -16,8 +17,9 @@ static const char usage[] =
     "       saamg devices\n"
     "       saamg --help | --version\n"
     "\n"
-    "Solves the stiffness system K U = F, alone or under mpiexec. Files are Matrix Market or\n"
-    "PETSc binary. `devices` lists the OpenCL devices of this host.\n"
+    "Solves the stiffness system K U = F, alone or under mpiexec. Files are Matrix Market, PETSc\n"
+    "binary, or columns of numbers, and may be gzipped. `devices` lists this host's OpenCL "
+    "devices.\n"
     "\n"
     "  --rhs F          Loads, a column for each case; without it, K times ones\n"
     "  --coords XYZ     A row for each node; gives the rigid-body modes that make the solve fast\n"
@@ -106,9 +108,29 @@ static int take_flag(Job *job, const char *flag, char *value)
     return SAAMG_OK;
 }
 
+bool is_same_file(const char *path, const char *other)
+{
+    struct stat a, b;
+    return world_max(stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+                     a.st_ino == b.st_ino);
+}
+
+static int protect_inputs(Job *job, const char *out)
+{
+    const Arguments *arguments = &job->arguments;
+    const char *inputs[] = {arguments->matrix, arguments->rhs, arguments->coords, arguments->dofs,
+                            arguments->nullspace};
+    for (size_t k = 0; k < sizeof inputs / sizeof *inputs; k++)
+        if (inputs[k] && is_same_file(out, inputs[k]))
+            return FAIL(job, SAAMG_ERROR_ARGUMENT, "--out %s is the input %s; choose another name",
+                        out, inputs[k]);
+    return SAAMG_OK;
+}
+
 /* A mistake in --out is found now, and not after a long solve. */
 static int check_out(Job *job, const char *path)
 {
+    TRY(protect_inputs(job, path));
     const char *ending = strrchr(path, '.');
     if (!ending || (strcmp(ending, ".mtx") != 0 && strcmp(ending, ".petsc") != 0))
         return FAIL(job, SAAMG_ERROR_ARGUMENT, "--out %s: the name must end in .mtx or .petsc",

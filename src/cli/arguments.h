@@ -12,4 +12,7 @@ int arguments_parse(Job *job, int count, char **words);
 
 void print_help(void);
 
+/* Collective. Whether both paths lead to one file, however they are spelt. */
+bool is_same_file(const char *path, const char *other);
+
 #endif

@@ -1,5 +1,6 @@
 #include "input.h"
 
+#include "arguments.h"
 #include "shape.h"
 #include "world.h"
 
@@ -16,14 +17,23 @@ const double *values_of(const saamg_arrays *arrays)
 static int count_unknowns(Job *job)
 {
     const char *path = job->arguments.matrix;
-    int64_t rows, columns;
-    CALL(job, saamg_read_size(job->context, path, &rows, &columns));
-    if (rows != columns || rows == 0)
+    CALL(job, saamg_read_size(job->context, path, &job->input.unknowns, NULL));
+    if (job->input.unknowns == 0)
+        return FAIL(job, SAAMG_ERROR_INPUT, "%s: the matrix has no rows", path);
+    return SAAMG_OK;
+}
+
+/* A PETSc file's vectors are its table, if they follow a matrix. */
+static int measure_table(Job *job, const char *path, int64_t *rows, int64_t *columns)
+{
+    int64_t vectors;
+    CALL(job, saamg_read_size(job->context, path, NULL, &vectors));
+    if (vectors == 0 && is_same_file(path, job->arguments.matrix))
         return FAIL(job, SAAMG_ERROR_INPUT,
-                    "%s: the matrix is %" PRId64 " by %" PRId64
-                    ", but must be square and not empty",
-                    path, rows, columns);
-    job->input.unknowns = rows;
+                    "%s is the matrix itself, and no vector follows it in that file", path);
+    CALL(job, saamg_read_size(job->context, path, rows, columns));
+    if (vectors > 0)
+        *columns = vectors;
     return SAAMG_OK;
 }
 
@@ -31,7 +41,7 @@ static int count_unknowns(Job *job)
 static int count_columns(Job *job, const char *path, const char *what, int most, int *count)
 {
     int64_t rows, columns;
-    CALL(job, saamg_read_size(job->context, path, &rows, &columns));
+    TRY(measure_table(job, path, &rows, &columns));
     if (rows != job->input.unknowns)
         return FAIL(job, SAAMG_ERROR_INPUT, "%s has %" PRId64 " rows, but %s has %" PRId64, path,
                     rows, job->arguments.matrix, job->input.unknowns);
@@ -118,8 +128,7 @@ static int read_structure(Job *job)
     const Arguments *arguments = &job->arguments;
     Evidence evidence = {0};
     if (arguments->coords)
-        CALL(job, saamg_read_size(job->context, arguments->coords, &evidence.coords_rows,
-                                  &evidence.coords_columns));
+        TRY(measure_table(job, arguments->coords, &evidence.coords_rows, &evidence.coords_columns));
     if (arguments->dofs) {
         TRY(read_matrix(job, 1));
         TRY(read_map(job, &evidence));

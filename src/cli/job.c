@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 void job_record(Job *job, int status, const char *format, ...)
@@ -17,6 +18,29 @@ void job_record(Job *job, int status, const char *format, ...)
     va_start(values, format);
     vsnprintf(job->message, sizeof job->message, format, values);
     va_end(values);
+}
+
+/* The library's remedies are for a program. These are what the command's user can do instead. */
+static const struct {
+    const char *library, *command;
+} remedies[] = {
+    {"say SAAMG_TRIANGLE", "write \"symmetric\" in a Matrix Market banner"},
+    {"check the flag SAAMG_OFFSETS_64", "add up its duplicates"},
+    {"check the block size, or give a map of the unknowns", "check --block, or give --dofs"},
+};
+
+void job_record_library(Job *job, int status)
+{
+    const char *message = saamg_context_message(job->context);
+    for (size_t k = 0; k < sizeof remedies / sizeof *remedies; k++) {
+        const char *remedy = strstr(message, remedies[k].library);
+        if (remedy) {
+            job_record(job, status, "%.*s%s", (int)(remedy - message), message,
+                       remedies[k].command);
+            return;
+        }
+    }
+    job_record(job, status, "%s", message);
 }
 
 void *job_allocate(Job *job, int64_t count, size_t size)

@@ -54,12 +54,14 @@ typedef struct Job {
 void job_record(Job *job, int status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* Leaves the function if a call to the library fails, and keeps the library's message. */
+/* Leaves the function if a call to the library fails, and keeps the library's message, with its
+ * remedy put in the command's terms. */
 #define CALL(job, call) TRY(job_check(job, call))
+void job_record_library(Job *job, int status);
 static inline int job_check(Job *job, int status)
 {
     if (status != SAAMG_OK)
-        job_record(job, status, "%s", saamg_context_message(job->context));
+        job_record_library(job, status);
     return status;
 }
 

@@ -5,8 +5,9 @@
 #include "report.h"
 #include "world.h"
 
+#include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { MAP_FORMAT = SAAMG_ONE_BASED | SAAMG_INDICES_64 };
@@ -141,13 +142,26 @@ static int run(Job *job, int count, char **words)
     return status;
 }
 
+/* getrusage would tell the parent's peak if that is higher, as its figure survives exec. */
+static int64_t peak_resident_bytes(void)
+{
+    static const char key[] = "VmHWM:";
+    FILE *status = fopen("/proc/self/status", "r");
+    if (!status)
+        return 0;
+    int64_t kibibytes = 0;
+    for (char line[256]; fgets(line, sizeof line, status);)
+        if (strncmp(line, key, strlen(key)) == 0)
+            kibibytes = strtoll(line + strlen(key), NULL, 10);
+    fclose(status);
+    return 1024 * kibibytes;
+}
+
 int solve_command(saamg_context *context, int count, char **words)
 {
     Job job = {context};
     int status = run(&job, count, words);
-    struct rusage usage = {0};
-    getrusage(RUSAGE_SELF, &usage);
-    job.peak_bytes = world_sum(1024 * (int64_t)usage.ru_maxrss);
+    job.peak_bytes = world_sum(peak_resident_bytes());
     if (world_rank() == 0) {
         if (job.arguments.json)
             report_json(&job);

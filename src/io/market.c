@@ -1,261 +1,153 @@
-/* Each rank parses the lines that start in its own part of the bytes, and sends the entries to the
- * owners of their rows, a batch at a time. Going through the file more than once, to count and then
- * to fill, leaves no rank with more than the final arrays and a batch from each of the others. */
-#include "io/market_syntax.h"
+/* The lines of a Matrix Market file. */
+#include "io/syntax.h"
+#include "io/words.h"
 
-#include "comm/route.h"
+enum { MOST_DIGITS = 18 };
 
-#include <stdlib.h>
-
-enum { BATCH = 1 << 15 };
-
-/* This rank's part of the file. */
-typedef struct Part {
-    const Source *source;
-    const Header *header;
-    const Layout *rows;
-    Lines lines;
-    int64_t start, stop, lines_before;
-    Layout entries;
-    int64_t batches; /* of the rank that has most */
-    MarketEntry *batch;
-    int *owner;
-} Part;
-
-typedef enum Cargo {
-    POSITIONS,    /* every entry, without its value */
-    VALUES,       /* every entry */
-    BOTH_HALVES,  /* every entry, and the mirror images of those off the diagonal */
-    UPPER_MIRRORS /* the mirror images of the entries above the diagonal, without values */
-} Cargo;
-
-/* Takes an entry of one of this rank's rows, which it counts from this rank's first. */
-typedef int (*Take)(const Part *part, MarketEntry entry, void *data);
-
-static int count_lines(Part *part, int64_t *entries)
+/* Takes the first word off the line. It is empty if only spaces or a comment are left. */
+static inline Text next_word(Text *line)
 {
-    const Comm *comm = part->source->comm;
-    int64_t body = part->header->body, end = part->source->bytes;
-    int64_t share = (end - body + comm->size - 1) / comm->size;
-    part->stop = MIN(body + share * (comm->rank + 1), end);
-    lines_select(&part->lines, MIN(body + share * comm->rank, end), part->stop, 0);
-    TRY(lines_align(&part->lines));
-    part->start = part->lines.at;
-    part->lines.number = 0;
-    for (*entries = 0;; ++*entries) {
-        Text line;
-        TRY(market_next_line(&part->lines, &line));
-        if (!line.begin)
-            return SAAMG_OK;
-    }
+    skip_spaces(line);
+    if (line->begin < line->end && *line->begin == '%')
+        line->begin = line->end;
+    Text word = {line->begin, line->begin};
+    while (word.end < line->end && !is_space(*word.end))
+        word.end++;
+    line->begin = word.end;
+    return word;
 }
 
-static int part_create(Part *part, Pool *pool, const Source *source, const Header *header,
-                       const Layout *rows)
+static inline int parse_count(const Lines *lines, Text *line, const char *what, int64_t *count)
 {
-    Comm *comm = source->comm;
-    Layout lines;
-    int64_t entries;
-    *part = (Part){source, header, rows};
-    TRY(lines_create(&part->lines, pool, source));
-    TRY(count_lines(part, &entries));
-    TRY(layout_create(&lines, pool, comm, part->lines.number));
-    TRY(layout_create(&part->entries, pool, comm, entries));
-    part->lines_before = header->size_line + lines.first;
-    if (part->entries.total < header->entries)
-        return REFUSE_LINE(source, header->size_line,
-                           "the header promises %" PRId64 " entries, one a line, but the file ends "
-                           "after %" PRId64,
-                           header->entries, part->entries.total);
-    part->batches = (entries + BATCH - 1) / BATCH;
-    TRY(comm_reduce_integers(comm, REDUCE_MAX, 1, &part->batches));
-    TRY(NEW(pool, part->batch, 2 * MIN(entries, BATCH)));
-    return NEW(pool, part->owner, 2 * MIN(entries, BATCH));
-}
-
-/* Moves `steps` entries on in an array, which goes column by column, from the diagonal down if it
- * is symmetric. */
-static void advance(const Header *header, int64_t steps, MarketEntry *entry)
-{
-    entry->row += steps;
-    while (entry->row >= header->rows && entry->column < header->columns) {
-        entry->column++;
-        entry->row -= header->rows - (header->symmetric ? entry->column : 0);
-    }
-}
-
-static int refuse_change(const Part *part)
-{
-    return REFUSE(part->source, "the file changed while it was being read");
-}
-
-/* Parses this rank's entry number k. */
-static int parse_next(Part *part, int64_t k, Cargo cargo, MarketEntry *entry)
-{
-    const Header *header = part->header;
-    Text line;
-    TRY(market_next_line(&part->lines, &line));
-    if (!line.begin)
-        return refuse_change(part);
-    TRY(market_parse_entry(&part->lines, line, header, cargo == VALUES || cargo == BOTH_HALVES,
-                           entry));
-    if (part->entries.first + k >= header->entries)
-        return REFUSE_LINE(part->source, entry->line,
-                           "the file has %" PRId64 " entries, but line %" PRId64
-                           " promises only %" PRId64,
-                           part->entries.total, header->size_line, header->entries);
-    if (header->form == MARKET_ARRAY)
-        advance(header, k == 0 ? part->entries.first : 1, entry);
-    return SAAMG_OK;
-}
-
-static int send_batch(const Part *part, int64_t count, Take take, void *data)
-{
-    SCOPED Pool scratch = {part->source->env};
-    Route route;
-    void *delivered;
-    for (int64_t k = 0; k < count; k++)
-        part->owner[k] = layout_owner(part->rows, part->batch[k].row);
-    TRY(route_deliver(&route, &scratch, part->source->comm, count, part->owner, sizeof *part->batch,
-                      part->batch, &delivered));
-    MarketEntry *arrivals = delivered;
-    for (int64_t k = 0; k < route.arrivals; k++) {
-        arrivals[k].row -= part->rows->first;
-        TRY(take(part, arrivals[k], data));
+    Text word = next_word(line);
+    if (length_of(word) == 0)
+        return REFUSE_LINE(lines->source, lines->number, "the %s is missing", what);
+    *count = 0;
+    for (const char *c = word.begin; c < word.end; c++) {
+        if (!is_digit(*c))
+            return refuse_number(lines, word, "is not a whole number without a sign");
+        if (c - word.begin == MOST_DIGITS)
+            return refuse_word(lines, word, "is too large");
+        *count = 10 * *count + (*c - '0');
     }
     return SAAMG_OK;
 }
 
-/* Collective. Goes through the file once. */
-static int deliver(Part *part, Cargo cargo, Take take, void *data)
+static inline int parse_index(const Lines *lines, Text *line, const char *what, int64_t size,
+                              int64_t *index)
 {
-    MarketEntry entry = {0};
-    lines_select(&part->lines, part->start, part->stop, part->lines_before);
-    for (int64_t first = 0; first < part->batches * BATCH; first += BATCH) {
-        int64_t count = 0;
-        for (int64_t k = first; k < MIN(first + BATCH, part->entries.count); k++) {
-            TRY(parse_next(part, k, cargo, &entry));
-            if (cargo != UPPER_MIRRORS)
-                part->batch[count++] = entry;
-            if ((cargo == BOTH_HALVES && entry.row != entry.column) ||
-                (cargo == UPPER_MIRRORS && entry.row < entry.column))
-                part->batch[count++] =
-                    (MarketEntry){entry.column, entry.row, entry.value, entry.line};
-        }
-        TRY(send_batch(part, count, take, data));
+    TRY(parse_count(lines, line, what, index));
+    if (*index < 1 || *index > size)
+        return REFUSE_LINE(lines->source, lines->number, "%s %" PRId64 " is outside 1 to %" PRId64,
+                           what, *index, size);
+    --*index;
+    return SAAMG_OK;
+}
+
+static int require_end(const Lines *lines, Text line, const char *complaint)
+{
+    Text word = next_word(&line);
+    return length_of(word) == 0 ? SAAMG_OK : refuse_word(lines, word, complaint);
+}
+
+int market_parse_entry(const Lines *lines, Text line, const Header *header, bool with_value,
+                       TextEntry *entry)
+{
+    if (header->form == MARKET_COORDINATE) {
+        TRY(parse_index(lines, &line, "row", header->rows, &entry->row));
+        TRY(parse_index(lines, &line, "column", header->columns, &entry->column));
     }
-    return SAAMG_OK;
-}
-
-static int add_to_table(const Part *part, MarketEntry entry, void *data)
-{
-    double *value = (double *)data + entry.column * part->rows->count + entry.row;
-    /* A sum would lose the sign of a zero. */
-    *value = *value == 0 ? entry.value : *value + entry.value;
-    return SAAMG_OK;
-}
-
-typedef struct Filling {
-    CsrArrays *csr;
-    int64_t *next; /* [rows] the place of each row's next entry */
-    int64_t filled;
-    int64_t halves[2]; /* whether there are entries below the diagonal, and above it */
-    int64_t *sorted;   /* the columns, in ascending order within each row */
-} Filling;
-
-static int count_entry(const Part *part, MarketEntry entry, void *data)
-{
-    Filling *filling = data;
-    int64_t row = part->rows->first + entry.row;
-    filling->csr->offsets[entry.row + 1]++;
-    if (row != entry.column)
-        filling->halves[row < entry.column] = true;
-    return SAAMG_OK;
-}
-
-static int place_entry(const Part *part, MarketEntry entry, void *data)
-{
-    Filling *filling = data;
-    int64_t k = filling->next[entry.row]++;
-    if (k == filling->csr->offsets[entry.row + 1] - 1)
-        return refuse_change(part);
-    csr_arrays_set_column(filling->csr, k, entry.column + 1);
-    filling->csr->values[k] = entry.value;
-    filling->filled++;
-    return SAAMG_OK;
-}
-
-static int compare_columns(const void *a, const void *b)
-{
-    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
-    return (left > right) - (left < right);
-}
-
-static int refuse_if_stored(const Part *part, MarketEntry mirror, void *data)
-{
-    const Filling *filling = data;
-    const int64_t *offset = &filling->csr->offsets[mirror.row];
-    int64_t row = part->rows->first + mirror.row + 1, column = mirror.column + 1;
-    if (bsearch(&column, filling->sorted + offset[0] - 1, (size_t)(offset[1] - offset[0]),
-                sizeof column, compare_columns))
-        return REFUSE_LINE(part->source, mirror.line,
-                           "the file is symmetric, yet lists both (%" PRId64 ", %" PRId64
-                           ") and (%" PRId64 ", %" PRId64
-                           "); keep one of each such pair, or write \"general\" in the banner",
-                           column, row, row, column);
-    return SAAMG_OK;
-}
-
-/* Collective. In a symmetric file, an entry that came with its mirror image would count twice. */
-static int check_pairs(Part *part, Filling *filling)
-{
-    SCOPED Pool scratch = {part->source->env};
-    const CsrArrays *csr = filling->csr;
-    TRY(comm_reduce_integers(part->source->comm, REDUCE_MAX, 2, filling->halves));
-    if (!filling->halves[0] || !filling->halves[1])
+    if (!with_value)
         return SAAMG_OK;
-    TRY(NEW(&scratch, filling->sorted, filling->filled));
-    for (int64_t k = 0; k < filling->filled; k++)
-        filling->sorted[k] = csr_arrays_column(csr, k);
-    for (int64_t i = 0; i < csr->rows; i++)
-        qsort(filling->sorted + csr->offsets[i] - 1,
-              (size_t)(csr->offsets[i + 1] - csr->offsets[i]), sizeof(int64_t), compare_columns);
-    return deliver(part, UPPER_MIRRORS, refuse_if_stored, filling);
+    TRY(parse_value(lines, next_word(&line), &entry->value));
+    return require_end(lines, line, "follows the value; a line holds one real entry");
 }
 
-static int fill_rows(Part *part, Pool *pool, CsrArrays *csr)
+/* Finds the line's next word among the `known`, which end with NULL. */
+static int parse_keyword(const Lines *lines, Text *line, const char *const *known,
+                         const char *complaint, int *index)
 {
-    SCOPED Pool scratch = {part->source->env};
-    Filling filling = {csr};
-    TRY(csr_arrays_begin(csr, pool, part->header, part->rows->count));
-    TRY(deliver(part, POSITIONS, count_entry, &filling));
-    TRY(csr_arrays_allocate(csr, pool));
-    TRY(NEW(&scratch, filling.next, csr->rows));
-    for (int64_t i = 0; i < csr->rows; i++)
-        filling.next[i] = csr->offsets[i] - 1;
-    TRY(deliver(part, VALUES, place_entry, &filling));
-    if (filling.filled != csr->offsets[csr->rows] - 1)
-        return refuse_change(part);
-    return part->header->symmetric ? check_pairs(part, &filling) : SAAMG_OK;
+    Text word = next_word(line);
+    if (length_of(word) == 0)
+        return REFUSE_LINE(lines->source, lines->number,
+                           "the banner is not complete; it is like \"%%%%MatrixMarket matrix "
+                           "coordinate real general\"");
+    for (*index = 0; known[*index]; ++*index)
+        if (word_is(lines, word, known[*index]))
+            return SAAMG_OK;
+    return refuse_word(lines, word, complaint);
 }
 
-int market_read_sparse(const Source *source, const Header *header, const Layout *rows, Pool *pool,
-                       CsrArrays *csr)
+/* Takes the banner's first word off the line, however many per cent signs it has. */
+static Text take_marker(Text *line)
 {
-    SCOPED Pool scratch = {source->env};
-    Part part;
-    TRY(part_create(&part, &scratch, source, header, rows));
-    return fill_rows(&part, pool, csr);
+    while (line->begin < line->end && *line->begin == '%')
+        line->begin++;
+    return next_word(line);
 }
 
-int market_read_dense(const Source *source, const Header *header, const Layout *rows,
-                      double *values)
+bool market_recognise(const Lines *lines, Text first_line)
 {
-    SCOPED Pool scratch = {source->env};
-    Part part;
-    CsrArrays checked;
-    TRY(part_create(&part, &scratch, source, header, rows));
-    if (header->symmetric && header->form == MARKET_COORDINATE)
-        TRY(fill_rows(&part, &scratch, &checked)); /* for the sake of check_pairs */
-    return deliver(&part, header->symmetric ? BOTH_HALVES : VALUES, add_to_table, values);
+    return word_is(lines, take_marker(&first_line), "MatrixMarket");
+}
+
+static int parse_banner(const Lines *lines, Text line, Header *header)
+{
+    static const char *const objects[] = {"matrix", NULL};
+    static const char *const forms[] = {"coordinate", "array", NULL};
+    static const char *const fields[] = {"real", "integer", "double", "unsigned-integer", NULL};
+    static const char *const symmetries[] = {"general", "symmetric", NULL};
+    take_marker(&line);
+    int unused, form, symmetry;
+    TRY(parse_keyword(lines, &line, objects, "is not read; the object must be matrix", &unused));
+    TRY(parse_keyword(lines, &line, forms, "is not read; the form must be coordinate or array",
+                      &form));
+    TRY(parse_keyword(lines, &line, fields, "is not read; the values must be real or integer",
+                      &unused));
+    TRY(parse_keyword(lines, &line, symmetries,
+                      "is not read; the symmetry must be general or symmetric", &symmetry));
+    *header = (Header){.form = form == 0 ? MARKET_COORDINATE : MARKET_ARRAY, .symmetric = symmetry};
+    return require_end(lines, line, "follows the four words of the banner");
+}
+
+static int parse_size(const Lines *lines, Text line, Header *header)
+{
+    const Source *source = lines->source;
+    bool array = header->form == MARKET_ARRAY;
+    header->size_line = header->lines_before = lines->number;
+    header->body = lines->at;
+    TRY(require_whole(lines, line));
+    TRY(parse_count(lines, &line, "number of rows", &header->rows));
+    TRY(parse_count(lines, &line, "number of columns", &header->columns));
+    if (!array)
+        TRY(parse_count(lines, &line, "number of entries", &header->entries));
+    TRY(require_end(lines, line,
+                    array ? "follows the rows and columns, which are all of an array's size"
+                          : "follows the numbers of rows, columns and entries"));
+    if (header->symmetric && header->rows != header->columns)
+        return REFUSE_LINE(source, lines->number,
+                           "a symmetric matrix must be square, not %" PRId64 " by %" PRId64,
+                           header->rows, header->columns);
+
+    double rows = (double)header->rows, entries = (double)header->entries;
+    if (array)
+        entries = header->symmetric ? rows * (rows + 1) / 2 : rows * (double)header->columns;
+    double shortest_line = array ? sizeof "1" : sizeof "1 1 1";
+    if (entries * shortest_line - 1 > (double)(source->bytes - header->body))
+        return REFUSE_LINE(source, lines->number,
+                           "the header promises %.0f entries, but only %" PRId64 " bytes follow",
+                           entries, source->bytes - header->body);
+    header->entries = (int64_t)entries;
+    return SAAMG_OK;
+}
+
+int market_read_header(Lines *lines, Text banner, Header *header)
+{
+    Text line;
+    TRY(parse_banner(lines, banner, header));
+    TRY(next_data_line(lines, &line));
+    if (!line.begin)
+        return REFUSE_LINE(lines->source, lines->number,
+                           "the file ends before the line with its size");
+    return parse_size(lines, line, header);
 }

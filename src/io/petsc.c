@@ -65,27 +65,52 @@ static int peek_object(const Source *source, int size, int64_t at, int64_t *id, 
     return SAAMG_OK;
 }
 
-static int count_vectors(const Source *source, Header *header)
+/* Counts the vectors from `at` on, which must have `length` values each. */
+static int count_vectors(const Source *source, int size, int64_t at, int64_t length, Header *header)
 {
-    int size = header->index_bytes;
-    int64_t id = PETSC_VECTOR_ID, length = header->rows;
-    header->form = PETSC_VECTORS;
-    header->body = 2 * size;
-    header->columns = header->entries = 0;
-    for (int64_t at = 0; id == PETSC_VECTOR_ID; header->columns++) {
+    *header = (Header){PETSC_VECTORS, .rows = length, .body = at + 2 * size, .index_bytes = size,
+                       .after_matrix = at > 0};
+    for (;; header->columns++) {
+        int64_t id;
+        TRY(peek_object(source, size, at, &id, &length));
+        if (id != PETSC_VECTOR_ID)
+            return SAAMG_OK;
         if (length != header->rows)
             return REFUSE(source,
-                          "vector %" PRId64 " has %" PRId64 " values, but the first has %" PRId64,
-                          header->columns + 1, length, header->rows);
+                          "vector %" PRId64 " has %" PRId64 " values, but the %s has %" PRId64 "%s",
+                          header->columns + 1, length, header->after_matrix ? "matrix" : "first",
+                          header->rows, header->after_matrix ? " rows" : "");
         TRY(check_length(source, at, 2.0 * size + (double)length * REAL_BYTES));
-        at += header->body + length * REAL_BYTES;
+        at += 2 * size + length * REAL_BYTES;
         header->entries += length;
-        TRY(peek_object(source, size, at, &id, &length));
+    }
+}
+
+/* A count that overflows PETSc's integers is written as the largest of them. The rows' lengths
+ * still add up to the true one. */
+static int recount_entries(const Source *source, Header *header)
+{
+    SCOPED Pool scratch = {source->env};
+    int size = header->index_bytes;
+    unsigned char *chunk;
+    TRY(check_length(source, header->body, (double)header->rows * size));
+    TRY(NEW(&scratch, chunk, (int64_t)CHUNK * size));
+    header->entries = 0;
+    for (int64_t done = 0; done < header->rows; done += CHUNK) {
+        int64_t count = MIN(CHUNK, header->rows - done);
+        TRY(source_read(source, header->body + done * size, count * size, chunk));
+        for (int64_t k = 0; k < count; k++) {
+            int64_t length = integer_at(chunk, size, k);
+            if (length < 0)
+                return REFUSE(source, "row %" PRId64 " has the length %" PRId64, done + k + 1,
+                              length);
+            header->entries += length;
+        }
     }
     return SAAMG_OK;
 }
 
-int petsc_read_header(const Source *source, const unsigned char *start, Header *header)
+int petsc_read_header(const Source *source, const unsigned char *start, Role role, Header *header)
 {
     int size = is_object_id(integer_at(start, 4, 0)) ? 4 : 8;
     int64_t id = integer_at(start, size, 0), next_length;
@@ -101,7 +126,9 @@ int petsc_read_header(const Source *source, const unsigned char *start, Header *
         (id == PETSC_MATRIX_ID && (header->columns < 0 || header->entries < PETSC_DENSE_MARK)))
         return REFUSE(source, "the header has a negative size");
     if (id == PETSC_VECTOR_ID)
-        return count_vectors(source, header);
+        return count_vectors(source, size, 0, header->rows, header);
+    if (size == sizeof(int32_t) && header->entries == INT32_MAX)
+        TRY(recount_entries(source, header));
 
     bool dense = header->entries == PETSC_DENSE_MARK;
     double rows = (double)header->rows, entries = (double)header->entries;
@@ -112,7 +139,11 @@ int petsc_read_header(const Source *source, const unsigned char *start, Header *
         header->form = PETSC_DENSE;
         header->entries = header->rows * header->columns;
     }
-    return peek_object(source, size, header->body + (int64_t)length, &id, &next_length);
+    int64_t end = header->body + (int64_t)length;
+    TRY(peek_object(source, size, end, &id, &next_length));
+    bool system = !dense && header->rows == header->columns && id == PETSC_VECTOR_ID;
+    return system && role == AS_TABLE ? count_vectors(source, size, end, header->rows, header)
+                                      : SAAMG_OK;
 }
 
 /* One rank's sparse rows on their way in. */
@@ -262,7 +293,7 @@ int petsc_read_dense(const Source *source, const Header *header, const Layout *r
         return read_sparse_table(source, header, rows, values);
     if (header->form == PETSC_DENSE || header->columns == 1)
         return read_rows(source, header->body, rows, 0, columns, values);
-    int64_t vector_bytes = header->body + header->rows * REAL_BYTES;
+    int64_t vector_bytes = 2 * header->index_bytes + header->rows * REAL_BYTES;
     for (int column = 0; column < columns; column++)
         TRY(read_rows(source, column * vector_bytes + header->body, rows, column, 1, values));
     return SAAMG_OK;

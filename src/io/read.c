@@ -4,39 +4,40 @@
  * These bound how far the size may exceed what the entries could fill. */
 enum { SPARE_ROWS = 1 << 16, SPARE_COLUMNS = 64 };
 
-static bool is_market(const Header *header)
+static bool is_petsc(const Header *header)
 {
-    return header->form == MARKET_COORDINATE || header->form == MARKET_ARRAY;
+    return header->index_bytes != 0;
 }
 
-static int read_header(const Source *source, Header *header)
+static int read_header(const Source *source, Role role, Header *header)
 {
     unsigned char start[START_BYTES] = {0};
     if (source->bytes == 0)
         return REFUSE(source, "the file is empty");
     TRY(source_read(source, 0, MIN(source->bytes, START_BYTES), start));
-    return petsc_recognise(start) ? petsc_read_header(source, start, header)
-                                  : market_read_header(source, header);
+    return petsc_recognise(start) ? petsc_read_header(source, start, role, header)
+                                  : text_read_header(source, start, role, header);
 }
 
-static int open_file(Source **source, Header *header, Pool *pool, Comm *comm, const char *path)
+static int open_file(Source **source, Header *header, Pool *pool, Comm *comm, const char *path,
+                     Role role)
 {
     *header = (Header){0};
     TRY(source_open(source, pool, comm, path));
     if (comm->rank == 0)
-        TRY(read_header(*source, header));
+        TRY(read_header(*source, role, header));
     return comm_broadcast(comm, 0, sizeof *header, header);
 }
 
-int read_size(Comm *comm, const char *path, int64_t *rows, int64_t *columns)
+static int refuse_doubt(const Source *source, const Header *header)
 {
-    SCOPED Pool scratch = {comm->env};
-    Source *source;
-    Header header;
-    TRY(open_file(&source, &header, &scratch, comm, path));
-    *rows = header.rows;
-    *columns = header.columns;
-    return SAAMG_OK;
+    return REFUSE_LINE(
+        source, header->lines_before + 1, "%s",
+        header->doubt == DOUBT_DECIMAL_COMMAS
+            ? "each line may be two numbers, or one with a decimal comma; write decimal points, or "
+              "name the two columns in a header row such as \"x,y\""
+            : "the lines may be a table of three columns, or the triplets of one; keep only the "
+              "values, or write a Matrix Market file");
 }
 
 static int check_matrix(const Source *source, const Header *header, int block)
@@ -51,14 +52,34 @@ static int check_matrix(const Source *source, const Header *header, int block)
                            header->rows, header->columns);
     if (header->rows > 2 * header->entries + SPARE_ROWS)
         return REFUSE_LINE(source, header->size_line,
-                           "the header promises %" PRId64 " rows, far more than %" PRId64
-                           " entries can fill",
+                           "the %s %" PRId64 " rows, far more than %" PRId64 " entries can fill",
+                           header->form == COLUMNS_TRIPLETS ? "indices call for"
+                                                            : "header promises",
                            header->rows, header->entries);
     if (header->rows % block != 0)
         return REFUSE_LINE(source, header->size_line,
                            "%" PRId64 " rows are not a whole number of nodes of %d unknowns; check "
                            "the block size, or give a map of the unknowns",
                            header->rows, block);
+    return SAAMG_OK;
+}
+
+int read_size(Comm *comm, const char *path, int64_t *rows, int64_t *columns)
+{
+    SCOPED Pool scratch = {comm->env};
+    Source *source;
+    Header header;
+    Role role = !columns ? AS_MATRIX : !rows ? AS_TABLE : AS_EITHER;
+    TRY(comm_require_same(comm, "the choice of rows and columns", role));
+    TRY(open_file(&source, &header, &scratch, comm, path, role));
+    if (role == AS_MATRIX)
+        TRY(check_matrix(source, &header, 1));
+    if (role == AS_EITHER && header.doubt != DOUBT_NONE)
+        return refuse_doubt(source, &header);
+    if (rows)
+        *rows = header.rows;
+    if (columns)
+        *columns = rows || header.after_matrix ? header.columns : 0;
     return SAAMG_OK;
 }
 
@@ -69,7 +90,7 @@ int read_sparse(Comm *comm, const char *path, int block, Pool *pool, CsrArrays *
     Header header;
     Layout layout;
     TRY(comm_require_same(comm, "the block size", block));
-    TRY(open_file(&source, &header, &scratch, comm, path));
+    TRY(open_file(&source, &header, &scratch, comm, path, AS_MATRIX));
     TRY(check_matrix(source, &header, block));
     int64_t nodes = header.rows / block;
     int64_t rows = block * (nodes / comm->size + (comm->rank < nodes % comm->size));
@@ -78,18 +99,22 @@ int read_sparse(Comm *comm, const char *path, int block, Pool *pool, CsrArrays *
                     "%s: %" PRId64 " rows on one rank are past the limit of %d; use more ranks",
                     source->name, rows, MAX_LOCAL);
     TRY(layout_create(&layout, &scratch, comm, rows));
-    return is_market(&header) ? market_read_sparse(source, &header, &layout, pool, csr)
-                              : petsc_read_sparse(source, &header, &layout, pool, csr);
+    TRY(is_petsc(&header) ? petsc_read_sparse(source, &header, &layout, pool, csr)
+                          : text_read_sparse(source, &header, &layout, pool, csr));
+    bool undeclared = header.form == PETSC_SPARSE || header.form == COLUMNS_TRIPLETS;
+    return undeclared ? triangle_recognise(source, &layout, is_petsc(&header), csr) : SAAMG_OK;
 }
 
 static int check_table(const Source *source, const Header *header, int64_t rows, int columns)
 {
+    if (header->doubt != DOUBT_NONE && header->columns != columns)
+        return refuse_doubt(source, header);
     bool flat = header->form == PETSC_VECTORS && header->columns == 1;
     if (flat ? header->rows % columns != 0 || header->rows / columns != rows
              : header->rows != rows || header->columns != columns)
         return REFUSE_LINE(source, header->size_line,
-                           "the table is %" PRId64 " by %" PRId64 ", where %" PRId64
-                           " by %d is needed",
+                           "the %s %" PRId64 " by %" PRId64 ", where %" PRId64 " by %d is needed",
+                           header->after_matrix ? "vectors after the matrix are" : "table is",
                            header->rows, header->columns, rows, columns);
     if (rows > 0 && header->columns > 2 * header->entries + SPARE_COLUMNS)
         return REFUSE_LINE(source, header->size_line,
@@ -106,10 +131,10 @@ int read_dense(Comm *comm, const char *path, int64_t rows, int columns, Pool *po
     Header header;
     Layout layout;
     TRY(comm_require_same(comm, "the number of columns", columns));
-    TRY(open_file(&source, &header, &scratch, comm, path));
+    TRY(open_file(&source, &header, &scratch, comm, path, AS_TABLE));
     TRY(layout_create(&layout, &scratch, comm, rows));
     TRY(check_table(source, &header, layout.total, columns));
     TRY(NEW_ZEROED(pool, *values, rows * columns));
-    return is_market(&header) ? market_read_dense(source, &header, &layout, *values)
-                              : petsc_read_dense(source, &header, &layout, columns, *values);
+    return is_petsc(&header) ? petsc_read_dense(source, &header, &layout, columns, *values)
+                             : text_read_dense(source, &header, &layout, *values);
 }

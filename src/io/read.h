@@ -1,6 +1,5 @@
-/* Reading Matrix Market and PETSc binary files, each rank its own share. The content of a file
- * tells its format. All three functions are collective, and their contracts are those of saamg.h.
- */
+/* Reading text and PETSc binary files, each rank its own share. The content of a file tells its
+ * format. All three functions are collective, and their contracts are those of saamg.h. */
 #ifndef IO_READ_H
 #define IO_READ_H
 

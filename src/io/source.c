@@ -1,12 +1,10 @@
 #include "io/source.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { LONGEST_NAME = 200, BUFFER_BYTES = 1 << 16 };
 
@@ -35,8 +33,57 @@ void source_record(const Source *source, int64_t line, const char *format, ...)
 static void close_source(void *object)
 {
     const Source *source = object;
-    if (source->descriptor >= 0)
-        close(source->descriptor);
+    if (source->file)
+        gzclose(source->file);
+}
+
+/* Fails if zlib has. */
+static int check_stream(const Source *source)
+{
+    int error;
+    gzerror(source->file, &error);
+    switch (error) {
+    case Z_OK:
+        return SAAMG_OK;
+    case Z_ERRNO:
+        return REFUSE(source, "cannot read it: %s", strerror_l(errno, source->env->c_locale));
+    case Z_MEM_ERROR:
+        return FAIL(source->env, SAAMG_ERROR_MEMORY, "%s: out of memory for zlib's buffers",
+                    source->name);
+    case Z_BUF_ERROR:
+        return REFUSE(source, "the gzip data is cut short; copy or compress the file again");
+    default:
+        return REFUSE(source, "the gzip data is corrupt; copy or compress the file again");
+    }
+}
+
+static int open_stream(Source *source, const char *path)
+{
+    /* Opening a named pipe would wait for a writer. */
+    struct stat facts;
+    bool found = stat(path, &facts) == 0;
+    if (found && !S_ISREG(facts.st_mode))
+        return REFUSE(source, "this is a folder, a pipe or a device; give a regular file");
+    if (!found || !(source->file = gzopen(path, "rbe"))) {
+        const char *cause = strerror_l(errno, source->env->c_locale);
+        if (source->comm->rank > 0)
+            return REFUSE(source, "rank %d cannot open it: %s", source->comm->rank, cause);
+        return REFUSE(source, "cannot open it: %s", cause);
+    }
+    source->bytes = facts.st_size;
+    return SAAMG_OK;
+}
+
+/* gzip records its length only modulo 2³². Reading to the end also verifies the checksum. */
+static int measure_contents(Source *source)
+{
+    SCOPED Pool scratch = {source->env};
+    char *buffer;
+    TRY(NEW(&scratch, buffer, BUFFER_BYTES));
+    source->bytes = 0;
+    for (int got; (got = gzread(source->file, buffer, BUFFER_BYTES)) > 0;)
+        source->bytes += got;
+    return check_stream(source);
 }
 
 int source_open(Source **opened, Pool *pool, Comm *comm, const char *path)
@@ -44,33 +91,23 @@ int source_open(Source **opened, Pool *pool, Comm *comm, const char *path)
     Source *source = *opened = pool_alloc_resource(pool, sizeof *source, close_source);
     TRY(pool_status(source));
     *source = (Source){comm, comm->env, path_for_message(path)};
-    /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
-    source->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct stat facts;
-    if (source->descriptor < 0 || fstat(source->descriptor, &facts) != 0) {
-        const char *cause = strerror_l(errno, comm->env->c_locale);
-        if (comm->rank > 0)
-            return REFUSE(source, "rank %d cannot open it: %s", comm->rank, cause);
-        return REFUSE(source, "cannot open it: %s", cause);
-    }
-    if (!S_ISREG(facts.st_mode))
-        return REFUSE(source, "this is a folder, a pipe or a device; give a regular file");
-    source->bytes = facts.st_size;
-    return comm_require_same(comm, "the size of the file", (double)source->bytes);
+    TRY(open_stream(source, path));
+    TRY(comm_require_same(comm, "the size of the file", (double)source->bytes));
+    /* Until zlib has seen that a file is plain, it seeks by reading. */
+    bool plain = gzdirect(source->file);
+    TRY(check_stream(source));
+    if (!plain && comm->rank == 0)
+        TRY(measure_contents(source));
+    return comm_broadcast(comm, 0, sizeof source->bytes, &source->bytes);
 }
 
 int source_read(const Source *source, int64_t at, int64_t bytes, void *data)
 {
-    for (int64_t done = 0; done < bytes;) {
-        ssize_t got =
-            pread(source->descriptor, (char *)data + done, (size_t)(bytes - done), at + done);
-        if (got == 0)
-            return REFUSE(source, "the file ends early, at byte %" PRId64, at + done);
-        if (got < 0 && errno != EINTR)
-            return REFUSE(source, "cannot read it: %s", strerror_l(errno, source->env->c_locale));
-        done += MAX(got, 0);
-    }
-    return SAAMG_OK;
+    if (gzseek(source->file, at, SEEK_SET) == at &&
+        gzread(source->file, data, (unsigned)bytes) == bytes)
+        return SAAMG_OK;
+    TRY(check_stream(source));
+    return REFUSE(source, "the file ends early, before byte %" PRId64, at + bytes);
 }
 
 int lines_create(Lines *lines, Pool *pool, const Source *source)

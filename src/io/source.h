@@ -1,16 +1,18 @@
-/* A file that is being read: by position, or line by line. */
+/* A file that is being read: by position, or line by line. Positions count the bytes after
+ * decompression, and going back in a gzipped file means decompressing it again from its start. */
 #ifndef IO_SOURCE_H
 #define IO_SOURCE_H
 
 #include "comm/comm.h"
 
 #include <inttypes.h>
+#include <zlib.h>
 
 typedef struct Source {
     Comm *comm;
     Env *env;
     const char *name; /* for messages */
-    int descriptor;
+    gzFile file;
     int64_t bytes;
 } Source;
 
@@ -25,7 +27,7 @@ const char *path_for_message(const char *path);
 /* Collective. Every rank opens the file, and `pool` closes it. */
 int source_open(Source **source, Pool *pool, Comm *comm, const char *path);
 
-/* Reads exactly `bytes` bytes from position `at`. */
+/* Reads exactly `bytes` bytes, fewer than 2³¹, from position `at`. */
 int source_read(const Source *source, int64_t at, int64_t bytes, void *data);
 
 typedef struct Text {
@@ -50,7 +52,7 @@ int lines_align(Lines *lines);
 
 /* Gives the next line without its newline; line->begin is NULL after the last. The text lives until
  * the next call. Of a line longer than LONGEST_LINE, only that much is given. */
-enum { LONGEST_LINE = 1024 };
+enum { LONGEST_LINE = 1 << 16 };
 int lines_next(Lines *lines, Text *line);
 
 #endif

@@ -9,7 +9,7 @@ fuzzed := $(wildcard src/base/*.c src/comm/*.c $(addprefix src/api/,context.c fi
 
 $(BUILD)/fuzz/fuzz_%: test/fuzz/fuzz_%.c $(fuzzed) $(wildcard include/*.h src/*/*.h)
 	$(call show,CC) $(FUZZ_CC) $(language) -Isrc -O1 -g -fsanitize=fuzzer $(sanitizers) \
-	    $< $(fuzzed) $(MPI_LIBS) -lm -o $@
+	    $< $(fuzzed) $(MPI_LIBS) -lz -lm -o $@
 
 fuzz: $(FUZZERS:%=$(BUILD)/fuzz/fuzz_%)
 	@for name in $(FUZZERS); do mkdir -p $(BUILD)/fuzz/$$name && \

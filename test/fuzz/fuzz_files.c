@@ -58,9 +58,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
     saamg_context *context;
     require(saamg_context_create(&context) == SAAMG_OK);
-    int64_t rows, columns, held = context->env.host_bytes;
-    if (succeeded(context, saamg_read_size(context, path, &rows, &columns))) {
+    int64_t rows, columns, vectors, held = context->env.host_bytes;
+    if (succeeded(context, saamg_read_size(context, path, &rows, NULL)))
         read_matrix(context, path, rows);
+    if (succeeded(context, saamg_read_size(context, path, &rows, &columns))) {
+        if (succeeded(context, saamg_read_size(context, path, NULL, &vectors)) && vectors > 0)
+            columns = vectors;
         if (columns > 0 && (double)(rows + 1) * (double)columns <= LARGEST_TABLE) {
             read_table(context, path, rows, (int)columns);
             read_table(context, path, rows / 3, 3);

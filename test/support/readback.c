@@ -1,5 +1,6 @@
 #include "support/readback.h"
 
+#include "api/context.h"
 #include "support/team.h"
 
 #include <string.h>
@@ -35,7 +36,8 @@ void expect_stiffness(const char *name, int block)
     int format;
     const void *offsets, *columns;
     const double *values;
-    expect_size(name, 4, 4);
+    CHECK(saamg_read_size(world.context, name, &rows, NULL));
+    CHECK_EQUAL((double)rows, 4);
     CHECK(saamg_read_sparse(world.context, name, block, &arrays));
     CHECK(saamg_arrays_get_csr(arrays, &rows, &format, &offsets, &columns, &values));
     CHECK_EQUAL(format & ~SAAMG_TRIANGLE, SAAMG_ONE_BASED | SAAMG_OFFSETS_64);
@@ -67,4 +69,14 @@ void expect_table(const char *name, int64_t total, int columns, const double *ex
                            (size_t)rows * sizeof *values) == 0,
                     true);
     saamg_arrays_destroy(arrays);
+}
+
+void expect_refusal(const char *name, const char *words)
+{
+    saamg_arrays *arrays;
+    world.context->env.host_peak = 0;
+    CHECK_REFUSED(SAAMG_ERROR_FILE, saamg_read_sparse(world.context, name, 1, &arrays));
+    CHECK_MESSAGE("%s", words);
+    CHECK_EQUAL(arrays == NULL, true);
+    CHECK_AT_MOST((double)world.context->env.host_peak, 8 << 20);
 }

@@ -19,4 +19,7 @@ void expect_stiffness(const char *name, int block);
 /* The file holds these very bits; `expected` is the whole table, column after column. */
 void expect_table(const char *name, int64_t total, int columns, const double *expected);
 
+/* Reading the file as a matrix fails with these words, and in little memory. */
+void expect_refusal(const char *name, const char *words);
+
 #endif
