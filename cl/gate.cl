@@ -20,19 +20,3 @@ KERNEL put_listed(int count, global const int *list, global const double *from, 
     to += list ? list[k] : k;
     *to = keep * *to + (from ? from[k] : 0);
 }
-
-/* Each group leaves the largest size among its entries, to which a NaN is infinite. */
-KERNEL largest(int count, global const double *x, global double *partial)
-{
-    local double shares[GROUP];
-    double most = 0;
-    for (size_t k = get_global_id(0); k < count; k += get_global_size(0))
-        most = isnan(x[k]) ? INFINITY : fmax(most, fabs(x[k]));
-    shares[get_local_id(0)] = most;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (get_local_id(0) > 0)
-        return;
-    for (int k = 1; k < GROUP; k++)
-        most = fmax(most, shares[k]);
-    partial[get_group_id(0)] = most;
-}

@@ -72,6 +72,13 @@ void cycle_apply(Cycle *cycle, double norm, const Vector *r, Vector *z)
     subnormals_restore(mode);
 }
 
+double cycle_diagonal_work(Cycle *cycle, const Vector *f)
+{
+    Equation *e = &cycle->level[0].equation;
+    e->backend->ops->convert(e->backend, 1, cycle->scale, f, e->b);
+    return cycle->unit * cycle->unit * backend_dot(e->backend, e->b, e->b);
+}
+
 int cycle_for_batches(Cycle *copy, Pool *pool, const Cycle *cycle)
 {
     *copy = *cycle;

@@ -30,6 +30,9 @@ typedef struct Cycle {
  * their range; z may be r. */
 void cycle_apply(Cycle *cycle, double norm, const Vector *r, Vector *z);
 
+/* Collective. Σ fᵢ² / Kᵢᵢ, the work that f would do if only the diagonal carried it. */
+double cycle_diagonal_work(Cycle *cycle, const Vector *f);
+
 /* Local. The same cycle for batches: it shares all but the work vectors with `cycle`. */
 int cycle_for_batches(Cycle *copy, Pool *pool, const Cycle *cycle);
 

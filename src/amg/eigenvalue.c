@@ -17,7 +17,7 @@ static int put_noise(Backend *backend, const Layout *nodes, const double *diagon
     double *noise;
     TRY(NEW(&scratch, noise, nodes->count * x->block));
     for (int64_t k = 0; k < nodes->count * x->block; k++) {
-        noise[k] = 0x1p-63 * (double)(int64_t)scramble((uint64_t)(nodes->first * x->block + k));
+        noise[k] = random_unit((uint64_t)(nodes->first * x->block + k));
         if (diagonal)
             noise[k] = diagonal[k] > 0 ? noise[k] / sqrt(diagonal[k]) : 0;
     }

@@ -5,8 +5,6 @@
 #include "api/solver.h"
 #include "backend/opencl/gate.h"
 
-#include <math.h>
-
 static int set_queue(saamg_context *context, cl_command_queue queue)
 {
     if (!queue)
@@ -122,11 +120,6 @@ static int put_guess(Solver *solver)
                      solver->pcg.u, &largest);
 }
 
-static bool solution_is_finite(Solver *solver)
-{
-    return isfinite(gate_largest(solver->pc.gate, solver->pcg.u));
-}
-
 static int give_solution(Solver *solver)
 {
     return gate_give(solver->pc.gate, solver->pcg.u, solver->held, buffers_of(solver)->out);
@@ -135,7 +128,7 @@ static int give_solution(Solver *solver)
 static int solve(Crew *crew, cl_mem f, cl_mem u)
 {
     Solver *solver = crew->worker->state;
-    Buffers b = {{put_load, put_guess, solution_is_finite, give_solution}, f, u};
+    Buffers b = {{put_load, put_guess, give_solution}, f, u};
     bool is_direct;
     solver_forget_cases(solver);
     TRY(check_buffers(&b, crew, "f", "u", solver->pc.options.first_guess == GUESS_GIVEN));

@@ -2,6 +2,7 @@
 #include "api/handles.h"
 
 #include "matrix/modes.h"
+#include "matrix/reactions.h"
 
 static int create(saamg_context *context, int64_t unknowns, int block, saamg_matrix **matrix)
 {
@@ -144,7 +145,7 @@ static int find_forces(const System *system, bool reactions, const double *f, co
     if (reactions) {
         TRY(require_vector(system, f, "f"));
         TRY(system_gather(system, FORCE, "f", f, force));
-        TRY(supports_reactions(&system->supports, &system->matrix, motion, force));
+        TRY(reactions_find(system, motion, force));
     } else {
         TRY(supports_multiply(&system->supports, &system->matrix, motion, force));
     }

@@ -85,6 +85,8 @@ typedef struct BackendOps {
     /* y = a s x, entry by entry. s has the precision of the cycle, as has one of x and y. */
     void (*convert)(Backend *, double a, const Vector *s, const Vector *x, Vector *y);
     void (*dot)(Backend *, const Vector *x, const Vector *y, Scalar result);
+    /* Local. The largest size of an entry, in each lane, of doubles. A NaN is infinite. */
+    void (*largest)(Backend *, const Vector *x, double *most);
     void (*read_scalars)(Backend *, double values[SCALAR_COUNT]);
 
     /* y = b + a A x, where b may be NULL or y. The ghosts of x are overwritten. */

@@ -21,6 +21,12 @@ static inline uint64_t scramble(uint64_t x)
     return x ^ x >> 32;
 }
 
+/* A number from -1 to 1 that looks random, and depends on the seed alone. */
+static inline double random_unit(uint64_t seed)
+{
+    return 0x1p-63 * (double)(int64_t)scramble(seed);
+}
+
 static inline int32_t *idmap_cell(const IdMap *map, int64_t id)
 {
     uint64_t mask = (uint64_t)map->cells - 1, at = scramble((uint64_t)id) & mask;

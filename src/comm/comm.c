@@ -58,6 +58,12 @@ void comm_sum_unchecked(Comm *comm, int count, double *values)
         comm->transport->reduce(comm, REDUCE_SUM, false, count, values);
 }
 
+void comm_max_unchecked(Comm *comm, int count, double *values)
+{
+    if (comm->size > 1)
+        comm->transport->reduce(comm, REDUCE_MAX, false, count, values);
+}
+
 int comm_broadcast(Comm *comm, int root, int bytes, void *data)
 {
     TRY(comm_agree(comm));

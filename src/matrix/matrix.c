@@ -17,14 +17,16 @@ static void add_block(const Symmetric *a, int32_t i, int64_t k, bool absolute, c
         }
 }
 
-int matrix_multiply(const Matrix *a, bool absolute, double *x, double *y)
+int matrix_multiply(const Matrix *a, Terms terms, double *x, double *y)
 {
+    bool absolute = terms == ABSOLUTE;
     const Symmetric *rows = &a->rows;
     size_t node_bytes = (size_t)rows->block * sizeof *x;
     TRY(halo_fill(&a->halo, node_bytes, x));
     memset(y, 0, (size_t)rows->nodes * node_bytes);
     for (int32_t i = 0; i < rows->nodes; i++) {
-        add_block(rows, i, i, absolute, x, y);
+        if (terms != BETWEEN_NODES)
+            add_block(rows, i, i, absolute, x, y);
         if (a->source)
             continue;
         for (int64_t k = rows->lower[i]; k < rows->lower[i + 1]; k++)

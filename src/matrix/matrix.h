@@ -30,9 +30,19 @@ typedef struct Matrix {
     RowSource *source;    /* if not NULL, only the diagonal blocks are stored */
 } Matrix;
 
-/* Collective. y = A x on the host, or |A| |x| if `absolute`, for checks and reports; the solve's
- * own products are the backends'. x is extended, and its ghosts are filled here. Only stored blocks
- * count. */
-int matrix_multiply(const Matrix *a, bool absolute, double *x, double *y);
+typedef enum Terms {
+    WHOLE,        /* A x */
+    ABSOLUTE,     /* |A| |x| */
+    BETWEEN_NODES /* A x without the diagonal blocks */
+} Terms;
+
+/* Collective. A product on the host, for checks and reports; the solve's own are the backends'. x
+ * is extended, and its ghosts are filled here. Only stored blocks count. */
+int matrix_multiply(const Matrix *a, Terms terms, double *x, double *y);
+
+static inline double matrix_diagonal(const Matrix *a, int64_t dof)
+{
+    return a->rows.value[dof * a->rows.block + dof % a->rows.block];
+}
 
 #endif

@@ -123,10 +123,16 @@ int system_set_modes(System *system, int count, const double *vectors)
     return SAAMG_OK;
 }
 
-/* Rotations turn about the centroid, so that a distant origin costs no digits. */
-static int find_centroid(const System *system, double *centroid)
+static bool has_rigid_body_modes(const System *system)
+{
+    return !system->modes && system->coordinates && system->numbering.block > 1;
+}
+
+int modes_centre(const System *system, double *centroid)
 {
     const Layout *nodes = &system->numbering.nodes;
+    if (!has_rigid_body_modes(system))
+        return SAAMG_OK;
     for (int64_t i = 0; i < nodes->count; i++)
         for (int d = 0; d < system->dim; d++)
             centroid[d] += system->coordinates[i * system->dim + d] / (double)nodes->total;
@@ -145,36 +151,42 @@ static void rigid_body_row(int dim, const double *x, int c, double *row)
     }
 }
 
+int modes_count(const System *system)
+{
+    return system->modes                  ? system->mode_count
+           : has_rigid_body_modes(system) ? 3 * (system->dim - 1)
+                                          : system->unknowns.block;
+}
+
+void modes_of_node(const System *system, int64_t node, const double *centre, double *rows)
+{
+    const Numbering *numbering = &system->numbering;
+    int b = numbering->block, count = modes_count(system);
+    int dim = has_rigid_body_modes(system) ? system->dim : 0;
+    int first = numbering->node_key ? numbering_component(numbering, node * b) : 0;
+    double x[3] = {0};
+    for (int d = 0; d < dim; d++)
+        x[d] = system->coordinates[node * dim + d] - centre[d];
+    for (int c = 0; c < b; c++, rows += count) {
+        if (system->supports.held[node * b + c])
+            continue;
+        if (system->modes)
+            for (int m = 0; m < count; m++)
+                rows[m] = system->modes[m * numbering_dofs(numbering) + node * b + c];
+        else
+            rigid_body_row(dim, x, first + c, rows);
+    }
+}
+
 int modes_create(Modes *modes, const char **kind, Pool *pool, const System *system)
 {
     const Numbering *numbering = &system->numbering;
-    int b = numbering->block, dim = system->dim;
-    bool is_rigid = !system->modes && system->coordinates && b > 1;
-    double centroid[3] = {0}, x[3] = {0};
-    if (is_rigid)
-        TRY(find_centroid(system, centroid));
-    *kind = system->modes ? "given" : is_rigid ? "rigid_body" : "constants";
-    int count = system->modes ? system->mode_count
-                : is_rigid    ? 3 * (dim - 1)
-                              : system->unknowns.block;
-    int64_t dofs = numbering_dofs(numbering);
-    modes->count = count;
-    TRY(NEW_ZEROED(pool, modes->value, dofs * count));
-
-    for (int64_t i = 0; i < numbering->nodes.count; i++) {
-        int first = numbering->node_key ? (int)(numbering->node_key[i] % 2) * b : 0;
-        for (int d = 0; is_rigid && d < dim; d++)
-            x[d] = system->coordinates[i * dim + d] - centroid[d];
-        for (int c = 0; c < b; c++) {
-            double *row = modes->value + (i * b + c) * count;
-            if (system->supports.held[i * b + c])
-                continue;
-            if (system->modes)
-                for (int m = 0; m < count; m++)
-                    row[m] = system->modes[m * dofs + i * b + c];
-            else
-                rigid_body_row(is_rigid ? dim : 0, x, first + c, row);
-        }
-    }
+    double centroid[3] = {0};
+    TRY(modes_centre(system, centroid));
+    *kind = system->modes ? "given" : has_rigid_body_modes(system) ? "rigid_body" : "constants";
+    modes->count = modes_count(system);
+    TRY(NEW_ZEROED(pool, modes->value, numbering_dofs(numbering) * modes->count));
+    for (int64_t i = 0; i < numbering->nodes.count; i++)
+        modes_of_node(system, i, centroid, modes->value + i * numbering->block * modes->count);
     return SAAMG_OK;
 }

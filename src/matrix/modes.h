@@ -22,4 +22,16 @@ typedef struct Modes {
  * component; zero at held unknowns. *kind says which. */
 int modes_create(Modes *modes, const char **kind, Pool *pool, const System *system);
 
+/* The same node by node, in zeroed arrays. The first is collective: rotations turn about the
+ * centroid, so that a distant origin costs no digits. */
+int modes_centre(const System *system, double *centroid);
+int modes_count(const System *system);
+void modes_of_node(const System *system, int64_t node, const double *centre, double *rows);
+
+/* Whether those are only constants, which lack a structure's rotations. */
+static inline bool modes_are_constants(const System *system)
+{
+    return !system->modes && !(system->coordinates && system->numbering.block > 1);
+}
+
 #endif

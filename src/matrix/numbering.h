@@ -38,6 +38,13 @@ static inline int64_t numbering_dofs(const Numbering *numbering)
     return numbering->nodes.count * numbering->block;
 }
 
+/* The caller's component of an owned dof. */
+static inline int numbering_component(const Numbering *numbering, int64_t dof)
+{
+    int b = numbering->block;
+    return (int)((numbering->node_key ? numbering->node_key[dof / b] % 2 * b : 0) + dof % b);
+}
+
 static inline int64_t numbering_id(const Numbering *numbering, int32_t unknown)
 {
     const int64_t *id = numbering->given->id;

@@ -53,11 +53,21 @@ void supports_restore(const Supports *supports, const Matrix *a);
 int supports_reduce_load(const Supports *supports, const Matrix *a, const double *prescribed,
                          Names names, double *f, double *u);
 
+/* Collective. Whether any row is held although it has couplings, as a penalty's is. */
+int supports_have_guesses(const Supports *supports, const Matrix *a, bool *have);
+
+/* Collective. Moves those rows' entries of u, which is extended and has all displacements, until
+ * the rows are satisfied. `uncoupled` is the u of supports_reduce_load. Sets f to what that adds to
+ * the load on the free unknowns. */
+int supports_relax(const Supports *supports, const Matrix *a, const double *uncoupled, double *u,
+                   double *f);
+
+/* Local. A copy of the diagonal blocks as they were before the cut. */
+int supports_uncut_diagonal(const double **blocks, Pool *pool, const Supports *supports,
+                            const Matrix *a);
+
 /* Collective. y = K x with the caller's K; x is extended. */
 int supports_multiply(const Supports *supports, const Matrix *a, double *x, double *y);
-
-/* Collective. Turns the load f into the reactions to u, which is extended. */
-int supports_reactions(const Supports *supports, const Matrix *a, double *u, double *f);
 
 /* Copies the held unknowns' entries, or zeroes them if `from` is NULL. */
 void supports_copy(const Supports *supports, const double *from, double *to);

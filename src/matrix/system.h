@@ -76,6 +76,13 @@ static inline Names system_names(const System *system)
 /* The caller's number for the node of an owned dof. */
 long long system_node_name(const System *system, int32_t dof);
 
+/* How many of a node's components come before its rotations. */
+static inline int system_translations(const System *system)
+{
+    int block = system->unknowns.block;
+    return block == 6 ? 3 : block == 3 && system->dim == 2 ? 2 : block;
+}
+
 /* The length of a vector with the matrix's ghosts. */
 static inline int64_t system_extent(const System *system)
 {

@@ -38,6 +38,14 @@ void batch_add(Batch *batch, Pcg *plain, Goal goal)
     batch->lane[batch->count++] = (Lane){goal, progress, pcg_first_aim(&goal, progress.residual)};
 }
 
+/* A first guess that meets its aim is left for the single solve to judge. */
+static bool has_arrived(const Lane *lane)
+{
+    const Progress *progress = &lane->progress;
+    return progress->residual <= lane->aim && (progress->is_accurate || progress->iterations == 0 ||
+                                               progress->residual <= lane->goal.enough);
+}
+
 /* Freezes the lanes that have ended, and counts the others. */
 static int freeze(Batch *batch)
 {
@@ -45,7 +53,7 @@ static int freeze(Batch *batch)
     for (int k = 0; k < BATCH_LANES; k++) {
         const Lane *lane = &batch->lane[k];
         bool moves = k < batch->count && lane->progress.ending == MET_TARGET &&
-                     lane->progress.residual > lane->aim &&
+                     !has_arrived(lane) &&
                      lane->progress.iterations < lane->goal.max_iterations;
         batch->pcg.backend->is_frozen[k] = !moves;
         moving += moves;
@@ -64,6 +72,21 @@ static double largest_residual(const Batch *batch)
     return largest;
 }
 
+static void judge_errors(Batch *batch)
+{
+    double sizes[BATCH_LANES];
+    bool has_sizes = false;
+    for (int k = 0; k < batch->count; k++) {
+        Lane *lane = &batch->lane[k];
+        if (batch->pcg.backend->is_frozen[k] || !(lane->progress.residual <= lane->aim))
+            continue;
+        if (!has_sizes)
+            pcg_relative_sizes(&batch->pcg, batch->pcg.p, sizes);
+        has_sizes = true;
+        pcg_judge_error(&lane->progress, &lane->goal, sizes[k]);
+    }
+}
+
 void batch_run(Batch *batch)
 {
     Backend *backend = batch->pcg.backend;
@@ -77,17 +100,18 @@ void batch_run(Batch *batch)
                 lane->progress.ending = pcg_accept_step(&lane->progress, &lane->memory,
                                                         &lane->lanczos, &lane->goal, step, scalars);
         }
+        judge_errors(batch);
     }
 }
 
-void batch_hand_over(const Batch *batch, int lane, Pcg *plain, Goal *goal)
+void batch_hand_over(const Batch *batch, int index, Pcg *plain, Goal *goal, Lanczos *lanczos)
 {
-    const Progress *progress = &batch->lane[lane].progress;
-    if (progress->ending == BROKE_OFF || progress->iterations == 0)
+    const Lane *lane = &batch->lane[index];
+    if (lane->progress.ending == BROKE_OFF || lane->progress.iterations == 0)
         return;
-    plain->backend->ops->get_lane(plain->backend, batch->pcg.u, lane, plain->u);
+    plain->backend->ops->get_lane(plain->backend, batch->pcg.u, index, plain->u);
+    *lanczos = lane->lanczos;
+    goal->before = lane->progress;
+    goal->before.is_accurate &= !goal->has_guess; /* which may have been far off */
     goal->has_guess = true;
-    goal->iterations_done = progress->iterations;
-    goal->has_stalled = progress->ending == STALLED;
-    goal->has_had_first_run = progress->residual <= batch->lane[lane].aim;
 }

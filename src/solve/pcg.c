@@ -9,10 +9,26 @@
 #define LEAST_GAIN 1e-3
 enum { PATIENCE = 40 };
 
+/* A run from this many times the load leaves rounding in u that its recurrence does not see. */
+#define FAR_START 1e3
+
+/* A rough solve is accurate once r·B r has fallen by this much. */
+#define ROUGHLY 1e-10
+
+/* No B r need be smaller than this share of u. It shows an error of 1e-4 in any motion that doubles
+ * can tell from a free one. */
+#define FAINTEST 1e-20
+
+static double deflated_norm(const Pcg *pcg)
+{
+    deflation_project_force(pcg->deflation, pcg->backend, pcg->r);
+    return sqrt(backend_dot(pcg->backend, pcg->r, pcg->r));
+}
+
 static double recompute_residual(Pcg *pcg)
 {
     operator_multiply(pcg->backend, pcg->a, -1, pcg->u, pcg->f, pcg->r);
-    return sqrt(backend_dot(pcg->backend, pcg->r, pcg->r));
+    return deflated_norm(pcg);
 }
 
 bool pcg_is_told_to_stop(const Pcg *pcg, const Goal *goal, const Progress *progress)
@@ -27,32 +43,57 @@ bool pcg_is_told_to_stop(const Pcg *pcg, const Goal *goal, const Progress *progr
     return votes > 0;
 }
 
-void pcg_iterate(Pcg *pcg, int step, double residual)
+/* ---- One step ---- */
+
+static Scalar rz_of(int step)
+{
+    return step % 2 ? RZ_ODD : RZ_EVEN;
+}
+
+static const Vector *precondition(Pcg *pcg, int step, double residual)
+{
+    Vector *z = step ? pcg->q : pcg->p;
+    cycle_apply(pcg->cycle, residual, pcg->r, z);
+    deflation_project_motion(pcg->deflation, pcg->backend, z);
+    return z;
+}
+
+static void advance(Pcg *pcg, int step, const Vector *z)
 {
     Backend *backend = pcg->backend;
     const BackendOps *ops = backend->ops;
-    Scalar rz = step % 2 ? RZ_ODD : RZ_EVEN, previous = step % 2 ? RZ_EVEN : RZ_ODD;
-    Vector *z = step ? pcg->q : pcg->p;
-    cycle_apply(pcg->cycle, residual, pcg->r, z);
-    ops->dot(backend, pcg->r, z, rz);
+    ops->dot(backend, pcg->r, z, rz_of(step));
     if (step)
-        ops->redirect(backend, rz, previous, z, pcg->p);
+        ops->redirect(backend, rz_of(step), rz_of(step + 1), z, pcg->p);
     operator_multiply_dot(backend, pcg->a, pcg->p, pcg->q);
-    ops->advance(backend, rz, pcg->p, pcg->q, pcg->u, pcg->r);
+    deflation_project_force(pcg->deflation, backend, pcg->q);
+    ops->advance(backend, rz_of(step), pcg->p, pcg->q, pcg->u, pcg->r);
+}
+
+void pcg_iterate(Pcg *pcg, int step, double residual)
+{
+    advance(pcg, step, precondition(pcg, step, residual));
 }
 
 Ending pcg_accept_step(Progress *progress, Memory *memory, Lanczos *lanczos, const Goal *goal,
                        int step, const double *scalars)
 {
-    double rz = scalars[step % 2 ? RZ_ODD : RZ_EVEN];
-    double beta = step ? rz / scalars[step % 2 ? RZ_EVEN : RZ_ODD] : 0;
+    double rz = scalars[rz_of(step)], beta = step ? rz / scalars[rz_of(step + 1)] : 0;
     memory->expected = rz + beta * beta * memory->expected;
     if (!(rz > 0 && scalars[PQ] > FLAT * memory->expected && isfinite(scalars[RR])))
         return BROKE_OFF;
     if (lanczos)
         lanczos_add(lanczos, rz / scalars[PQ], beta);
+    memory->inverse_trace += memory->expected / scalars[PQ];
+    progress->amplification = fmax(progress->amplification, memory->inverse_trace);
     progress->iterations++;
     progress->residual = sqrt(scalars[RR]);
+    memory->first = step ? memory->first : rz;
+    progress->is_accurate |= goal->is_rough && rz <= ROUGHLY * memory->first;
+    if (step == 0 || rz < memory->least / 2) {
+        memory->least = rz;
+        progress->improved_at = step ? progress->iterations : progress->improved_at;
+    }
     if (!goal->is_impatient || step % PATIENCE != 0)
         return MET_TARGET;
     bool has_stalled = step > 0 && rz > LEAST_GAIN * memory->checkpoint;
@@ -60,17 +101,68 @@ Ending pcg_accept_step(Progress *progress, Memory *memory, Lanczos *lanczos, con
     return has_stalled ? STALLED : MET_TARGET;
 }
 
-/* Iterates from the residual in r until the recurrence says that `aim` is met. Each iteration has
- * one look at the backend's scalars. */
+bool pcg_is_hopeless(const Progress *progress)
+{
+    return progress->iterations - progress->improved_at > MAX(PATIENCE, progress->iterations / 2);
+}
+
+/* ---- The error ---- */
+
+void pcg_relative_sizes(const Pcg *pcg, const Vector *z, double sizes[BATCH_LANES])
+{
+    double largest[2][BATCH_LANES] = {{0}};
+    pcg->backend->ops->largest(pcg->backend, z, largest[0]);
+    pcg->backend->ops->largest(pcg->backend, pcg->u, largest[1]);
+    comm_max_unchecked(pcg->backend->comm, 2 * BATCH_LANES, *largest);
+    for (int lane = 0; lane < BATCH_LANES; lane++)
+        sizes[lane] = largest[0][lane] == 0 ? 0 : largest[0][lane] / largest[1][lane];
+}
+
+void pcg_judge_error(Progress *progress, const Goal *goal, double size)
+{
+    progress->is_accurate =
+        size * progress->amplification <= goal->error_target || size <= FAINTEST;
+}
+
+static bool is_accurate_by(const Vector *z, const Pcg *pcg, const Goal *goal, Progress *progress)
+{
+    double sizes[BATCH_LANES];
+    pcg_relative_sizes(pcg, z, sizes);
+    pcg_judge_error(progress, goal, sizes[0]);
+    return progress->is_accurate;
+}
+
+static bool needs_no_estimate(const Goal *goal, const Progress *progress)
+{
+    return progress->is_accurate || progress->residual <= goal->enough;
+}
+
+static bool is_done(const Goal *goal, const Progress *progress)
+{
+    return progress->residual <= goal->target && needs_no_estimate(goal, progress);
+}
+
+/* ---- Runs ---- */
+
+/* Iterates from the residual in r until the recurrence says that `aim` is met and the error is
+ * small. The last direction mostly shows that, and spares a cycle. Each iteration has one look at
+ * the backend's scalars. */
 static Ending run(Pcg *pcg, const Goal *goal, double aim, Progress *progress)
 {
     Lanczos *lanczos = pcg->lanczos.steps == 0 ? &pcg->lanczos : NULL;
     double scalars[SCALAR_COUNT];
     Memory memory = {0};
-    for (int step = 0; progress->residual > aim; step++) {
-        if (progress->iterations == goal->max_iterations)
+    for (int step = 0;; step++) {
+        bool is_near = !(progress->residual > aim);
+        if (is_near && (needs_no_estimate(goal, progress) ||
+                        (step > 0 && is_accurate_by(pcg->p, pcg, goal, progress))))
+            return MET_TARGET;
+        if (progress->iterations >= goal->max_iterations)
             return RAN_OUT;
-        pcg_iterate(pcg, step, progress->residual);
+        const Vector *z = precondition(pcg, step, progress->residual);
+        if (is_near && is_accurate_by(z, pcg, goal, progress))
+            return MET_TARGET;
+        advance(pcg, step, z);
         pcg->backend->ops->read_scalars(pcg->backend, scalars);
         Ending ending = pcg_accept_step(progress, &memory, lanczos, goal, step, scalars);
         if (ending != BROKE_OFF && pcg_is_told_to_stop(pcg, goal, progress))
@@ -78,7 +170,6 @@ static Ending run(Pcg *pcg, const Goal *goal, double aim, Progress *progress)
         if (ending != MET_TARGET)
             return ending;
     }
-    return MET_TARGET;
 }
 
 double pcg_first_aim(const Goal *goal, double residual)
@@ -89,38 +180,45 @@ double pcg_first_aim(const Goal *goal, double residual)
 Progress pcg_start(Pcg *pcg, const Goal *goal)
 {
     const BackendOps *ops = pcg->backend->ops;
-    Progress progress = {MET_TARGET, goal->iterations_done, goal->load};
+    Progress progress = goal->before;
+    progress.residual = goal->load;
     pcg->lanczos.steps = 0;
     if (goal->has_guess) {
         progress.residual = recompute_residual(pcg);
     } else {
         ops->combine(pcg->backend, 0, NULL, 0, pcg->u);
         ops->combine(pcg->backend, 1, pcg->f, 0, pcg->r);
+        progress.residual = pcg->deflation ? deflated_norm(pcg) : goal->load;
     }
     if (!goal->is_resumed && pcg_is_told_to_stop(pcg, goal, &progress))
         progress.ending = WAS_STOPPED;
     return progress;
 }
 
+/* Rounding parts the recurrence from the true residual; a fresh start wins some of that back. */
 Progress pcg_solve(Pcg *pcg, Goal goal)
 {
     Progress progress = pcg_start(pcg, &goal);
-    if (goal.has_stalled)
-        progress.ending = STALLED;
-
-    /* Rounding parts the recurrence from the true residual; a fresh start wins some of that back.
-     */
-    double before = goal.has_had_first_run ? progress.residual : INFINITY;
-    while (progress.ending == MET_TARGET && !(progress.residual <= goal.target)) {
-        double aim = isinf(before) ? pcg_first_aim(&goal, progress.residual)
-                                   : fmax(goal.target / 2, before / 10);
+    double before = progress.is_accurate ? progress.residual : INFINITY;
+    while (progress.ending == MET_TARGET && !is_done(&goal, &progress)) {
+        Progress start = progress;
+        double aim = progress.is_accurate ? fmax(goal.target / 2, before / 10)
+                                          : pcg_first_aim(&goal, progress.residual);
         progress.ending = run(pcg, &goal, aim, &progress);
-        progress.residual = recompute_residual(pcg);
-        if (progress.ending == MET_TARGET && !(progress.residual < before / 2))
+        if (progress.iterations > start.iterations || progress.ending == BROKE_OFF)
+            progress.residual = recompute_residual(pcg);
+        if (!goal.is_rough && start.residual > FAR_START * goal.load)
+            progress.is_accurate = false;
+        if (progress.ending == MET_TARGET && !(progress.residual <= goal.target) &&
+            !(progress.residual < before / 2))
             progress.ending = STAGNATED;
         before = progress.residual;
     }
-    if (progress.residual <= goal.target)
+    /* A run that was cut short may have come far enough. Step 1 leaves p for the verdict. */
+    if (!needs_no_estimate(&goal, &progress) &&
+        (progress.residual <= goal.target || progress.ending == BROKE_OFF))
+        is_accurate_by(precondition(pcg, 1, progress.residual), pcg, &goal, &progress);
+    if (is_done(&goal, &progress))
         progress.ending = MET_TARGET;
     return progress;
 }

@@ -1,8 +1,13 @@
-/* Preconditioned conjugate gradients, wholly on the backend. */
+/* Preconditioned conjugate gradients, wholly on the backend.
+ *
+ * A solve is done when both the residual and the error are small. The error is K⁻¹ r = (B K)⁻¹ z
+ * for z = B r, so it is estimated as ‖z‖∞ times the trace of the inverse of CG's Lanczos matrix,
+ * which is a little above one over the least eigenvalue of B K that the iteration has met. */
 #ifndef SOLVE_PCG_H
 #define SOLVE_PCG_H
 
 #include "amg/cycle.h"
+#include "solve/deflation.h"
 #include "sparse/lanczos.h"
 
 /* A direction is flat if its energy is below this share of what the preconditioner expects. */
@@ -20,19 +25,9 @@ typedef struct Pcg {
     Operator *a;
     Vector *f, *u, *r, *p, *q; /* q holds B r before it holds A p */
     Monitor monitor;
-    Lanczos lanczos; /* of the first run */
+    const Deflation *deflation; /* or NULL */
+    Lanczos lanczos;            /* of the first run */
 } Pcg;
-
-typedef struct Goal {
-    double load;                         /* ‖f‖ */
-    double target;                       /* for ‖f − A u‖ */
-    int max_iterations, iterations_done; /* the second by an earlier attempt */
-    bool has_guess;                      /* otherwise u starts as zero */
-    bool has_had_first_run;              /* the guess is from a run that met its aim */
-    bool has_stalled;                    /* or from one that stalled, which ends the solve */
-    bool is_resumed;                     /* the monitor has seen the start */
-    bool is_impatient;                   /* a stall ends the solve */
-} Goal;
 
 typedef enum Ending {
     MET_TARGET,
@@ -46,8 +41,24 @@ typedef enum Ending {
 typedef struct Progress {
     Ending ending;
     int iterations;
-    double residual; /* ‖f − A u‖, recomputed */
+    int improved_at;      /* the last iteration to halve the least r·B r of its run */
+    double residual;      /* ‖f − A u‖, recomputed */
+    double amplification; /* the estimate of the error, over ‖B r‖∞ */
+    bool is_accurate;     /* that estimate has met its target */
 } Progress;
+
+typedef struct Goal {
+    double load;         /* ‖f‖ */
+    double target;       /* for ‖f − A u‖ */
+    double error_target; /* for the estimate of the error, over ‖u‖∞ */
+    double enough;       /* a residual that ends the solve whatever the error */
+    int max_iterations;
+    Progress before;   /* of an earlier attempt, whose residual is not read */
+    bool has_guess;    /* otherwise u starts as zero */
+    bool is_resumed;   /* the monitor has seen the start */
+    bool is_impatient; /* a stall ends the solve */
+    bool is_rough; /* a few digits of the correction are accurate enough */
+} Goal;
 
 /* Collective. Allocates nothing, and leaves a device's failure for the next comm_agree. */
 Progress pcg_solve(Pcg *pcg, Goal goal);
@@ -62,15 +73,27 @@ double pcg_first_aim(const Goal *goal, double residual);
 /* Collective. Step `step` of a run, from a residual of roughly this norm. */
 void pcg_iterate(Pcg *pcg, int step, double residual);
 
+/* Collective. ‖z‖∞ / ‖u‖∞ in each lane. */
+void pcg_relative_sizes(const Pcg *pcg, const Vector *z, double sizes[BATCH_LANES]);
+
+/* Sets progress->is_accurate from that size, for z = B r or for a direction that has it. */
+void pcg_judge_error(Progress *progress, const Goal *goal, double size);
+
 /* What a run remembers of its steps. It starts as zeros. */
 typedef struct Memory {
-    double expected;   /* p·B⁻¹p */
-    double checkpoint; /* r·B r, when it was last checked for a stall */
+    double expected;      /* p·B⁻¹p */
+    double inverse_trace; /* of the Lanczos matrix: Σ p·B⁻¹p / p·A p */
+    double first; /* r·B r, at the start */
+    double checkpoint;    /* when it was last checked for a stall */
+    double least;         /* and when it was last halved */
 } Memory;
 
 /* Takes in the scalars of that step, and returns MET_TARGET if the run can go on. `lanczos` may be
  * NULL. */
 Ending pcg_accept_step(Progress *progress, Memory *memory, Lanczos *lanczos, const Goal *goal,
                        int step, const double *scalars);
+
+/* Whether more iterations of the same kind are unlikely to help. */
+bool pcg_is_hopeless(const Progress *progress);
 
 #endif

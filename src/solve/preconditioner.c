@@ -58,7 +58,7 @@ int preconditioner_set_up(Preconditioner *pc, bool refresh, const Operator *exac
     s->levels = s->singular = s->repairs = 0;
     TRY(hierarchy_set_up(&pc->hierarchy, refresh, exact));
     s->levels = pc->hierarchy.cycle.levels;
-    pc->value_version = pc->system->value_version;
+    pc->value_version = pc->set_up_version = pc->system->value_version;
     pc->support_version = pc->system->support_version;
     if (!refresh) {
         pc->rebuilt_version = pc->value_version;

@@ -14,6 +14,7 @@ typedef struct Preconditioner {
     Statistics statistics;
     int64_t value_version, support_version; /* the system's that it serves, or 0 if none */
     int64_t rebuilt_version;                /* the values that its prolongators were made for */
+    int64_t set_up_version; /* and those of all the rest */
     bool is_just_slow;                      /* since that rebuild, a stall has found no remedy */
     Vector *r;                              /* for preconditioner_apply */
     struct Gate *gate;       /* for the caller's vectors on a device, once there have been any */
@@ -30,6 +31,12 @@ static inline bool preconditioner_is_current(const Preconditioner *pc)
 {
     const System *given = pc->repartition ? pc->repartition->given : pc->system;
     return pc->value_version == given->value_version;
+}
+
+/* Whether it was made for older values than it serves. */
+static inline bool preconditioner_is_kept(const Preconditioner *pc)
+{
+    return pc->set_up_version != pc->value_version;
 }
 
 /* Collective. `reuse` is a saamg_reuse, and gives way to a rebuild where nothing less will do.

@@ -53,17 +53,21 @@ static int choose_for_stall(Remedy *remedy, const Preconditioner *pc)
 int remedy_choose(Remedy *remedy, Preconditioner *pc, const Verdict *verdict)
 {
     const Options *options = &pc->options;
-    bool has_stalled = verdict->ending == STALLED, is_stuck = verdict->reason == REASON_STAGNATION;
+    bool has_stalled = verdict->progress.ending == STALLED, is_stuck = verdict->reason == REASON_STAGNATION;
     bool is_slow = has_stalled && verdict->reason == REASON_MAX_ITERATIONS;
     /* Floats can make a slender part look loose, though the set-up found it held. */
-    bool looks_loose = verdict->reason == REASON_SINGULAR && !pc->statistics.singular;
+    bool looks_loose = verdict->reason == REASON_SINGULAR && !pc->statistics.singular && !verdict->is_loose_body;
     *remedy = NO_REMEDY;
-    if (pc->hierarchy.method != METHOD_AMG)
+    if (pc->hierarchy.method != METHOD_AMG) {
+        *remedy = preconditioner_is_kept(pc) && (is_stuck || is_slow || looks_loose)
+                      ? REMEDY_REBUILD
+                      : NO_REMEDY;
         return SAAMG_OK;
+    }
     if (options->precision == PRECISION_MIXED &&
         (is_stuck || looks_loose || (has_stalled && verdict->energy < FLOAT_ENERGY))) {
         *remedy = REMEDY_DOUBLE;
-    } else if (is_stuck && verdict->ending == BROKE_OFF && !options->is_cautious) {
+    } else if (is_stuck && verdict->progress.ending == BROKE_OFF && !options->is_cautious) {
         *remedy = REMEDY_SAFER_SMOOTHER;
     } else if ((is_stuck || is_slow) && !pc->is_just_slow) {
         TRY(choose_for_stall(remedy, pc));
@@ -94,7 +98,7 @@ int remedy_apply(Remedy remedy, Preconditioner *pc, const Operator *exact)
                                         [REMEDY_THRESHOLD] = "threshold",
                                         [REMEDY_DIRECT] = "direct"};
     Options *options = &pc->options;
-    env_log(pc->pool.env, "the solve stalled, and recovers by the remedy %s", names[remedy]);
+    env_log(pc->pool.env, "the solve stalled, and tries the remedy %s", names[remedy]);
     pc->statistics.recoveries++;
     pc->statistics.recovery = names[remedy];
     if (remedy == REMEDY_DOUBLE) {
@@ -110,8 +114,11 @@ int remedy_apply(Remedy remedy, Preconditioner *pc, const Operator *exact)
     return set_up_again(pc, remedy == REMEDY_DOUBLE && !pc->system->matrix.source, exact);
 }
 
-const char *advice_after(const Preconditioner *pc, double iterations)
+const char *advice_after(const Preconditioner *pc, double iterations, bool is_mostly_rigid)
 {
+    if (is_mostly_rigid)
+        return "check the supports: the solution is nearly all rigid motion, which next to nothing "
+               "resists";
     if (iterations < MANY_ITERATIONS || pc->hierarchy.method != METHOD_AMG ||
         strcmp(pc->statistics.near_nullspace, "constants") != 0)
         return "none";

@@ -21,7 +21,7 @@ int remedy_choose(Remedy *remedy, Preconditioner *pc, const Verdict *verdict);
 /* Collective. Sets up again. `exact` is as hierarchy_set_up takes it. */
 int remedy_apply(Remedy remedy, Preconditioner *pc, const Operator *exact);
 
-/* What the caller could give to speed up a solve that took this many iterations, or "none". */
-const char *advice_after(const Preconditioner *pc, double iterations);
+/* What the caller could do about such a solution, or to speed up its solve; or "none". */
+const char *advice_after(const Preconditioner *pc, double iterations, bool is_mostly_rigid);
 
 #endif

@@ -39,7 +39,6 @@ static double take_step(Pcg *pcg, double low, double high, bool is_first, double
 static Ending relax(Pcg *pcg, const Goal *goal, double high, Progress *progress)
 {
     double low = high, best = progress->residual;
-    int best_at = 0;
     while (!(progress->residual <= goal->target)) {
         if (progress->iterations == goal->max_iterations)
             return RAN_OUT;
@@ -53,10 +52,11 @@ static Ending relax(Pcg *pcg, const Goal *goal, double high, Progress *progress)
         low = quotient > 0 ? fmin(low, quotient) : low;
         if (progress->residual < best / 2) {
             best = progress->residual;
-            best_at = progress->iterations;
+            progress->improved_at = progress->iterations;
         }
-        if (progress->iterations - best_at > PATIENCE * sqrt(high / low))
+        if (progress->iterations - progress->improved_at > PATIENCE * sqrt(high / low))
             return STAGNATED;
+        progress->amplification = fmax(progress->amplification, 1 / low);
     }
     return MET_TARGET;
 }
@@ -69,7 +69,11 @@ int relaxation_solve(Progress *progress, Pcg *pcg, const Layout *nodes, Goal goa
     *progress = pcg_start(pcg, &goal);
     if (progress->ending != WAS_STOPPED)
         progress->ending = relax(pcg, &goal, MARGIN * largest, progress);
-    if (progress->residual <= goal.target)
-        progress->ending = MET_TARGET;
+    if (progress->residual <= goal.target || progress->ending == STAGNATED) {
+        goal.before = *progress;
+        goal.before.ending = progress->ending == WAS_STOPPED ? WAS_STOPPED : MET_TARGET;
+        goal.has_guess = goal.is_resumed = true;
+        *progress = pcg_solve(pcg, goal);
+    }
     return SAAMG_OK;
 }

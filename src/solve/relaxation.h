@@ -4,7 +4,9 @@
  * Step and momentum are the best for a spectrum between two bounds. The upper one is estimated at
  * the start, with a margin, and makes the step safe; it rises if a step shows the operator to be
  * stiffer than the diagonal's matrix. The lower one is the least Rayleigh quotient of any step so
- * far: while it is too high, the slowest mode lags behind the rest and brings it down. */
+ * far: while it is too high, the slowest mode lags behind the rest and brings it down.
+ *
+ * A motion at rest need not be accurate, so conjugate gradients judge it, and finish it if not. */
 #ifndef SOLVE_RELAXATION_H
 #define SOLVE_RELAXATION_H
 

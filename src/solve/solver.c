@@ -1,8 +1,8 @@
 #include "solve/solver.h"
 
-#include "base/finite.h"
+#include "solve/free_motions.h"
+#include "solve/load_case.h"
 #include "solve/recovery.h"
-#include "solve/relaxation.h"
 
 #include <math.h>
 
@@ -33,7 +33,7 @@ static int create_vectors(Solver *solver)
     return SAAMG_OK;
 }
 
-static void drop_batch(Solver *solver)
+void solver_drop_batch(Solver *solver)
 {
     pool_release(&solver->batch_pool);
     solver->batch = NULL;
@@ -41,7 +41,7 @@ static void drop_batch(Solver *solver)
 
 void solver_release(Solver *solver)
 {
-    drop_batch(solver);
+    solver_drop_batch(solver);
     pool_release(&solver->case_pool);
     pool_release(&solver->operator_pool);
     preconditioner_release(&solver->pc);
@@ -55,6 +55,7 @@ static int upload_matrix(Solver *solver)
     solver->value_version = 0;
     if (system->matrix.action && !system->matrix.source && system->origin != FROM_DIAGONAL)
         TRY(supports_check_action(&system->supports, &system->matrix, system_names(system)));
+    TRY(contrast_measure(&solver->contrast, system));
     TRY(operator_renew(&solver->pcg.a, backend, &solver->operator_pool, system, old));
     TRY(comm_agree(system->comm));
     solver->value_version = system->value_version;
@@ -64,7 +65,7 @@ static int upload_matrix(Solver *solver)
 static int take_values(Solver *solver, int reuse)
 {
     double clock = clock_seconds();
-    drop_batch(solver);
+    solver_drop_batch(solver);
     solver->pc.backend->traffic = (Traffic){0};
     if (solver->value_version != solver->pc.system->value_version)
         TRY(upload_matrix(solver));
@@ -139,23 +140,34 @@ static int take_guess(Solver *solver, const double *u, double unit)
     return comm_agree(backend->comm);
 }
 
-static bool solution_is_finite(Solver *solver)
+static int check_solution(const LoadCase *c, double work)
 {
-    if (solver->port)
-        return solver->port->solution_is_finite(solver);
-    return are_finite(numbering_dofs(&solver->pc.system->numbering), solver->host);
+    Solver *solver = c->solver;
+    const System *system = solver->pc.system;
+    double largest;
+    bool is_mostly_rigid = false;
+    solver->pc.backend->ops->largest(solver->pc.backend, solver->pcg.u, &largest);
+    if (!isfinite(largest))
+        return FAIL(system->comm->env, SAAMG_ERROR_INPUT,
+                    "the solution overflows; choose other units");
+    if (!solver->port || c->verdict.reason == REASON_ROUNDING_LIMIT)
+        TRY(free_motions_dominate(&is_mostly_rigid, system, &solver->pcg, &c->verdict, solver->host,
+                                  work));
+    solver->is_mostly_rigid |= is_mostly_rigid;
+    return SAAMG_OK;
 }
 
-static int give_solution(Solver *solver, double unit, bool must_be_finite, double *u)
+static int give_solution(const LoadCase *c, double *u)
 {
+    Solver *solver = c->solver;
     const System *system = solver->pc.system;
     Backend *backend = solver->pc.backend;
-    backend->ops->combine(backend, 0, NULL, unit, solver->pcg.u);
-    if (!solver->port)
+    double work = c->unit * backend_dot(backend, solver->pcg.f, solver->pcg.u) * c->unit;
+    backend->ops->combine(backend, 0, NULL, c->unit, solver->pcg.u);
+    if (!solver->port || c->verdict.reason == REASON_ROUNDING_LIMIT)
         backend->ops->get(backend, solver->pcg.u, solver->host);
-    if (must_be_finite && !solution_is_finite(solver))
-        env_record(system->comm->env, SAAMG_ERROR_INPUT,
-                   "the solution overflows; choose other units");
+    if (is_solved(c->verdict.reason))
+        TRY(check_solution(c, work));
     TRY(comm_agree(system->comm));
     if (solver->port)
         return solver->port->give_solution(solver);
@@ -163,76 +175,29 @@ static int give_solution(Solver *solver, double unit, bool must_be_finite, doubl
     return numbering_scatter(&system->numbering, DISPLACEMENT, solver->host, u);
 }
 
-static int iterate(Solver *solver, Goal goal, Verdict *verdict)
-{
-    const System *system = solver->pc.system;
-    Progress progress;
-    if (solver->pc.options.method == METHOD_RELAXATION)
-        TRY(relaxation_solve(&progress, &solver->pcg, &system->matrix.layout, goal));
-    else
-        progress = pcg_solve(&solver->pcg, goal);
-    TRY(comm_agree(system->comm));
-    return verdict_reach(verdict, system, &solver->pcg, goal, progress);
-}
-
 /* Leaves the load, and the guess if there is one, in the backend's f and u. */
-static int take_case(Solver *solver, const double *f, const double *u, Goal *goal, double *unit)
+static int take_case(LoadCase *c, Solver *solver, const double *f, const double *u)
 {
-    const Options *options = &solver->pc.options;
-    Pcg *pcg = &solver->pcg;
-    TRY(take_load(solver, f, unit));
-    *goal = (Goal){.load = sqrt(backend_dot(pcg->backend, pcg->f, pcg->f)),
-                   .max_iterations = options->max_iterations,
-                   .is_impatient = solver->pc.hierarchy.method == METHOD_AMG};
-    goal->target = fmax(options->rtol * goal->load, options->atol / *unit);
-    goal->has_guess = options->first_guess == GUESS_GIVEN && goal->load > 0;
-    return goal->has_guess ? take_guess(solver, u, *unit) : SAAMG_OK;
-}
-
-/* Whether u has less potential energy than no motion has. Its residual may be far above the load.
- */
-static bool is_worth_keeping(const Pcg *pcg)
-{
-    return backend_dot(pcg->backend, pcg->f, pcg->u) + backend_dot(pcg->backend, pcg->r, pcg->u) >
-           0;
-}
-
-/* Goes on from u for as long as there are remedies, and after that if it was only slow. */
-static int recover(Solver *solver, Goal goal, Verdict *verdict)
-{
-    while (verdict->iterations < goal.max_iterations) {
-        Remedy remedy;
-        TRY(remedy_choose(&remedy, &solver->pc, verdict));
-        if (remedy == NO_REMEDY && verdict->ending != STALLED)
-            return SAAMG_OK;
-        goal.has_guess = is_worth_keeping(&solver->pcg);
-        goal.has_had_first_run = goal.has_stalled = false;
-        goal.is_resumed = true;
-        goal.iterations_done = verdict->iterations;
-        goal.is_impatient = remedy != NO_REMEDY;
-        if (remedy != NO_REMEDY) {
-            drop_batch(solver);
-            TRY(remedy_apply(remedy, &solver->pc, solver->pcg.a));
-        }
-        TRY(iterate(solver, goal, verdict));
-    }
-    return SAAMG_OK;
+    double unit;
+    TRY(take_load(solver, f, &unit));
+    load_case_aim(c, solver, unit);
+    return c->goal.has_guess ? take_guess(solver, u, unit) : SAAMG_OK;
 }
 
 /* `lane` is the case's in the batch, or NO_LANE. */
 static int solve_case(Solver *solver, int lane, const double *f, double *u, Verdict *verdict)
 {
-    Pcg *pcg = &solver->pcg;
-    Goal goal;
-    double unit;
-    TRY(take_case(solver, f, u, &goal, &unit));
+    LoadCase c;
+    Lanczos of_batch = {0};
+    double recoveries = solver->pc.statistics.recoveries;
+    TRY(take_case(&c, solver, f, u));
     if (lane != NO_LANE)
-        batch_hand_over(solver->batch, lane, pcg, &goal);
-    TRY(iterate(solver, goal, verdict));
-    if (goal.iterations_done)
-        pcg->lanczos = solver->batch->lane[lane].lanczos;
-    TRY(recover(solver, goal, verdict));
-    return give_solution(solver, unit, is_solved(verdict->reason), u);
+        batch_hand_over(solver->batch, lane, &solver->pcg, &c.goal, &of_batch);
+    TRY(load_case_solve(&c));
+    if (of_batch.steps > 0 && recoveries == solver->pc.statistics.recoveries)
+        solver->pcg.lanczos = of_batch;
+    *verdict = c.verdict;
+    return give_solution(&c, u);
 }
 
 /* Where case k starts in the caller's array, which is NULL on a rank without unknowns. */
@@ -254,10 +219,9 @@ static int fill_batch(Solver *solver, int cases, const double *f, const double *
         batch_clear(solver->batch);
     }
     for (int k = 0; k < cases; k++) {
-        Goal goal;
-        double unit;
-        TRY(take_case(solver, CASE(solver, f, k), CASE(solver, u, k), &goal, &unit));
-        batch_add(solver->batch, &solver->pcg, goal);
+        LoadCase c;
+        TRY(take_case(&c, solver, CASE(solver, f, k), CASE(solver, u, k)));
+        batch_add(solver->batch, &solver->pcg, c.goal);
     }
     return SAAMG_OK;
 }
@@ -288,7 +252,7 @@ static void record_case(Statistics *statistics, const Verdict *verdict, const La
 {
     CaseStatistics *worst = &statistics->worst, *c = &statistics->of_case[(int)statistics->cases++];
     *c = (CaseStatistics){.converged = is_solved(verdict->reason),
-                          .iterations = verdict->iterations,
+                          .iterations = verdict->progress.iterations,
                           .residual = verdict->residual,
                           .condition = lanczos_largest(lanczos) / lanczos_smallest(lanczos),
                           .reason = reason_name(verdict->reason)};
@@ -298,7 +262,7 @@ static void record_case(Statistics *statistics, const Verdict *verdict, const La
                          .residual = worst->residual > c->residual ? worst->residual : c->residual,
                          .condition = fmax(worst->condition, c->condition),
                          .reason = reason_name(worst_reason)};
-    env_log(statistics->env, "%d iterations, residual %.2e, reason %s", verdict->iterations,
+    env_log(statistics->env, "%d iterations, residual %.2e, reason %s", verdict->progress.iterations,
             verdict->residual, c->reason);
 }
 
@@ -314,6 +278,7 @@ static int prepare(Solver *solver, int cases)
     TRY(comm_reduce_integers(comm, REDUCE_MAX, 1, &monitors));
     monitor->is_on_some_rank = monitors > 0;
     statistics->cases = 0;
+    solver->is_mostly_rigid = false;
     pool_release(&solver->case_pool);
     return NEW(&solver->case_pool, statistics->of_case, cases);
 }
@@ -356,6 +321,6 @@ int solver_solve(Solver *solver, int cases, const double *f, double *u)
     }
     TRY(report_traffic(statistics, solver->pc.backend));
     statistics->solve_s = clock_seconds() - start;
-    statistics->advice = advice_after(&solver->pc, statistics->worst.iterations);
-    return verdict_status(&first_unsolved, statistics->env, subject, statistics->advice);
+    statistics->advice = advice_after(&solver->pc, statistics->worst.iterations, solver->is_mostly_rigid);
+    return verdict_status(&first_unsolved, statistics->env, subject, statistics->advice, solver->pc.hierarchy.method);
 }

@@ -2,6 +2,7 @@
 #ifndef SOLVE_SOLVER_H
 #define SOLVE_SOLVER_H
 
+#include "matrix/contrast.h"
 #include "solve/batch.h"
 #include "solve/preconditioner.h"
 
@@ -12,7 +13,6 @@ typedef struct Solver Solver;
 typedef struct Port {
     int (*put_load)(Solver *, double *largest); /* of this rank; infinite if it overflows */
     int (*put_guess)(Solver *);
-    bool (*solution_is_finite)(Solver *);
     int (*give_solution)(Solver *);
 } Port;
 
@@ -20,6 +20,8 @@ struct Solver {
     Preconditioner pc;
     Pcg pcg;
     int64_t value_version; /* the system's that pcg.a has, or 0 if none */
+    Contrast contrast; /* of those values */
+    bool is_mostly_rigid; /* some solution of the last solve is */
     double *host;          /* [owned dofs] a load or a solution on its way */
     double *held;          /* [extended dofs] the held unknowns' displacements */
     Batch *batch;          /* NULL until it is needed, and again after each set-up */
@@ -30,6 +32,9 @@ struct Solver {
 /* Follows preconditioner_open on solver->pc; the rest comes zeroed. */
 void solver_init(Solver *solver);
 void solver_release(Solver *solver);
+
+/* Local. Its cycle is a copy, so this comes before any set-up. */
+void solver_drop_batch(Solver *solver);
 
 /* Collective. Takes in the system's present values; `reuse` is a saamg_reuse. */
 int solver_update(Solver *solver, int reuse);

@@ -4,86 +4,120 @@
 #include <math.h>
 #include <string.h>
 
-/* A residual that stagnates is at the limit of rounding if it is within this multiple of
- * ε‖|K||u|‖, and below this share of the load. */
+/* A sum of n blocks is rounded by up to about n ε / 2 of its terms' sizes. No row is held to less
+ * than this multiple of ε. */
 #define ROUNDING_MULTIPLE 10
-#define ROUNDING_CEILING 1e-3
 
-typedef struct Motion {
-    double energy;   /* xᵀK x over Σ Kᵢᵢ xᵢ² */
-    double rounding; /* ε‖|K||x|‖ */
-    long long node;  /* that moves most */
-} Motion;
-
-static int find_busiest_node(const System *system, double own, int32_t dof, long long *node)
+static int find_busiest_node(Suspect *suspect, const System *system, double own, int32_t dof)
 {
     double most = own;
     TRY(comm_reduce(system->comm, REDUCE_MAX, 1, &most));
-    int64_t name = own == most && own > 0 ? system_node_name(system, dof) : -1;
+    int64_t node = system->matrix.layout.first + dof / system->numbering.block;
+    suspect->node = own == most && own > 0 ? node : -1;
+    TRY(comm_reduce_integers(system->comm, REDUCE_MAX, 1, &suspect->node));
+    int64_t name = own > 0 && suspect->node == node ? system_node_name(system, dof) : -1;
     TRY(comm_reduce_integers(system->comm, REDUCE_MAX, 1, &name));
-    *node = name;
+    suspect->name = name;
     return SAAMG_OK;
 }
 
-static int examine(Motion *motion, const System *system, Backend *backend, const Vector *vector)
+int verdict_suspect(Suspect *suspect, const System *system, Backend *backend, const Vector *vector)
 {
     SCOPED Pool scratch = {system->comm->env};
     const Matrix *a = &system->matrix;
-    int b = a->rows.block;
-    int32_t dofs = a->rows.nodes * b, busiest = 0;
-    double *x, *force, *bound, sums[3] = {0}, most = 0;
+    int32_t dofs = a->rows.nodes * a->rows.block, busiest = 0;
+    double *x, *force, sums[2] = {0}, most = 0;
     TRY(NEW_ZEROED(&scratch, x, system_extent(system)));
     TRY(NEW(&scratch, force, dofs));
-    TRY(NEW(&scratch, bound, dofs));
     backend->ops->get(backend, vector, x);
     TRY(supports_multiply(&system->supports, a, x, force));
-    TRY(matrix_multiply(a, true, x, bound));
     for (int32_t dof = 0; dof < dofs; dof++) {
-        double size = a->rows.value[(int64_t)dof * b + dof % b] * x[dof] * x[dof];
+        double size = matrix_diagonal(a, dof) * x[dof] * x[dof];
         sums[0] += x[dof] * force[dof];
         sums[1] += size;
-        sums[2] += bound[dof] * bound[dof];
         busiest = size > most ? dof : busiest;
         most = fmax(size, most);
     }
     TRY(comm_reduce(system->comm, REDUCE_SUM, LENGTH(sums), sums));
-    motion->energy = sums[0] / sums[1];
-    motion->rounding = DBL_EPSILON * sqrt(sums[2]);
-    return find_busiest_node(system, most, busiest, &motion->node);
+    *suspect = (Suspect){vector, sums[0] / sums[1]};
+    return find_busiest_node(suspect, system, most, busiest);
 }
 
-int verdict_reach(Verdict *verdict, const System *system, const Pcg *pcg, Goal goal,
+/* The norm of what rounding may leave in f − K u. */
+static int bound_rounding(double *bound, const System *system, const Pcg *pcg)
+{
+    SCOPED Pool scratch = {system->comm->env};
+    const Symmetric *a = &system->matrix.rows;
+    double *u, *terms, square = 0;
+    int32_t *above;
+    TRY(NEW_ZEROED(&scratch, u, system_extent(system)));
+    TRY(NEW(&scratch, terms, (int64_t)a->nodes * a->block));
+    TRY(NEW_ZEROED(&scratch, above, a->nodes));
+    pcg->backend->ops->get(pcg->backend, pcg->u, u);
+    TRY(matrix_multiply(&system->matrix, ABSOLUTE, u, terms));
+    for (int64_t k = a->lower[0]; k < a->lower[a->nodes]; k++)
+        above[a->column[k]]++;
+    for (int64_t i = 0; i < a->nodes; i++) {
+        int64_t blocks = above[i] + a->lower[i + 1] - a->lower[i] + a->remote[i + 1] - a->remote[i];
+        double share = DBL_EPSILON * fmax(ROUNDING_MULTIPLE, (double)blocks / 2);
+        for (int64_t dof = i * a->block; dof < (i + 1) * a->block; dof++)
+            square += share * terms[dof] * share * terms[dof];
+    }
+    TRY(comm_reduce(system->comm, REDUCE_SUM, 1, &square));
+    *bound = sqrt(square);
+    return SAAMG_OK;
+}
+
+/* A file's rounding can give a loose body's motion a little negative energy. So can a shift just
+ * past an eigenvalue, but that motion is no rigid one. */
+static int judge_suspect(Verdict *verdict, const System *system, Contrast contrast, double no_energy)
+{
+    SCOPED Pool scratch = {system->comm->env};
+    const Suspect *suspect = &verdict->suspect;
+    LooseBody body = {0};
+    if (suspect->energy >= -NEGATIVE_ENERGY && contrast.ratio <= DIRE_CONTRAST)
+        TRY(loose_body_find(&body, &scratch, system, suspect->node));
+    verdict->is_loose_body = body.count > 0;
+    verdict->reason =
+        suspect->energy < -no_energy && body.count == 0 ? REASON_INDEFINITE : REASON_SINGULAR;
+    return SAAMG_OK;
+}
+
+int verdict_reach(Verdict *verdict, const System *system, Contrast contrast, const Pcg *pcg, Goal goal,
                   Progress progress)
 {
     *verdict = (Verdict){progress.ending == WAS_STOPPED ? REASON_STOPPED : REASON_TOLERANCE,
-                         progress.iterations, goal.load > 0 ? progress.residual / goal.load : 0,
-                         progress.ending};
+                         progress, goal.load > 0 ? progress.residual / goal.load : 0};
     if (progress.ending == MET_TARGET || progress.ending == WAS_STOPPED)
         return SAAMG_OK;
 
     /* A load on a loose body drives both the direction and the iterate along its free motion. */
-    Motion u, suspect = {.energy = NAN};
-    TRY(examine(&u, system, pcg->backend, pcg->u));
+    Suspect u, *suspect = &verdict->suspect;
+    double rounding = 0;
+    suspect->energy = NAN;
+    TRY(verdict_suspect(&u, system, pcg->backend, pcg->u));
     if (progress.ending == BROKE_OFF)
-        TRY(examine(&suspect, system, pcg->backend, pcg->p));
-    if (!(suspect.energy <= u.energy) && !isnan(u.energy))
-        suspect = u;
-    verdict->node = suspect.node;
+        TRY(verdict_suspect(suspect, system, pcg->backend, pcg->p));
+    if (!suspect->x || (!(suspect->energy <= u.energy) && !isnan(u.energy)))
+        *suspect = u;
     verdict->energy = u.energy;
+    if (progress.is_accurate && progress.residual <= ROUNDING_CEILING * goal.load)
+        TRY(bound_rounding(&rounding, system, pcg));
+
     /* PCG breaks off before a direction is quite free. Under block Jacobi, what it expects is at
      * most the block size times the measure of `energy`. */
     double no_energy = progress.ending == BROKE_OFF ? MAX_BLOCK * FLAT : FREE_ENERGY;
-    bool is_at_limit = progress.residual <= ROUNDING_MULTIPLE * u.rounding &&
-                       progress.residual <= ROUNDING_CEILING * goal.load;
-    if (suspect.energy < -NEGATIVE_ENERGY)
+    bool has_time_left = progress.ending != RAN_OUT && progress.ending != STALLED;
+    if (suspect->energy < -NEGATIVE_ENERGY)
         verdict->reason = REASON_INDEFINITE;
-    else if ((progress.ending == RAN_OUT || progress.ending == STALLED) &&
-             !(u.energy <= FREE_ENERGY))
+    else if (!has_time_left && !(u.energy <= FREE_ENERGY))
         verdict->reason = REASON_MAX_ITERATIONS;
-    else if (is_at_limit && u.energy > FREE_ENERGY)
+    else if (progress.residual <= rounding && u.energy > FREE_ENERGY)
         verdict->reason = REASON_ROUNDING_LIMIT;
+    else if (suspect->energy <= no_energy)
+        return judge_suspect(verdict, system, contrast, no_energy);
     else
-        verdict->reason = suspect.energy <= no_energy ? REASON_SINGULAR : REASON_STAGNATION;
+        verdict->reason = REASON_STAGNATION;
     return SAAMG_OK;
 }
 
@@ -95,32 +129,66 @@ const char *reason_name(Reason reason)
     return names[reason];
 }
 
-int verdict_status(const Verdict *verdict, Env *env, const char *subject, const char *advice)
+static int explain_singular(const Verdict *verdict, Env *env, const char *subject)
 {
-    switch (verdict->reason) {
-    case REASON_STOPPED:
-        return FAIL(env, SAAMG_STOPPED, "the monitor stopped %s after %d iterations", subject,
-                    verdict->iterations);
-    case REASON_MAX_ITERATIONS:
-        return FAIL(env, SAAMG_NOT_CONVERGED, "%s has the residual %.1e after %d iterations; %s",
-                    subject, verdict->residual, verdict->iterations,
-                    strcmp(advice, "none") != 0 ? advice : "raise max_iterations");
-    case REASON_STAGNATION:
-        return FAIL(
-            env, SAAMG_NOT_CONVERGED,
-            "%s stagnated at the residual %.1e after %d iterations; look for parts that are "
-            "barely held, or try method=direct",
-            subject, verdict->residual, verdict->iterations);
-    case REASON_SINGULAR:
+    if (verdict->is_loose_body)
         return FAIL(env, SAAMG_ERROR_SINGULAR,
                     "the matrix is singular, and %s has an unbalanced load on a loose body that "
                     "includes node %lld; support it",
-                    subject, verdict->node);
+                    subject, verdict->suspect.name);
+    return FAIL(env, SAAMG_ERROR_SINGULAR,
+                "the matrix is singular in double precision: %s drives a motion whose stiffness is "
+                "lost in rounding, largest at node %lld; look there for a mechanism, a very "
+                "slender member or too large a penalty",
+                subject, verdict->suspect.name);
+}
+
+static int explain_stagnation(const Verdict *verdict, Env *env, const char *subject,
+                              const char *other_method)
+{
+    if (verdict->is_uncertain)
+        return FAIL(env, SAAMG_NOT_CONVERGED,
+                    "rounding leaves the displacements of %s uncertain, as the stiffnesses lie too "
+                    "far apart for double precision; lower the penalties that tie unknowns",
+                    subject);
+    return FAIL(env, SAAMG_NOT_CONVERGED,
+                "%s stagnated at the residual %.1e after %d iterations; look for parts that are "
+                "barely held%s",
+                subject, verdict->residual, verdict->progress.iterations, other_method);
+}
+
+static int explain_iterations(const Verdict *verdict, Env *env, const char *subject,
+                              const char *advice, const char *other_method)
+{
+    bool is_hopeless = pcg_is_hopeless(&verdict->progress), has_advice = strcmp(advice, "none");
+    return FAIL(env, SAAMG_NOT_CONVERGED, "%s has the residual %.1e after %d iterations%s; %s%s",
+                subject, verdict->residual, verdict->progress.iterations,
+                is_hopeless ? ", and is not converging" : "",
+                has_advice    ? advice
+                : is_hopeless ? "look for large penalties and parts that are barely held"
+                              : "raise max_iterations",
+                is_hopeless && !has_advice ? other_method : "");
+}
+
+int verdict_status(const Verdict *verdict, Env *env, const char *subject, const char *advice,
+                   int method)
+{
+    const char *other_method = method == METHOD_DIRECT ? "" : ", or try method=direct";
+    switch (verdict->reason) {
+    case REASON_STOPPED:
+        return FAIL(env, SAAMG_STOPPED, "the monitor stopped %s after %d iterations", subject,
+                    verdict->progress.iterations);
+    case REASON_MAX_ITERATIONS:
+        return explain_iterations(verdict, env, subject, advice, other_method);
+    case REASON_STAGNATION:
+        return explain_stagnation(verdict, env, subject, other_method);
+    case REASON_SINGULAR:
+        return explain_singular(verdict, env, subject);
     case REASON_INDEFINITE:
         return FAIL(env, SAAMG_ERROR_INDEFINITE,
                     "the matrix is not positive definite: %s met a motion of negative energy, "
                     "largest at node %lld",
-                    subject, verdict->node);
+                    subject, verdict->suspect.name);
     default:
         return SAAMG_OK;
     }

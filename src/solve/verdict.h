@@ -2,8 +2,12 @@
 #ifndef SOLVE_VERDICT_H
 #define SOLVE_VERDICT_H
 
-#include "matrix/system.h"
+#include "matrix/contrast.h"
+#include "matrix/loose_body.h"
 #include "solve/pcg.h"
+
+/* No residual above this share of the load is put down to rounding. */
+#define ROUNDING_CEILING 1e-3
 
 /* From the most successful to the least. */
 typedef enum Reason {
@@ -16,18 +20,31 @@ typedef enum Reason {
     REASON_INDEFINITE
 } Reason;
 
+/* A motion that may be why a solve failed. */
+typedef struct Suspect {
+    const Vector *x;
+    double energy;  /* xᵀK x over Σ Kᵢᵢ xᵢ² */
+    int64_t node;   /* that moves most, as a global one */
+    long long name; /* and as the caller has it */
+} Suspect;
+
 typedef struct Verdict {
     Reason reason;
-    int iterations;
-    double residual; /* over the load */
-    Ending ending;
-    double energy;  /* uᵀK u over Σ Kᵢᵢ uᵢ², if the target was missed */
-    long long node; /* the caller's, that moves most in a motion of no or of negative energy */
+    Progress progress;
+    double residual;    /* over the load */
+    bool is_uncertain;  /* it converged, but rounding may have moved u too far */
+    bool is_loose_body; /* under REASON_SINGULAR: the suspect is no mechanism or slender member */
+    /* Only if the target was missed: */
+    double energy; /* that of u */
+    Suspect suspect;
 } Verdict;
 
 /* Collective. Looks into the solver's vectors if the target was missed. */
-int verdict_reach(Verdict *verdict, const System *system, const Pcg *pcg, Goal goal,
+int verdict_reach(Verdict *verdict, const System *system, Contrast contrast, const Pcg *pcg, Goal goal,
                   Progress progress);
+
+/* Collective. The motion that `x` is, as a suspect. */
+int verdict_suspect(Suspect *suspect, const System *system, Backend *backend, const Vector *x);
 
 static inline bool is_solved(Reason reason)
 {
@@ -36,8 +53,9 @@ static inline bool is_solved(Reason reason)
 
 const char *reason_name(Reason reason);
 
-/* The status for the caller, with its message recorded. `subject` is what was solved for, and
- * `advice` is the statistic. */
-int verdict_status(const Verdict *verdict, Env *env, const char *subject, const char *advice);
+/* The status for the caller, with its message recorded. `subject` is what was solved for, `advice`
+ * is the statistic, and `method` the one in use. */
+int verdict_status(const Verdict *verdict, Env *env, const char *subject, const char *advice,
+                   int method);
 
 #endif

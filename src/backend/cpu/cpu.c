@@ -4,6 +4,7 @@
 #include "backend/cpu/storage.h"
 #include "element/element_kernels.h"
 
+#include <math.h>
 #include <string.h>
 
 /* ---- Vectors ---- */
@@ -80,6 +81,26 @@ static void dot(Backend *backend, const Vector *x, const Vector *y, Scalar resul
     double shares[BATCH_LANES] = {0};
     kernels_for(backend, x)->dot(length(x), data(x), data(y), shares);
     set_sums(backend, result, lanes(x), shares);
+}
+
+static void largest(Backend *backend, const Vector *x, double *most)
+{
+    uint64_t bits[BATCH_LANES] = {0}; /* sizes are ordered as their bits are, with NaNs last */
+    const double *entry = data(x);
+    int64_t count = length(x);
+    (void)backend;
+    for (int64_t k = 0; k < count; k += BATCH_LANES)
+        for (int j = 0; j < MIN(BATCH_LANES, count - k); j++) {
+            uint64_t own;
+            memcpy(&own, entry + k + j, sizeof own);
+            bits[j] = MAX(bits[j], own & INT64_MAX);
+        }
+    memset(most, 0, (size_t)lanes(x) * sizeof *most);
+    for (int j = 0; j < BATCH_LANES; j++) {
+        double size;
+        memcpy(&size, &bits[j], sizeof size);
+        most[j % lanes(x)] = fmax(most[j % lanes(x)], isnan(size) ? INFINITY : size);
+    }
 }
 
 static void read_lane_scalars(Backend *backend, int lane, double values[SCALAR_COUNT])
@@ -272,6 +293,7 @@ static const BackendOps cpu_ops = {
     .combine = combine,
     .convert = convert,
     .dot = dot,
+    .largest = largest,
     .read_scalars = read_scalars,
     .multiply = multiply,
     .multiply_transposed = multiply_transposed,

@@ -16,7 +16,7 @@ static const struct {
     [VECTOR_SOURCE] = {"",
                        cl_source_vector,
                        {"combine", "narrow", "widen", "inner_product", "advance", "finish_sum",
-                        "redirect", "pack", "add_packed", "leap"}},
+                        "largest", "redirect", "pack", "add_packed", "leap"}},
     [MATRIX_SOURCE] = {cl_source_slices,
                        cl_source_matrix,
                        {"fill", "refill", "pack_rows", "round_copy", "product", "product_by_teams",
@@ -31,7 +31,7 @@ static const struct {
     [ELEMENT_SOURCE] = {cl_source_formulas,
                         cl_source_element,
                         {"built_in_parts", "given_parts", "gather_parts"}},
-    [GATE_SOURCE] = {"", cl_source_gate, {"take_listed", "put_listed", "largest"}},
+    [GATE_SOURCE] = {"", cl_source_gate, {"take_listed", "put_listed"}},
 };
 
 typedef struct Program {

@@ -5,14 +5,11 @@
 #include <math.h>
 #include <string.h>
 
-enum { GROUPS = 1024 }; /* that look for the largest entry */
-
 struct Gate {
     Opencl *cl;
     const System *system;
     const cl_kernel *kernels;
     cl_mem place; /* of each of the caller's unknowns, or NULL if they are in order */
-    cl_mem partial, largest;
 
     Pool held_pool;
     int64_t value_version; /* the system's that the rest is for */
@@ -41,8 +38,6 @@ static int create(Gate **created, Opencl *cl, Pool *pool, const System *system)
     TRY(pool_status(gate));
     *gate = (Gate){cl, system, .held_pool = {pool->env}};
     TRY(device_kernels(cl->device, (Variant){GATE_SOURCE, DOUBLE}, &gate->kernels));
-    TRY(buffer_create(&gate->partial, cl, &trial, GROUPS, sizeof(double), NULL));
-    TRY(buffer_create(&gate->largest, cl, &trial, 1, sizeof(double), NULL));
     if (place)
         TRY(buffer_create(&gate->place, cl, &trial, system->unknowns.count, sizeof *place, place));
     pool_absorb(pool, &trial);
@@ -96,20 +91,6 @@ static void put_listed(const Gate *gate, int64_t count, cl_mem list, cl_mem from
            FACTOR(keep), BUFFER(memory_of(x)));
 }
 
-double gate_largest(const Gate *gate, const Vector *x)
-{
-    Opencl *cl = gate->cl;
-    cl_kernel kernel = gate->kernels[LARGEST];
-    int64_t length = (int64_t)x->nodes * x->block, group = kernel_group(cl, kernel);
-    int64_t groups = MIN(GROUPS, length / group + 1);
-    double largest = 0;
-    LAUNCH(cl, kernel, groups * group, INTEGER(length), BUFFER(memory_of(x)),
-           BUFFER(gate->partial));
-    LAUNCH(cl, kernel, 1, INTEGER(groups), BUFFER(gate->partial), BUFFER(gate->largest));
-    queue_read(cl, gate->largest, 0, sizeof largest, &largest);
-    return largest;
-}
-
 /* The host finds the row to name. */
 static int refuse_entry(const Gate *gate, cl_mem from, const char *what)
 {
@@ -130,8 +111,8 @@ int gate_take(const Gate *gate, cl_mem from, const char *what, bool divides, Vec
     take_listed(gate, gate->held, gate->dofs, memory_of(x), divides ? gate->diagonal : NULL,
                 gate->waiting);
     put_listed(gate, gate->held, gate->dofs, NULL, 0, x);
-    *largest = gate_largest(gate, x);
-    return isinf(*largest) ? refuse_entry(gate, from, what) : queue_status(gate->cl);
+    vector_largest(&gate->cl->backend, x, largest);
+    return isinf(*largest) ? refuse_entry(gate, from, what) : SAAMG_OK;
 }
 
 /* Adds the entries of `pull` that are not zero, and packs it to do so. */
@@ -153,7 +134,7 @@ static int add_sparse(const Gate *gate, double *pull, Vector *x, double *largest
     TRY(buffer_create(&list, gate->cl, &scratch, count, sizeof *dof, dof));
     TRY(buffer_create(&values, gate->cl, &scratch, count, sizeof *pull, pull));
     put_listed(gate, count, list, values, 1, x);
-    *largest = gate_largest(gate, x);
+    vector_largest(&gate->cl->backend, x, largest);
     return SAAMG_OK;
 }
 

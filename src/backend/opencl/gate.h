@@ -27,9 +27,6 @@ int gate_take(const Gate *gate, cl_mem from, const char *what, bool divides, Vec
  * bus. */
 int gate_reduce_load(const Gate *gate, Vector *x, double *work, double *held, double *largest);
 
-/* Local. Infinite if an entry is not finite. */
-double gate_largest(const Gate *gate, const Vector *x);
-
 /* Local. `to` gets x, which is spoilt. Its held unknowns are those of `held`, over the owned dofs,
  * or those that wait if that is NULL. */
 int gate_give(const Gate *gate, Vector *x, const double *held, cl_mem to);

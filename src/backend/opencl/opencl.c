@@ -34,6 +34,7 @@ static const BackendOps opencl_ops = {
     .combine = vector_combine,
     .convert = vector_convert,
     .dot = vector_dot,
+    .largest = vector_largest,
     .read_scalars = scalars_read,
     .multiply = matrix_product,
     .multiply_transposed = matrix_product_transposed,

@@ -14,7 +14,7 @@ typedef struct Opencl {
     Device *device;
     int64_t launched;
     cl_event milestone; /* the end of the last full round of launches, or NULL */
-    cl_mem scalars, partial_sums;
+    cl_mem scalars, partial_sums, largest;
     double host_scalars[SCALAR_COUNT]; /* the sums over several ranks */
     float staging[STAGING_FLOATS];
 } Opencl;

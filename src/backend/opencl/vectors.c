@@ -18,6 +18,7 @@ static cl_kernel kernel(const Vector *x, int which)
 int scalars_create(Opencl *cl, Pool *pool)
 {
     TRY(buffer_create(&cl->scalars, cl, pool, SCALAR_COUNT, sizeof(double), cl->host_scalars));
+    TRY(buffer_create(&cl->largest, cl, pool, 1, sizeof(double), NULL));
     return buffer_create(&cl->partial_sums, cl, pool, MOST_SUMS, sizeof(double), NULL);
 }
 
@@ -130,6 +131,18 @@ void vector_dot(Backend *backend, const Vector *x, const Vector *y, Scalar resul
     LAUNCH(cl, kernel(x, INNER_PRODUCT), s.items, INTEGER(length(x)), INTEGER(s.length),
            BUFFER(memory_of(x)), BUFFER(memory_of(y)), BUFFER(cl->partial_sums));
     finish_sum(cl, x, cl->partial_sums, s.count, result);
+}
+
+void vector_largest(Backend *backend, const Vector *x, double *most)
+{
+    Opencl *cl = (Opencl *)backend;
+    cl_kernel largest = kernel(x, LARGEST);
+    int64_t group = kernel_group(cl, largest), groups = MIN(MOST_SUMS, length(x) / group + 1);
+    LAUNCH(cl, largest, groups * group, INTEGER(length(x)), BUFFER(memory_of(x)),
+           BUFFER(cl->partial_sums));
+    LAUNCH(cl, largest, 1, INTEGER(groups), BUFFER(cl->partial_sums), BUFFER(cl->largest));
+    queue_read(cl, cl->largest, 0, sizeof *most, most);
+    *most = queue_status(cl) == SAAMG_OK ? *most : INFINITY;
 }
 
 void vector_advance(Backend *backend, Scalar rz, const Vector *p, const Vector *q, Vector *u,

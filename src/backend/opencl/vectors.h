@@ -31,6 +31,7 @@ void vector_get(Backend *, const Vector *x, double *host);
 void vector_combine(Backend *, double a, const Vector *x, double b, Vector *y);
 void vector_convert(Backend *, double a, const Vector *s, const Vector *x, Vector *y);
 void vector_dot(Backend *, const Vector *x, const Vector *y, Scalar result);
+void vector_largest(Backend *, const Vector *x, double *most);
 void vector_advance(Backend *, Scalar rz, const Vector *p, const Vector *q, Vector *u, Vector *r);
 void vector_redirect(Backend *, Scalar rz, Scalar previous, const Vector *z, Vector *p);
 void vector_leap(Backend *, const Leap *, Vector *u, Vector *v, Vector *work);

@@ -1,0 +1,24 @@
+/* How far the stiffnesses of the free unknowns lie apart.
+ *
+ * A penalty that ties unknowns together, or a stiff part in a soft one, makes their common motion
+ * look stiffer to a preconditioner than it is, by up to the contrast. An iteration meets that
+ * motion only once all else has converged so much further. */
+#ifndef MATRIX_CONTRAST_H
+#define MATRIX_CONTRAST_H
+
+#include "matrix/system.h"
+
+/* Above the first, a penalty's load can hide what rounding does to the rest. Above the second, that
+ * may matter under any load, and a tie's common motion may look free. */
+#define DOUBTFUL_CONTRAST 1e5
+#define DIRE_CONTRAST 1e10
+
+typedef struct Contrast {
+    double ratio;         /* of the largest to the least diagonal entry of one kind of unknown */
+    bool is_equilibrated; /* all are near 1, as after a scaling, which hides any contrast */
+} Contrast;
+
+/* Collective. */
+int contrast_measure(Contrast *contrast, const System *system);
+
+#endif

@@ -1,0 +1,202 @@
+#include "matrix/reactions.h"
+
+#include "matrix/attachment.h"
+#include "matrix/format.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+/* A row resists a translation if that takes this share of its diagonal: above a file's rounding. */
+#define RESISTANCE 1e-5
+
+/* What is lost of a reaction may be this share of the largest. */
+#define TOLERANCE 1e-4
+
+typedef enum RowKind { FREE, PRESCRIBED, UNIT, PENALTY, WEAK_PENALTY, ZEROED, UNUSED } RowKind;
+
+typedef struct Reactions {
+    const System *system;
+    int block;
+    int64_t dofs;
+    uint8_t *kind;        /* [owned dofs] a RowKind */
+    const double *blocks; /* on the diagonal, uncut */
+    double *attached;     /* [owned dofs] about what is lost of the diagonal */
+    double *motion;       /* [extended dofs] u less the translation of all supports */
+    double *doubt;        /* [owned dofs] about what is lost of the force */
+    double *x, *y;        /* work; x is extended */
+} Reactions;
+
+static bool is_support(RowKind kind)
+{
+    return kind == UNIT || kind == PENALTY || kind == WEAK_PENALTY;
+}
+
+static double diagonal_of(const Reactions *r, int64_t dof)
+{
+    return r->blocks[dof * r->block + dof % r->block];
+}
+
+static RowKind classify(const Reactions *r, int64_t dof)
+{
+    uint8_t held = r->system->supports.held[dof];
+    if (held & HELD_BY_CALLER)
+        return PRESCRIBED;
+    if (!held)
+        return is_penalty(r->attached[dof], diagonal_of(r, dof)) ? WEAK_PENALTY : FREE;
+    if (r->system->numbering.name[dof] < 0 || diagonal_of(r, dof) == 0)
+        return UNUSED;
+    return r->attached[dof] == 0 ? ZEROED : held & ONE_SIDED ? UNIT : PENALTY;
+}
+
+static int prepare(Reactions *r, Pool *pool, const System *system)
+{
+    const Matrix *a = &system->matrix;
+    *r = (Reactions){system, a->rows.block, numbering_dofs(&system->numbering)};
+    TRY(supports_uncut_diagonal(&r->blocks, pool, &system->supports, a));
+    TRY(attachment_measure(&r->attached, pool,
+                           (AttachmentQuery){a, &system->supports, NULL, PENALTY_SHARE,
+                                             .skips_own_node = true, a->action != NULL}));
+    TRY(NEW(pool, r->kind, r->dofs));
+    for (int64_t dof = 0; dof < r->dofs; dof++)
+        r->kind[dof] = (uint8_t)classify(r, dof);
+    TRY(NEW(pool, r->motion, system_extent(system)));
+    TRY(NEW(pool, r->doubt, r->dofs));
+    TRY(NEW(pool, r->x, system_extent(system)));
+    return NEW(pool, r->y, r->dofs);
+}
+
+/* y = K x, less the entries among the supports of each node. Unit rows have their columns'. */
+static int multiply_known(const Reactions *r, double *x, double *y)
+{
+    const Matrix *a = &r->system->matrix;
+    const Supports *supports = &r->system->supports;
+    int b = r->block;
+    TRY(a->action ? a->action->apply(a->action, x, y) : matrix_multiply(a, BETWEEN_NODES, x, y));
+    for (int64_t k = 0; !a->action && k < supports->count; k++) {
+        Cut cut = supports->cut[k];
+        if (cut.row / b != cut.column / b)
+            y[cut.row] += cut.value * x[cut.column];
+    }
+    for (int64_t row = 0; row < r->dofs; row++)
+        for (int64_t q = 0, column = row - row % b; q < b; q++, column++) {
+            bool is_lost = is_support(r->kind[row]) && is_support(r->kind[column]);
+            y[row] += (!is_lost - (a->action != NULL)) * r->blocks[row * b + q] * x[column];
+        }
+    return SAAMG_OK;
+}
+
+/* What all ranks have in the rows of one component, as maxima. */
+typedef struct Survey {
+    double resisting_row, zeroed_row, weak_row; /* an id, or -1 */
+    double highest, negated_lowest;             /* of the supports' displacements */
+} Survey;
+
+/* Leaves the forces of a unit translation in r->y. */
+static int survey_translation(Survey *s, const Reactions *r, int component, const double *u)
+{
+    const Numbering *numbering = &r->system->numbering;
+    for (int64_t dof = 0; dof < r->dofs; dof++)
+        r->x[dof] = numbering_component(numbering, dof) == component;
+    TRY(multiply_known(r, r->x, r->y));
+    *s = (Survey){-1, -1, -1, -INFINITY, -INFINITY};
+    for (int64_t dof = 0; dof < r->dofs; dof++) {
+        double id = (double)numbering->name[dof];
+        if (r->x[dof] == 0)
+            continue;
+        if (r->kind[dof] == FREE && fabs(r->y[dof]) > RESISTANCE * diagonal_of(r, dof))
+            s->resisting_row = id;
+        s->zeroed_row = r->kind[dof] == ZEROED ? id : s->zeroed_row;
+        s->weak_row = r->kind[dof] == WEAK_PENALTY ? id : s->weak_row;
+        if (is_support(r->kind[dof])) {
+            s->highest = fmax(s->highest, u[dof]);
+            s->negated_lowest = fmax(s->negated_lowest, -u[dof]);
+        }
+    }
+    return comm_reduce(r->system->comm, REDUCE_MAX, sizeof *s / sizeof(double), (double *)s);
+}
+
+static int refuse(const Reactions *r, double id, const char *why)
+{
+    return FAIL(r->system->comm->env, SAAMG_ERROR_UNAVAILABLE,
+                "the matrix does not hold the reactions: row %lld %s; give the matrix without "
+                "supports, and hold them with saamg_matrix_prescribe",
+                as_given((int64_t)id, r->system->base), why);
+}
+
+/* Takes the supports' middle displacement out of the motion, and what each penalty has left of its
+ * own out of its node's forces. */
+static void translate(const Reactions *r, int component, double middle, double *force)
+{
+    int b = r->block;
+    for (int64_t dof = 0; dof < r->dofs; dof++) {
+        if (r->x[dof] == 0)
+            continue;
+        double rest = r->motion[dof] - middle;
+        r->motion[dof] = rest = fabs(rest) > 4 * DBL_EPSILON * fabs(middle) ? rest : 0;
+        if (r->kind[dof] != PENALTY && r->kind[dof] != WEAK_PENALTY)
+            continue;
+        /* An action's product has the penalty in it, and leaves its rounding behind. */
+        r->doubt[dof] = r->system->matrix.action ? DBL_EPSILON * diagonal_of(r, dof) : 0;
+        for (int64_t row = dof - component % b; row < dof - component % b + b; row++)
+            force[row] -= is_support(r->kind[row]) ? r->y[row] * rest : 0;
+    }
+}
+
+static int take_out_translations(const Reactions *r, const double *u, double *force)
+{
+    int64_t has_supports = false;
+    for (int64_t dof = 0; dof < r->dofs; dof++)
+        has_supports |= r->kind[dof] == PRESCRIBED || is_support(r->kind[dof]);
+    TRY(comm_reduce_integers(r->system->comm, REDUCE_MAX, 1, &has_supports));
+    for (int c = 0; c < system_translations(r->system); c++) {
+        Survey s;
+        TRY(survey_translation(&s, r, c, u));
+        if (s.resisting_row < 0 && isfinite(s.highest))
+            translate(r, c, (s.highest - s.negated_lowest) / 2, force);
+        else if (s.resisting_row >= 0 && s.zeroed_row >= 0)
+            return refuse(r, s.zeroed_row, "has lost its couplings");
+        else if (s.resisting_row >= 0 && (s.weak_row >= 0 || !has_supports))
+            return refuse(r, s.resisting_row, "is held by a deleted support or a soft spring");
+    }
+    return SAAMG_OK;
+}
+
+/* Forces of different components are compared as the roots of energies. */
+static int require_certain(const Reactions *r, const double *force)
+{
+    double largest = 0;
+    for (int64_t dof = 0; dof < r->dofs; dof++)
+        if (r->attached[dof] > 0 && (is_support(r->kind[dof]) || r->kind[dof] == PRESCRIBED))
+            largest = fmax(largest, fabs(force[dof]) / sqrt(r->attached[dof]));
+    TRY(comm_reduce(r->system->comm, REDUCE_MAX, 1, &largest));
+    for (int64_t dof = 0; dof < r->dofs; dof++)
+        if (is_support(r->kind[dof]) &&
+            r->doubt[dof] * fabs(r->motion[dof]) > TOLERANCE * largest * sqrt(r->attached[dof]))
+            return refuse(r, (double)r->system->numbering.name[dof],
+                          "is a support that moves and has lost its own stiffness");
+    return SAAMG_OK;
+}
+
+int reactions_find(const System *system, const double *u, double *f)
+{
+    SCOPED Pool scratch = {system->comm->env};
+    Reactions r;
+    double *force;
+    TRY(prepare(&r, &scratch, system));
+    TRY(NEW_ZEROED(&scratch, force, r.dofs));
+    memcpy(r.motion, u, (size_t)r.dofs * sizeof *u);
+    memcpy(r.doubt, r.attached, (size_t)r.dofs * sizeof *u);
+    TRY(take_out_translations(&r, u, force));
+
+    TRY(multiply_known(&r, r.motion, r.y));
+    memcpy(r.x, u, (size_t)r.dofs * sizeof *u);
+    for (int64_t dof = 0; dof < r.dofs; dof++)
+        force[dof] += r.y[dof];
+    TRY(multiply_known(&r, r.x, r.y));
+    for (int64_t dof = 0; dof < r.dofs; dof++)
+        f[dof] = r.kind[dof] == PRESCRIBED ? r.y[dof] - f[dof]
+                 : is_support(r.kind[dof]) ? force[dof]
+                                           : 0;
+    return require_certain(&r, f);
+}

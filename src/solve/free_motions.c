@@ -1,0 +1,173 @@
+#include "solve/free_motions.h"
+
+#include "matrix/modes.h"
+#include "sparse/block.h"
+
+#include <math.h>
+
+/* A load is balanced on a motion if its work is below this share of the sum of its terms' sizes,
+ * which six printed digits meet. A direction of CG is too rough a motion to show more than the
+ * second before the solve. */
+#define BALANCE 1e-5
+#define ROUGH_BALANCE 1e-2
+
+/* Collective. |x·force| over |x|·|f|. */
+static int find_imbalance(double *share, const System *system, const double *x, const double *force,
+                          const double *f)
+{
+    double sums[2] = {0};
+    for (int64_t dof = 0; dof < numbering_dofs(&system->numbering); dof++) {
+        sums[0] += x[dof] * force[dof];
+        sums[1] += fabs(x[dof] * f[dof]);
+    }
+    TRY(comm_reduce(system->comm, REDUCE_SUM, LENGTH(sums), sums));
+    *share = sums[0] == 0 ? 0 : fabs(sums[0]) / sums[1];
+    return SAAMG_OK;
+}
+
+static int download(double **host, Pool *pool, const Pcg *pcg, const Vector *x)
+{
+    TRY(NEW(pool, *host, (int64_t)x->nodes * x->block));
+    pcg->backend->ops->get(pcg->backend, x, *host);
+    return SAAMG_OK;
+}
+
+/* The near null space gives all of a body's motions at once. What it lacks, as a mechanism or the
+ * rotations of a body without coordinates, comes one breakdown at a time, unless it could be the
+ * common motion of a tie. A penalty's load also makes any other look balanced. */
+int free_motions_take_out(Deflation *deflation, const System *system, Contrast contrast, const Pcg *pcg,
+                          Verdict *verdict, bool *has_taken)
+{
+    SCOPED Pool scratch = {system->comm->env};
+    const Suspect *suspect = &verdict->suspect;
+    LooseBody body;
+    double *f, *direction, imbalance;
+    *has_taken = false;
+    if (!(fabs(suspect->energy) <= NEGATIVE_ENERGY) || contrast.ratio > DIRE_CONTRAST)
+        return SAAMG_OK;
+    TRY(download(&f, &scratch, pcg, pcg->f));
+    TRY(loose_body_find(&body, &scratch, system, suspect->node));
+    for (int m = 0; m < body.count; m++) {
+        TRY(find_imbalance(&imbalance, system, body.motion[m], f, f));
+        if (imbalance > BALANCE * fmin(1, DOUBTFUL_CONTRAST / contrast.ratio)) {
+            verdict->reason = REASON_SINGULAR;
+            verdict->is_loose_body = true;
+            return SAAMG_OK;
+        }
+    }
+    for (int m = 0; m < body.count; m++) {
+        bool is_new;
+        TRY(deflation_add(deflation, pcg->backend, &system->matrix, body.motion[m], &is_new));
+        *has_taken |= is_new;
+    }
+    if (*has_taken || verdict->progress.ending != BROKE_OFF || contrast.ratio > DOUBTFUL_CONTRAST || contrast.is_equilibrated)
+        return SAAMG_OK;
+    TRY(download(&direction, &scratch, pcg, suspect->x));
+    TRY(find_imbalance(&imbalance, system, direction, f, f));
+    if (imbalance <= ROUGH_BALANCE)
+        TRY(deflation_add(deflation, pcg->backend, &system->matrix, direction, has_taken));
+    return SAAMG_OK;
+}
+
+/* The work of the residual is free of a rough motion's errors, and that of the load is free of the
+ * matrix's rounding. Either shows a balance. */
+int free_motions_judge(Verdict *verdict, const Verdict *first, const System *system, Pcg *pcg,
+                       const Goal *goal)
+{
+    SCOPED Pool scratch = {system->comm->env};
+    double *f, *r, worst = 0;
+    operator_multiply(pcg->backend, pcg->a, -1, pcg->u, pcg->f, pcg->r);
+    double residual = sqrt(backend_dot(pcg->backend, pcg->r, pcg->r));
+    verdict->residual = residual / goal->load;
+    if (!is_solved(verdict->reason))
+        return SAAMG_OK;
+    TRY(download(&f, &scratch, pcg, pcg->f));
+    TRY(download(&r, &scratch, pcg, pcg->r));
+    for (const FreeMotion *m = pcg->deflation->first; m; m = m->next) {
+        double of_load, of_residual;
+        TRY(find_imbalance(&of_load, system, m->host, f, f));
+        TRY(find_imbalance(&of_residual, system, m->host, r, f));
+        worst = fmax(worst, fmin(of_load, of_residual));
+    }
+    if (worst <= BALANCE && verdict->residual <= ROUNDING_CEILING) {
+        verdict->reason = residual <= goal->target ? REASON_TOLERANCE : REASON_ROUNDING_LIMIT;
+        return SAAMG_OK;
+    }
+    verdict->reason = MAX(first->reason, REASON_SINGULAR);
+    verdict->is_loose_body = first->is_loose_body;
+    verdict->suspect = first->suspect;
+    return SAAMG_OK;
+}
+
+/* ---- Solutions that are nearly all rigid motion ---- */
+
+enum { SAMPLES = 1000 }; /* of a rank's nodes, so that the test costs a solve nothing */
+
+/* A node moves if it has the first share of the largest node's Σ Kᵢᵢ uᵢ², and the motion is rigid
+ * if the modes leave the second share of that sum over all such. A bent cantilever leaves 1e-2. */
+#define MOVING 1e-6
+#define MISFIT 1e-4
+
+static double size_of_node(const Matrix *a, const double *u, int64_t i)
+{
+    double size = 0;
+    for (int64_t dof = i * a->rows.block; dof < (i + 1) * a->rows.block; dof++)
+        size += matrix_diagonal(a, dof) * u[dof] * u[dof];
+    return size;
+}
+
+/* Least squares, by the normal equations with u as one more mode: its pivot is the misfit. */
+static int is_rigid(bool *rigid, const System *system, const double *u, int64_t step, double least)
+{
+    enum { ORDER = MAX_BLOCK + 1 };
+    const Matrix *a = &system->matrix;
+    int b = a->rows.block, count = modes_count(system), n = count + 1;
+    double centre[3] = {0}, gram[ORDER * ORDER] = {0}, own[ORDER], springs[ORDER], work[ORDER];
+    TRY(modes_centre(system, centre));
+    for (int64_t i = 0; i < a->rows.nodes; i += step) {
+        double modes[MAX_AREA] = {0};
+        if (size_of_node(a, u, i) < least)
+            continue;
+        modes_of_node(system, i, centre, modes);
+        for (int c = 0; c < b; c++)
+            for (int p = 0; p < n; p++)
+                for (int q = 0; q <= p; q++)
+                    gram[p * n + q] += (double)step * matrix_diagonal(a, i * b + c) *
+                                       (p < count ? modes[c * count + p] : u[i * b + c]) *
+                                       (q < count ? modes[c * count + q] : u[i * b + c]);
+    }
+    TRY(comm_reduce(a->comm, REDUCE_SUM, n * n, gram));
+    for (int p = 0; p < n; p++)
+        own[p] = gram[p * n + p];
+    cholesky_invert(n, gram, own, springs, work);
+    *rigid = springs[count] > 0 || 1 <= MISFIT * own[count] * gram[n * n - 1] * gram[n * n - 1];
+    return SAAMG_OK;
+}
+
+int free_motions_dominate(bool *dominate, const System *system, const Pcg *pcg,
+                          const Verdict *verdict, const double *u, double work)
+{
+    SCOPED Pool scratch = {system->comm->env};
+    const Matrix *a = &system->matrix;
+    int64_t step = a->rows.nodes / SAMPLES + 1;
+    double sum = 0, largest = 0;
+    for (int64_t i = 0; i < a->rows.nodes; i += step) {
+        sum += (double)step * size_of_node(a, u, i);
+        largest = fmax(largest, size_of_node(a, u, i));
+    }
+    TRY(comm_reduce(a->comm, REDUCE_SUM, 1, &sum));
+    *dominate = false;
+    if (!(work < NEGATIVE_ENERGY * sum))
+        return SAAMG_OK;
+    TRY(comm_reduce(a->comm, REDUCE_MAX, 1, &largest));
+    TRY(is_rigid(dominate, system, u, step, MOVING * largest));
+    if (*dominate || !modes_are_constants(system) || verdict->reason != REASON_ROUNDING_LIMIT)
+        return SAAMG_OK;
+    /* Constants cannot follow a rotation, but they can show that nothing holds the body. */
+    Suspect suspect;
+    LooseBody body;
+    TRY(verdict_suspect(&suspect, system, pcg->backend, pcg->u));
+    TRY(loose_body_find(&body, &scratch, system, suspect.node));
+    *dominate = body.count > 0;
+    return SAAMG_OK;
+}

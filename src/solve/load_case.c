@@ -1,0 +1,280 @@
+#include "solve/load_case.h"
+
+#include "base/idmap.h"
+#include "solve/free_motions.h"
+#include "solve/recovery.h"
+#include "solve/relaxation.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+/* The error may be this many times the relative residual that is asked for. */
+#define ERROR_PER_RESIDUAL 1e4
+
+/* The corners and the grading of any mesh make a contrast this large, which hides nothing. */
+#define ORDINARY_CONTRAST 50
+#define SAFETY 10 /* of the estimate, at the least */
+
+/* The diagonal is blind to smooth errors, by up to about this much, and a good guess never lets the
+ * iteration meet them. */
+#define BLINDNESS 1e8
+
+/* No tolerance asks what rounding does to u to be below this. It is sampled so many times, unless
+ * it lies too far below for that to be luck. */
+#define ROUNDING_TOLERANCE 1e-4
+#define ROUNDING (8 * DBL_EPSILON) /* of a row's force, at the most */
+#define FAR_BELOW 1e-3
+enum { SAMPLES = 4 };
+
+/* A load is stiff, as a penalty's is, if the diagonal alone would take this share of its work. */
+#define STIFF_SHARE 1e-2
+
+void load_case_aim(LoadCase *c, Solver *solver, double unit)
+{
+    const Preconditioner *pc = &solver->pc;
+    const Options *options = &pc->options;
+    const Pcg *pcg = &solver->pcg;
+    Goal goal = {.load = sqrt(backend_dot(pcg->backend, pcg->f, pcg->f)),
+                 .enough = options->atol / unit,
+                 .max_iterations = options->max_iterations,
+                 .is_impatient = pc->hierarchy.method == METHOD_AMG || preconditioner_is_kept(pc)};
+    double tolerance = ERROR_PER_RESIDUAL * options->rtol;
+    goal.target = fmax(options->rtol * goal.load, goal.enough);
+    goal.error_target = tolerance / fmax(SAFETY, solver->contrast.ratio / ORDINARY_CONTRAST);
+    goal.has_guess = options->first_guess == GUESS_GIVEN && goal.load > 0;
+    double unknowns = (double)pc->system->numbering.callers.total;
+    bool is_blind = pcg->cycle->level->treatment == BY_DIAGONAL && goal.has_guess;
+    goal.before.amplification = is_blind ? fmin(unknowns * unknowns, BLINDNESS) : 1;
+    *c = (LoadCase){solver, goal, unit, tolerance, .deflation.pool = {pc->pool.env}};
+}
+
+static int iterate(LoadCase *c)
+{
+    const System *system = c->solver->pc.system;
+    Pcg *pcg = &c->solver->pcg;
+    Progress progress;
+    if (c->solver->pc.options.method == METHOD_RELAXATION && !c->goal.is_resumed)
+        TRY(relaxation_solve(&progress, pcg, &system->matrix.layout, c->goal));
+    else
+        progress = pcg_solve(pcg, c->goal);
+    TRY(comm_agree(system->comm));
+    return verdict_reach(&c->verdict, system, c->solver->contrast, pcg, c->goal, progress);
+}
+
+/* Goes on from u, or from zero. The condition number stays that of the first run, if no other. */
+static int resume(LoadCase *c, bool from_u)
+{
+    Pcg *pcg = &c->solver->pcg;
+    const Progress *so_far = &c->verdict.progress;
+    Lanczos lanczos = pcg->lanczos;
+    c->goal.before = (Progress){MET_TARGET, so_far->iterations, so_far->improved_at,
+                                .amplification = from_u ? so_far->amplification : 1};
+    c->goal.has_guess = from_u;
+    c->goal.is_resumed = true;
+    TRY(iterate(c));
+    if (pcg->lanczos.steps == 0)
+        pcg->lanczos = lanczos;
+    return SAAMG_OK;
+}
+
+/* ---- Failures ---- */
+
+/* Whether u has less potential energy than no motion has. Its residual may be far above the load.
+ */
+static bool is_worth_keeping(const Pcg *pcg)
+{
+    return backend_dot(pcg->backend, pcg->f, pcg->u) + backend_dot(pcg->backend, pcg->r, pcg->u) >
+           0;
+}
+
+/* Starts anew without the free motions behind the verdict, if the load is balanced on them. */
+static int deflate(LoadCase *c, bool *has_deflated)
+{
+    Pcg *pcg = &c->solver->pcg;
+    TRY(free_motions_take_out(&c->deflation, c->solver->pc.system, c->solver->contrast, pcg, &c->verdict, has_deflated));
+    if (!*has_deflated)
+        return SAAMG_OK;
+    pcg->deflation = &c->deflation;
+    return resume(c, false);
+}
+
+/* Goes on for as long as there are free motions or remedies, and after that if it was only slow. A
+ * motion of a little energy may be a soft spring's, so it is taken for free only in the last resort.
+ */
+static int recover(LoadCase *c)
+{
+    Solver *solver = c->solver;
+    const Verdict *verdict = &c->verdict;
+    while (verdict->reason > REASON_STOPPED &&
+           verdict->progress.iterations < c->goal.max_iterations) {
+        Remedy remedy;
+        bool has_deflated = false;
+        TRY(remedy_choose(&remedy, &solver->pc, verdict));
+        if (verdict->is_loose_body || (remedy == NO_REMEDY && verdict->progress.ending != STALLED))
+            TRY(deflate(c, &has_deflated));
+        if (has_deflated)
+            continue;
+        if (remedy == NO_REMEDY && verdict->progress.ending != STALLED)
+            return SAAMG_OK;
+        bool keeps_u = is_worth_keeping(&solver->pcg);
+        c->goal.is_impatient = remedy != NO_REMEDY;
+        if (remedy != NO_REMEDY) {
+            solver_drop_batch(solver);
+            TRY(remedy_apply(remedy, &solver->pc, solver->pcg.a));
+        }
+        TRY(resume(c, keeps_u));
+    }
+    return SAAMG_OK;
+}
+
+static int resume_and_recover(LoadCase *c)
+{
+    TRY(resume(c, true));
+    return recover(c);
+}
+
+/* ---- Successes that may be false ---- */
+
+/* Satisfies the rows that were guessed to be supports, and solves again for what that does to the
+ * load, until it does nothing. A true penalty takes one round, and a wrong guess more. */
+static int relax_supports(LoadCase *c)
+{
+    Solver *solver = c->solver;
+    const System *system = solver->pc.system;
+    const Supports *supports = &system->supports;
+    SCOPED Pool scratch = {system->comm->env};
+    Backend *backend = solver->pc.backend;
+    Pcg *pcg = &solver->pcg;
+    int64_t dofs = numbering_dofs(&system->numbering);
+    double *uncoupled, *u;
+    TRY(NEW(&scratch, uncoupled, dofs));
+    TRY(NEW(&scratch, u, system_extent(system)));
+    supports_copy(supports, solver->held, uncoupled);
+    for (int before = -1; is_solved(c->verdict.reason) && c->verdict.progress.iterations > before;) {
+        before = c->verdict.progress.iterations;
+        backend->ops->get(backend, pcg->u, u);
+        for (int64_t dof = 0; dof < dofs; dof++)
+            u[dof] *= c->unit;
+        supports_copy(supports, solver->held, u);
+        TRY(supports_relax(supports, &system->matrix, uncoupled, u, solver->host));
+        supports_copy(supports, u, solver->held);
+        backend->ops->put(backend, solver->host, pcg->q);
+        double change = sqrt(backend_dot(backend, pcg->q, pcg->q)) / c->unit;
+        if (change <= DBL_EPSILON * c->goal.load)
+            break;
+        backend->ops->combine(backend, 1 / c->unit, pcg->q, 1, pcg->f);
+        c->goal.load = fmax(c->goal.load, change);
+        c->goal.target = fmax(c->goal.target, solver->pc.options.rtol * change);
+        TRY(resume_and_recover(c));
+    }
+    return SAAMG_OK;
+}
+
+static bool has_stiff_load(Pcg *pcg)
+{
+    return cycle_diagonal_work(pcg->cycle, pcg->f) >
+           STIFF_SHARE * backend_dot(pcg->backend, pcg->f, pcg->u);
+}
+
+static double rounding_limit(const LoadCase *c)
+{
+    return fmax(c->tolerance, ROUNDING_TOLERANCE);
+}
+
+static void doubt(Verdict *verdict)
+{
+    verdict->reason = REASON_STAGNATION;
+    verdict->is_uncertain = true;
+}
+
+/* Forces like those that rounding leaves in K u, and their norm. */
+static double put_noise(const Solver *solver, int sample, Vector *noise)
+{
+    const Matrix *a = &solver->pc.system->matrix;
+    Backend *backend = solver->pc.backend;
+    int64_t first = a->layout.first * a->rows.block;
+    backend->ops->get(backend, solver->pcg.u, solver->host);
+    for (int64_t dof = 0; dof < (int64_t)a->rows.nodes * a->rows.block; dof++)
+        solver->host[dof] *= random_unit((uint64_t)((first + dof) * SAMPLES + sample)) * matrix_diagonal(a, dof);
+    backend->ops->put(backend, solver->host, noise);
+    backend->ops->combine(backend, 0, NULL, ROUNDING, noise);
+    return sqrt(backend_dot(backend, noise, noise));
+}
+
+/* Refines u, as the iteration leaves more rounding in the residual than one product does. Then
+ * solves for that much, as LAPACK's forward error bound does, and fails if it moves u too far. */
+static int measure_rounding(LoadCase *c)
+{
+    Solver *solver = c->solver;
+    SCOPED Pool scratch = {solver->pc.pool.env};
+    Backend *backend = solver->pc.backend;
+    Pcg probe = solver->pcg;
+    probe.monitor = (Monitor){0};
+    TRY(preconditioner_vector(&solver->pc, &scratch, &probe.f));
+    TRY(preconditioner_vector(&solver->pc, &scratch, &probe.u));
+    TRY(comm_agree(backend->comm));
+    Goal goal = {put_noise(solver, 0, probe.f), INFINITY, .max_iterations = c->goal.max_iterations,
+                 .before.amplification = 1, .is_rough = true};
+    c->goal.is_rough = true;
+    TRY(resume_and_recover(c));
+    double limit = rounding_limit(c), most = 0, sizes[BATCH_LANES];
+    for (int sample = 0; sample < SAMPLES && is_solved(c->verdict.reason); sample++) {
+        goal.load = sample ? put_noise(solver, sample, probe.f) : goal.load;
+        Ending ending = pcg_solve(&probe, goal).ending;
+        pcg_relative_sizes(&solver->pcg, probe.u, sizes);
+        if (ending == BROKE_OFF || !(sizes[0] <= limit))
+            doubt(&c->verdict);
+        if ((most = fmax(most, sizes[0])) < FAR_BELOW * limit)
+            break;
+    }
+    return comm_agree(backend->comm);
+}
+
+static int confirm(LoadCase *c)
+{
+    Solver *solver = c->solver;
+    const System *system = solver->pc.system;
+    double contrast = solver->contrast.ratio;
+    bool has_guesses, asks_little = c->verdict.progress.residual <= c->goal.enough;
+    if (!asks_little && solver->contrast.is_equilibrated && (solver->pc.statistics.singular || has_stiff_load(&solver->pcg))) {
+        contrast = INFINITY;
+        c->goal.error_target = 0;
+        TRY(resume_and_recover(c));
+    }
+    TRY(supports_have_guesses(&system->supports, &system->matrix, &has_guesses));
+    if (has_guesses)
+        TRY(relax_supports(c));
+    if (c->goal.load == 0 || (asks_little && c->goal.enough > 0) || !is_solved(c->verdict.reason))
+        return SAAMG_OK;
+    if (contrast > DIRE_CONTRAST ||
+        (contrast > DOUBTFUL_CONTRAST &&
+         (c->verdict.reason == REASON_ROUNDING_LIMIT || has_stiff_load(&solver->pcg))))
+        TRY(measure_rounding(c));
+    if (is_solved(c->verdict.reason) && ROUNDING * c->verdict.progress.amplification > rounding_limit(c))
+        doubt(&c->verdict);
+    return SAAMG_OK;
+}
+
+static int solve(LoadCase *c)
+{
+    Solver *solver = c->solver;
+    TRY(iterate(c));
+    Verdict first = c->verdict;
+    TRY(recover(c));
+    if (is_solved(c->verdict.reason))
+        TRY(confirm(c));
+    if (!solver->pcg.deflation)
+        return SAAMG_OK;
+    TRY(free_motions_judge(&c->verdict, &first, solver->pc.system, &solver->pcg, &c->goal));
+    solver->pc.statistics.singular = solver->pc.statistics.singular || is_solved(c->verdict.reason);
+    return SAAMG_OK;
+}
+
+int load_case_solve(LoadCase *c)
+{
+    int status = solve(c);
+    c->solver->pcg.deflation = NULL;
+    pool_release(&c->deflation.pool);
+    return status;
+}
