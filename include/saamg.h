@@ -192,9 +192,9 @@ SAAMG_API int saamg_matrix_prescribe(saamg_matrix *matrix, int format, int64_t c
 /* Collective. y = K x, with K as you gave it. */
 SAAMG_API int saamg_matrix_multiply(saamg_matrix *matrix, const double *x, double *y);
 
-/* Collective. The forces of the supports: K u - f at prescribed unknowns, and zero at free ones.
- * A unit or penalty row has lost its own stiffness, so it reports the force of the other unknowns
- * on it, which is the reaction of a support that does not move. */
+/* Collective. The forces of the supports: K u - f at prescribed unknowns, the force on the
+ * structure at unit and penalty rows, and zero at free unknowns. If the matrix no longer holds
+ * those forces, as after rows and columns were zeroed, it returns SAAMG_ERROR_UNAVAILABLE. */
 SAAMG_API int saamg_matrix_reactions(saamg_matrix *matrix, const double *f, const double *u,
                                      double *reactions);
 
@@ -366,8 +366,9 @@ SAAMG_API int saamg_solver_set_monitor(saamg_solver *solver, saamg_monitor_fn mo
  * matrix-free mesh. */
 SAAMG_API int saamg_solver_update(saamg_solver *solver, int reuse);
 
-/* Collective. Solves K u = f. SAAMG_OK means that the recomputed residual met the tolerance, or the
- * limit of rounding. u is read only if the option "first_guess" is "given"; it may be f itself. */
+/* Collective. Solves K u = f. SAAMG_OK means that the recomputed residual met the tolerance or the
+ * limit of rounding, and that the estimated error in u is within 1e4 times "rtol". u is read only
+ * if the option "first_guess" is "given"; it may be f itself. */
 SAAMG_API int saamg_solver_solve(saamg_solver *solver, const double *f, double *u);
 
 /* Collective. Solves for `count` loads, stored one after another, as are their solutions. Returns

@@ -251,6 +251,14 @@ for flag in --rhs --coords --dofs --nullspace; do
 done
 [ "$(cksum K.mtx f.mtx)" = "$before" ] || fail "an input has changed"
 
+# A remedy that was tried in vain is no recovery
+awk 'BEGIN { n = 3000; print "%%MatrixMarket matrix coordinate real symmetric"; print n, n, 3 * n - 3
+    for (i = 1; i <= n; i++) { s[i] = 1 + 999 * (i % 2); print i, i, 6.000001 * s[i] * s[i]
+        if (i > 1) print i, i - 1, -4 * s[i] * s[i - 1]
+        if (i > 2) print i, i - 2, s[i] * s[i - 2] } }' OFMT=%.17g >stalls.mtx
+run 1 1 solve stalls.mtx --set method=amg --set coarse_size=12 --set max_iterations=100
+has out 'tried in vain the remedy'
+
 # Bad input
 refused 2 'absent.mtx: cannot open' solve absent.mtx
 refused 2 "pull.mtx has 2 rows, but K.mtx has $n" solve K.mtx --rhs pull.mtx

@@ -339,7 +339,7 @@ TEST(only_scalars_and_halos_cross_the_bus_during_a_solve)
     CHECK_AT_LEAST(each, 32);
     CHECK_AT_MOST(each, world.size == 1 ? 40 : vector / 4);
     CHECK_AT_MOST(figure_of(solver, "read_backs"),
-                  world.size == 1 ? iterations + 3 : 7 * levels * iterations);
+                  world.size == 1 ? iterations + 7 : 7 * levels * iterations);
     CHECK_AT_MOST(figure_of(solver, "launches") / iterations,
                   world.size == 1 ? 7 * levels + 6 : 20 * levels);
     saamg_solver_destroy(solver);

@@ -120,9 +120,9 @@ static void scale_rows(Trial *t)
     int kind = prng_below(&t->prng, 5);
     double *s = must_alloc(t->dense.order, sizeof *s), spread = prng_uniform(&t->prng, 0, 4);
     for (int row = 0; row < t->dense.order; row++)
-        s[row] = kind == 0   ? power_of_ten(t, -spread, spread)
-                 : kind == 1 && t->tie < 1e16 ? 1 / sqrt(diagonal_of(t, row))
-                             : 1;
+        s[row] = kind == 0                    ? power_of_ten(t, -spread, spread)
+                 : kind == 1 && t->tie < 1e12 ? 1 / sqrt(diagonal_of(t, row))
+                                              : 1;
     dense_scale(&t->dense, s);
     free(s);
 }

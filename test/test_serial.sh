@@ -1,4 +1,4 @@
-# MPI=0 METIS=0 OPENCL=0 builds, installs and solves with a C compiler alone.
+# MPI=0 METIS=0 OPENCL=0 builds, installs and solves with a C compiler and zlib alone.
 set -euo pipefail
 unset MAKEFLAGS
 work=$(mktemp -d)
@@ -21,7 +21,7 @@ make -s -j2 install MPI=0 METIS=0 OPENCL=0 MPICC=false FC=false CXX=false CFLAGS
 cmp include/saamg.h "$prefix/include/saamg.h"
 [ ! -e "$prefix/include/saamg_mpi.h" ] || fail "saamg_mpi.h was installed"
 ! readelf -d "$prefix/lib/libsaamg.so" "$prefix/bin/saamg" | grep NEEDED |
-    grep -Ev '\[(lib(c|m|g?omp)\.so|ld-)' || fail "more than the compiler's libraries is needed"
+    grep -Ev '\[(lib(c|m|z|g?omp)\.so|ld-)' || fail "more than zlib and the compiler's libraries is needed"
 OUT=$prefix/lib HEADERS="include/saamg.h include/saamg_opencl.h" MPI_CFLAGS= bash test/test_abi.sh
 
 examples=$PWD/examples

@@ -11,7 +11,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
+#include <string.h>
 
 static Share mesh_and_partition(const Structure *structure, int div, Results *results)
 {
@@ -104,11 +104,17 @@ static double *von_mises_stress(saamg_matrix *matrix, const Mesh *mesh, const do
     return von_mises;
 }
 
+/* getrusage would tell the parent's peak if that is higher. */
 static double peak_bytes(void)
 {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return world_reduce(1024 * (double)usage.ru_maxrss, MPI_SUM);
+    FILE *status = fopen("/proc/self/status", "r");
+    double kibibytes = 0;
+    for (char line[256]; status && fgets(line, sizeof line, status);)
+        if (strncmp(line, "VmHWM:", strlen("VmHWM:")) == 0)
+            kibibytes = strtod(line + strlen("VmHWM:"), NULL);
+    if (status)
+        fclose(status);
+    return world_reduce(1024 * kibibytes, MPI_SUM);
 }
 
 int main(int argc, char **argv)

@@ -8,7 +8,8 @@
 #define FIELD(name) #name, offsetof(Options, name)
 
 const OptionRow option_table[OPTION_COUNT] = {
-    {FIELD(rtol), OPTION_REAL, "1e-8", "0 to 1", "Residual to reach, relative to the load"},
+    {FIELD(rtol), OPTION_REAL, "1e-8", "0 to 1",
+     "Residual to reach, relative to the load; the error in u must also be within 1e4 times this"},
     {FIELD(atol), OPTION_REAL, "0", "0 to 1e300", "Residual that is enough whatever the load"},
     {FIELD(max_iterations), OPTION_INTEGER, "1000", "0 to 10000000",
      "Iterations after which a solve gives up"},

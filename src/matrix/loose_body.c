@@ -121,8 +121,9 @@ static int is_resisted(int64_t *resisted, const Matrix *a, Trial t)
     TRY(comm_reduce(a->comm, REDUCE_MAX, 1, &largest));
     *resisted = false;
     for (int64_t dof = 0; dof < dofs; dof++)
-        *resisted |= fabs(t.force[dof]) > FILE_ROUNDING * terms[dof] +
-                                              FIT_ROUNDING * largest * sqrt(matrix_diagonal(a, dof));
+        *resisted |=
+            fabs(t.force[dof]) >
+            FILE_ROUNDING * terms[dof] + FIT_ROUNDING * largest * sqrt(matrix_diagonal(a, dof));
     return comm_reduce_integers(a->comm, REDUCE_MAX, 1, resisted);
 }
 

@@ -224,8 +224,8 @@ int supports_have_guesses(const Supports *supports, const Matrix *a, bool *have)
     int64_t found = false;
     for (int64_t k = 0; k < supports->count; k++) {
         Cut cut = supports->cut[k];
-        found |= is_guess(supports, cut.row) && cut.value != 0 &&
-                 (a->action || cut.row != cut.column);
+        found |=
+            is_guess(supports, cut.row) && cut.value != 0 && (a->action || cut.row != cut.column);
     }
     TRY(comm_reduce_integers(a->comm, REDUCE_MAX, 1, &found));
     *have = found;

@@ -9,7 +9,7 @@
 
 #include "base/env.h"
 
-/* Local, on one thread at a time. Has `work` fill `bytes` bytes, which are then copied to `answer`,
+/* Local. Has `work` fill `bytes` bytes, which are then copied to `answer`,
  * and gives what it returned in *outcome. The calling thread waits meanwhile. Fails if the work is
  * cut short. */
 typedef int IsolatedWork(void *data, void *answer);

@@ -56,13 +56,18 @@ static int run_child(Errand *errand)
     return 0;
 }
 
-/* METIS seeds `rand`, which draws on the state of `random`. */
+/* METIS seeds `rand`, which draws on the state of `random`. The process has only one, so the
+ * threads of independent contexts take turns. */
 static int run_with_own_rand(Errand *errand)
 {
     int32_t state[RANDOM_WORDS];
-    char *hosts = initstate(1, (char *)state, sizeof state);
-    int error = run_child(errand);
-    setstate(hosts);
+    int error;
+#pragma omp critical(saamg_rand)
+    {
+        char *hosts = initstate(1, (char *)state, sizeof state);
+        error = run_child(errand);
+        setstate(hosts);
+    }
     return error;
 }
 

@@ -53,8 +53,7 @@ static int freeze(Batch *batch)
     for (int k = 0; k < BATCH_LANES; k++) {
         const Lane *lane = &batch->lane[k];
         bool moves = k < batch->count && lane->progress.ending == MET_TARGET &&
-                     !has_arrived(lane) &&
-                     lane->progress.iterations < lane->goal.max_iterations;
+                     !has_arrived(lane) && lane->progress.iterations < lane->goal.max_iterations;
         batch->pcg.backend->is_frozen[k] = !moves;
         moving += moves;
     }

@@ -37,8 +37,8 @@ void batch_add(Batch *batch, Pcg *plain, Goal goal);
 /* Collective. Iterates until fewer than FEWEST_LANES cases have further to go. */
 void batch_run(Batch *batch);
 
-/* Local. Gives `plain` the iterate of a case, and its history to the goal and to `lanczos`. A case that broke off is
- * left to start anew, since its verdict rests on the direction that broke. */
+/* Local. Gives `plain` the iterate of a case, and its history to the goal and to `lanczos`. A case
+ * that broke off is left to start anew, since its verdict rests on the direction that broke. */
 void batch_hand_over(const Batch *batch, int index, Pcg *plain, Goal *goal, Lanczos *lanczos);
 
 #endif

@@ -1,9 +1,9 @@
 /* Taking free motions out of the iteration.
  *
  * Rounded entries leave a loose body's motions X with a little energy of either sign, and its load
- * a little out of balance. With D the diagonal of K and Xᵀ D X = I, the iteration keeps to Xᵀ D u = 0
- * and ignores residuals along D X. Those constraints act as just enough supports, so they carry no
- * force under a balanced load even if X is known only roughly. */
+ * a little out of balance. With D the diagonal of K and Xᵀ D X = I, the iteration keeps to Xᵀ D u =
+ * 0 and ignores residuals along D X. Those constraints act as just enough supports, so they carry
+ * no force under a balanced load even if X is known only roughly. */
 #ifndef SOLVE_DEFLATION_H
 #define SOLVE_DEFLATION_H
 

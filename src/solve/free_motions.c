@@ -11,17 +11,25 @@
 #define BALANCE 1e-5
 #define ROUGH_BALANCE 1e-2
 
+/* In a direction without load, the terms are rounding themselves. So their sum counts as at least
+ * this share of the most that a load of this size could do. */
+#define LEAST_WORK 1e-4
+
 /* Collective. |x·force| over |x|·|f|. */
 static int find_imbalance(double *share, const System *system, const double *x, const double *force,
                           const double *f)
 {
-    double sums[2] = {0};
+    double sums[4] = {0};
     for (int64_t dof = 0; dof < numbering_dofs(&system->numbering); dof++) {
         sums[0] += x[dof] * force[dof];
         sums[1] += fabs(x[dof] * f[dof]);
+        sums[2] += x[dof] * matrix_diagonal(&system->matrix, dof) * x[dof];
+        sums[3] += f[dof] / matrix_diagonal(&system->matrix, dof) * f[dof];
     }
     TRY(comm_reduce(system->comm, REDUCE_SUM, LENGTH(sums), sums));
-    *share = sums[0] == 0 ? 0 : fabs(sums[0]) / sums[1];
+    *share = sums[0] == 0
+                 ? 0
+                 : fabs(sums[0]) / fmax(sums[1], LEAST_WORK * sqrt(sums[2]) * sqrt(sums[3]));
     return SAAMG_OK;
 }
 
@@ -35,8 +43,8 @@ static int download(double **host, Pool *pool, const Pcg *pcg, const Vector *x)
 /* The near null space gives all of a body's motions at once. What it lacks, as a mechanism or the
  * rotations of a body without coordinates, comes one breakdown at a time, unless it could be the
  * common motion of a tie. A penalty's load also makes any other look balanced. */
-int free_motions_take_out(Deflation *deflation, const System *system, Contrast contrast, const Pcg *pcg,
-                          Verdict *verdict, bool *has_taken)
+int free_motions_take_out(Deflation *deflation, const System *system, Contrast contrast,
+                          const Pcg *pcg, Verdict *verdict, bool *has_taken)
 {
     SCOPED Pool scratch = {system->comm->env};
     const Suspect *suspect = &verdict->suspect;
@@ -60,7 +68,8 @@ int free_motions_take_out(Deflation *deflation, const System *system, Contrast c
         TRY(deflation_add(deflation, pcg->backend, &system->matrix, body.motion[m], &is_new));
         *has_taken |= is_new;
     }
-    if (*has_taken || verdict->progress.ending != BROKE_OFF || contrast.ratio > DOUBTFUL_CONTRAST || contrast.is_equilibrated)
+    if (*has_taken || verdict->progress.ending != BROKE_OFF || contrast.ratio > DOUBTFUL_CONTRAST ||
+        contrast.is_equilibrated)
         return SAAMG_OK;
     TRY(download(&direction, &scratch, pcg, suspect->x));
     TRY(find_imbalance(&imbalance, system, direction, f, f));

@@ -6,8 +6,8 @@
 
 /* Collective. Adds the free motions behind a failure to the deflation, unless the load is out of
  * balance on them; then the verdict may come to say so. */
-int free_motions_take_out(Deflation *deflation, const System *system, Contrast contrast, const Pcg *pcg,
-                          Verdict *verdict, bool *has_taken);
+int free_motions_take_out(Deflation *deflation, const System *system, Contrast contrast,
+                          const Pcg *pcg, Verdict *verdict, bool *has_taken);
 
 /* Collective, after a solve under pcg->deflation. Gives the verdict the true residual, and the
  * reason of the `first` one if the constraints carry more than the load's rounding. */

@@ -27,6 +27,9 @@
 #define FAR_BELOW 1e-3
 enum { SAMPLES = 4 };
 
+/* A free motion may be a tie's, if rounding takes this share of the softest stiffness. */
+#define LOST_TIE 1e-2
+
 /* A load is stiff, as a penalty's is, if the diagonal alone would take this share of its work. */
 #define STIFF_SHARE 1e-2
 
@@ -92,7 +95,8 @@ static bool is_worth_keeping(const Pcg *pcg)
 static int deflate(LoadCase *c, bool *has_deflated)
 {
     Pcg *pcg = &c->solver->pcg;
-    TRY(free_motions_take_out(&c->deflation, c->solver->pc.system, c->solver->contrast, pcg, &c->verdict, has_deflated));
+    TRY(free_motions_take_out(&c->deflation, c->solver->pc.system, c->solver->contrast, pcg,
+                              &c->verdict, has_deflated));
     if (!*has_deflated)
         return SAAMG_OK;
     pcg->deflation = &c->deflation;
@@ -100,7 +104,8 @@ static int deflate(LoadCase *c, bool *has_deflated)
 }
 
 /* Goes on for as long as there are free motions or remedies, and after that if it was only slow. A
- * motion of a little energy may be a soft spring's, so it is taken for free only in the last resort.
+ * motion of a little energy may be a soft spring's, so it is taken for free only in the last
+ * resort.
  */
 static int recover(LoadCase *c)
 {
@@ -151,7 +156,8 @@ static int relax_supports(LoadCase *c)
     TRY(NEW(&scratch, uncoupled, dofs));
     TRY(NEW(&scratch, u, system_extent(system)));
     supports_copy(supports, solver->held, uncoupled);
-    for (int before = -1; is_solved(c->verdict.reason) && c->verdict.progress.iterations > before;) {
+    for (int before = -1;
+         is_solved(c->verdict.reason) && c->verdict.progress.iterations > before;) {
         before = c->verdict.progress.iterations;
         backend->ops->get(backend, pcg->u, u);
         for (int64_t dof = 0; dof < dofs; dof++)
@@ -196,7 +202,8 @@ static double put_noise(const Solver *solver, int sample, Vector *noise)
     int64_t first = a->layout.first * a->rows.block;
     backend->ops->get(backend, solver->pcg.u, solver->host);
     for (int64_t dof = 0; dof < (int64_t)a->rows.nodes * a->rows.block; dof++)
-        solver->host[dof] *= random_unit((uint64_t)((first + dof) * SAMPLES + sample)) * matrix_diagonal(a, dof);
+        solver->host[dof] *=
+            random_unit((uint64_t)((first + dof) * SAMPLES + sample)) * matrix_diagonal(a, dof);
     backend->ops->put(backend, solver->host, noise);
     backend->ops->combine(backend, 0, NULL, ROUNDING, noise);
     return sqrt(backend_dot(backend, noise, noise));
@@ -223,6 +230,8 @@ static int measure_rounding(LoadCase *c)
         goal.load = sample ? put_noise(solver, sample, probe.f) : goal.load;
         Ending ending = pcg_solve(&probe, goal).ending;
         pcg_relative_sizes(&solver->pcg, probe.u, sizes);
+        if (ending == BROKE_OFF && solver->contrast.ratio <= DIRE_CONTRAST)
+            break; /* on a free motion that the set-up did not meet */
         if (ending == BROKE_OFF || !(sizes[0] <= limit))
             doubt(&c->verdict);
         if ((most = fmax(most, sizes[0])) < FAR_BELOW * limit)
@@ -231,29 +240,63 @@ static int measure_rounding(LoadCase *c)
     return comm_agree(backend->comm);
 }
 
+/* A unit diagonal may hide any contrast, so the solve goes on as if it did. A loose body does not
+ * bear that, and keeps what it had. */
+static int assume_any_contrast(LoadCase *c)
+{
+    SCOPED Pool scratch = {c->solver->pc.pool.env};
+    Backend *backend = c->solver->pc.backend;
+    Verdict verdict = c->verdict;
+    Vector *u = c->solver->pcg.u, *kept;
+    TRY(preconditioner_vector(&c->solver->pc, &scratch, &kept));
+    TRY(comm_agree(backend->comm));
+    backend->ops->combine(backend, 1, u, 0, kept);
+    double error_target = c->goal.error_target;
+    c->goal.error_target = 0;
+    TRY(resume_and_recover(c));
+    c->goal.error_target = error_target;
+    if (c->verdict.reason != REASON_SINGULAR)
+        return is_solved(c->verdict.reason) ? measure_rounding(c) : SAAMG_OK;
+    backend->ops->combine(backend, 1, kept, 0, u);
+    verdict.progress.iterations = c->verdict.progress.iterations;
+    c->verdict = verdict;
+    c->solver->pc.statistics.singular = true;
+    return SAAMG_OK;
+}
+
+/* Whether the residual could be blind to what rounding has done to u. */
+static bool is_doubtful(const LoadCase *c)
+{
+    return c->verdict.reason == REASON_ROUNDING_LIMIT || has_stiff_load(&c->solver->pcg);
+}
+
+static int check_rounding(LoadCase *c)
+{
+    Contrast contrast = c->solver->contrast;
+    bool is_singular = c->solver->pc.statistics.singular || c->solver->pcg.deflation;
+    if (is_singular && ROUNDING * contrast.ratio > LOST_TIE)
+        doubt(&c->verdict);
+    else if (contrast.ratio > DIRE_CONTRAST ||
+             (!is_singular && contrast.ratio > DOUBTFUL_CONTRAST && is_doubtful(c)))
+        TRY(measure_rounding(c));
+    else if (!is_singular && contrast.is_equilibrated && is_doubtful(c))
+        TRY(assume_any_contrast(c));
+    if (is_solved(c->verdict.reason) &&
+        ROUNDING * c->verdict.progress.amplification > rounding_limit(c))
+        doubt(&c->verdict);
+    return SAAMG_OK;
+}
+
 static int confirm(LoadCase *c)
 {
-    Solver *solver = c->solver;
-    const System *system = solver->pc.system;
-    double contrast = solver->contrast.ratio;
-    bool has_guesses, asks_little = c->verdict.progress.residual <= c->goal.enough;
-    if (!asks_little && solver->contrast.is_equilibrated && (solver->pc.statistics.singular || has_stiff_load(&solver->pcg))) {
-        contrast = INFINITY;
-        c->goal.error_target = 0;
-        TRY(resume_and_recover(c));
-    }
+    const System *system = c->solver->pc.system;
+    bool has_guesses;
     TRY(supports_have_guesses(&system->supports, &system->matrix, &has_guesses));
     if (has_guesses)
         TRY(relax_supports(c));
-    if (c->goal.load == 0 || (asks_little && c->goal.enough > 0) || !is_solved(c->verdict.reason))
-        return SAAMG_OK;
-    if (contrast > DIRE_CONTRAST ||
-        (contrast > DOUBTFUL_CONTRAST &&
-         (c->verdict.reason == REASON_ROUNDING_LIMIT || has_stiff_load(&solver->pcg))))
-        TRY(measure_rounding(c));
-    if (is_solved(c->verdict.reason) && ROUNDING * c->verdict.progress.amplification > rounding_limit(c))
-        doubt(&c->verdict);
-    return SAAMG_OK;
+    bool is_enough = c->goal.enough > 0 && c->verdict.progress.residual <= c->goal.enough;
+    return c->goal.load > 0 && !is_enough && is_solved(c->verdict.reason) ? check_rounding(c)
+                                                                          : SAAMG_OK;
 }
 
 static int solve(LoadCase *c)

@@ -215,8 +215,7 @@ Progress pcg_solve(Pcg *pcg, Goal goal)
         before = progress.residual;
     }
     /* A run that was cut short may have come far enough. Step 1 leaves p for the verdict. */
-    if (!needs_no_estimate(&goal, &progress) &&
-        (progress.residual <= goal.target || progress.ending == BROKE_OFF))
+    if (progress.residual <= goal.target && !needs_no_estimate(&goal, &progress))
         is_accurate_by(precondition(pcg, 1, progress.residual), pcg, &goal, &progress);
     if (is_done(&goal, &progress))
         progress.ending = MET_TARGET;

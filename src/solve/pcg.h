@@ -57,7 +57,7 @@ typedef struct Goal {
     bool has_guess;    /* otherwise u starts as zero */
     bool is_resumed;   /* the monitor has seen the start */
     bool is_impatient; /* a stall ends the solve */
-    bool is_rough; /* a few digits of the correction are accurate enough */
+    bool is_rough;     /* a few digits of the correction are accurate enough */
 } Goal;
 
 /* Collective. Allocates nothing, and leaves a device's failure for the next comm_agree. */
@@ -83,7 +83,7 @@ void pcg_judge_error(Progress *progress, const Goal *goal, double size);
 typedef struct Memory {
     double expected;      /* p·B⁻¹p */
     double inverse_trace; /* of the Lanczos matrix: Σ p·B⁻¹p / p·A p */
-    double first; /* r·B r, at the start */
+    double first;         /* r·B r, at the start */
     double checkpoint;    /* when it was last checked for a stall */
     double least;         /* and when it was last halved */
 } Memory;

@@ -14,7 +14,7 @@ typedef struct Preconditioner {
     Statistics statistics;
     int64_t value_version, support_version; /* the system's that it serves, or 0 if none */
     int64_t rebuilt_version;                /* the values that its prolongators were made for */
-    int64_t set_up_version; /* and those of all the rest */
+    int64_t set_up_version;                 /* and those of all the rest */
     bool is_just_slow;                      /* since that rebuild, a stall has found no remedy */
     Vector *r;                              /* for preconditioner_apply */
     struct Gate *gate;       /* for the caller's vectors on a device, once there have been any */

@@ -36,27 +36,33 @@ static int has_contrast(const System *system, bool *has)
 
 static int choose_for_stall(Remedy *remedy, const Preconditioner *pc)
 {
-    bool applies = false;
+    const Options *options = &pc->options;
+    bool is_uneven, wants_factor = false;
     *remedy = REMEDY_REBUILD;
     if (pc->rebuilt_version != pc->value_version)
         return SAAMG_OK;
-    if (pc->options.strength_threshold == 0)
-        TRY(has_contrast(pc->system, &applies));
-    *remedy = applies ? REMEDY_THRESHOLD : NO_REMEDY;
-    if (applies || pc->options.method != METHOD_AUTO)
+    TRY(has_contrast(pc->system, &is_uneven));
+    *remedy = REMEDY_THRESHOLD;
+    if (is_uneven && options->strength_threshold == 0)
         return SAAMG_OK;
-    TRY(factor_beats_slow_multigrid(&pc->hierarchy, &applies));
-    *remedy = applies ? REMEDY_DIRECT : NO_REMEDY;
+    if (options->method == METHOD_AUTO)
+        TRY(factor_beats_slow_multigrid(&pc->hierarchy, &wants_factor));
+    /* In floats, a penalty swallows the structure beside it. */
+    *remedy = wants_factor                                         ? REMEDY_DIRECT
+              : is_uneven && options->precision == PRECISION_MIXED ? REMEDY_DOUBLE
+                                                                   : NO_REMEDY;
     return SAAMG_OK;
 }
 
 int remedy_choose(Remedy *remedy, Preconditioner *pc, const Verdict *verdict)
 {
     const Options *options = &pc->options;
-    bool has_stalled = verdict->progress.ending == STALLED, is_stuck = verdict->reason == REASON_STAGNATION;
+    bool has_stalled = verdict->progress.ending == STALLED,
+         is_stuck = verdict->reason == REASON_STAGNATION;
     bool is_slow = has_stalled && verdict->reason == REASON_MAX_ITERATIONS;
     /* Floats can make a slender part look loose, though the set-up found it held. */
-    bool looks_loose = verdict->reason == REASON_SINGULAR && !pc->statistics.singular && !verdict->is_loose_body;
+    bool looks_loose =
+        verdict->reason == REASON_SINGULAR && !pc->statistics.singular && !verdict->is_loose_body;
     *remedy = NO_REMEDY;
     if (pc->hierarchy.method != METHOD_AMG) {
         *remedy = preconditioner_is_kept(pc) && (is_stuck || is_slow || looks_loose)

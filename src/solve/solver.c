@@ -262,8 +262,8 @@ static void record_case(Statistics *statistics, const Verdict *verdict, const La
                          .residual = worst->residual > c->residual ? worst->residual : c->residual,
                          .condition = fmax(worst->condition, c->condition),
                          .reason = reason_name(worst_reason)};
-    env_log(statistics->env, "%d iterations, residual %.2e, reason %s", verdict->progress.iterations,
-            verdict->residual, c->reason);
+    env_log(statistics->env, "%d iterations, residual %.2e, reason %s",
+            verdict->progress.iterations, verdict->residual, c->reason);
 }
 
 static int prepare(Solver *solver, int cases)
@@ -321,6 +321,8 @@ int solver_solve(Solver *solver, int cases, const double *f, double *u)
     }
     TRY(report_traffic(statistics, solver->pc.backend));
     statistics->solve_s = clock_seconds() - start;
-    statistics->advice = advice_after(&solver->pc, statistics->worst.iterations, solver->is_mostly_rigid);
-    return verdict_status(&first_unsolved, statistics->env, subject, statistics->advice, solver->pc.hierarchy.method);
+    statistics->advice =
+        advice_after(&solver->pc, statistics->worst.iterations, solver->is_mostly_rigid);
+    return verdict_status(&first_unsolved, statistics->env, subject, statistics->advice,
+                          solver->pc.hierarchy.method);
 }

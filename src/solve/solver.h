@@ -20,8 +20,8 @@ struct Solver {
     Preconditioner pc;
     Pcg pcg;
     int64_t value_version; /* the system's that pcg.a has, or 0 if none */
-    Contrast contrast; /* of those values */
-    bool is_mostly_rigid; /* some solution of the last solve is */
+    Contrast contrast;     /* of those values */
+    bool is_mostly_rigid;  /* some solution of the last solve is */
     double *host;          /* [owned dofs] a load or a solution on its way */
     double *held;          /* [extended dofs] the held unknowns' displacements */
     Batch *batch;          /* NULL until it is needed, and again after each set-up */

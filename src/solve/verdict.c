@@ -70,7 +70,8 @@ static int bound_rounding(double *bound, const System *system, const Pcg *pcg)
 
 /* A file's rounding can give a loose body's motion a little negative energy. So can a shift just
  * past an eigenvalue, but that motion is no rigid one. */
-static int judge_suspect(Verdict *verdict, const System *system, Contrast contrast, double no_energy)
+static int judge_suspect(Verdict *verdict, const System *system, Contrast contrast,
+                         double no_energy)
 {
     SCOPED Pool scratch = {system->comm->env};
     const Suspect *suspect = &verdict->suspect;
@@ -83,8 +84,8 @@ static int judge_suspect(Verdict *verdict, const System *system, Contrast contra
     return SAAMG_OK;
 }
 
-int verdict_reach(Verdict *verdict, const System *system, Contrast contrast, const Pcg *pcg, Goal goal,
-                  Progress progress)
+int verdict_reach(Verdict *verdict, const System *system, Contrast contrast, const Pcg *pcg,
+                  Goal goal, Progress progress)
 {
     *verdict = (Verdict){progress.ending == WAS_STOPPED ? REASON_STOPPED : REASON_TOLERANCE,
                          progress, goal.load > 0 ? progress.residual / goal.load : 0};

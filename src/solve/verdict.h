@@ -40,8 +40,8 @@ typedef struct Verdict {
 } Verdict;
 
 /* Collective. Looks into the solver's vectors if the target was missed. */
-int verdict_reach(Verdict *verdict, const System *system, Contrast contrast, const Pcg *pcg, Goal goal,
-                  Progress progress);
+int verdict_reach(Verdict *verdict, const System *system, Contrast contrast, const Pcg *pcg,
+                  Goal goal, Progress progress);
 
 /* Collective. The motion that `x` is, as a suspect. */
 int verdict_suspect(Suspect *suspect, const System *system, Backend *backend, const Vector *x);

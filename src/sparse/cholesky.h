@@ -7,9 +7,9 @@
 
 /* A motion z costs no energy if zᵀA z is below FREE_ENERGY times Σ reference z², and shows A to be
  * indefinite if it is below minus NEGATIVE_ENERGY times that. The first is the noise of doubles,
- * the second that of a file with eight digits. */
+ * the second that of a file with six digits. */
 #define FREE_ENERGY 5e-15
-#define NEGATIVE_ENERGY 1e-7
+#define NEGATIVE_ENERGY 1e-6
 
 /* Pivots above this share of their reference are beyond suspicion. */
 #define SAFE_PIVOT 1e-4
