@@ -1,6 +1,7 @@
 #include "partition/isolation.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -60,14 +61,13 @@ static int run_child(Errand *errand)
  * threads of independent contexts take turns. */
 static int run_with_own_rand(Errand *errand)
 {
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
     int32_t state[RANDOM_WORDS];
-    int error;
-#pragma omp critical(saamg_rand)
-    {
-        char *hosts = initstate(1, (char *)state, sizeof state);
-        error = run_child(errand);
-        setstate(hosts);
-    }
+    pthread_mutex_lock(&turn);
+    char *hosts = initstate(1, (char *)state, sizeof state);
+    int error = run_child(errand);
+    setstate(hosts);
+    pthread_mutex_unlock(&turn);
     return error;
 }
 
