@@ -5,7 +5,7 @@
 #include "support/reference.h"
 
 #include "api/handles.h"
-#include "solve/preconditioner.h"
+#include "solve/setup.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -146,17 +146,17 @@ static void check_model(Model model, const char *settings, bool supported)
     saamg_context *context = world.context;
     saamg_options *options = team_options(&world, settings);
     saamg_matrix *matrix;
-    Preconditioner pc = {0};
+    Setup setup = {0};
     CHECK(model_matrix(context, &model, &rows, &matrix));
-    CHECK(preconditioner_open(&pc, &matrix->system, &options->options, &context->devices,
-                              &context->pool));
-    CHECK(preconditioner_update(&pc, SAAMG_REBUILD, NULL));
-    CHECK_EQUAL(pc.statistics.singular, !supported);
+    CHECK(
+        setup_open(&setup, &matrix->system, &options->options, &context->devices, &context->pool));
+    CHECK(setup_update(&setup, SAAMG_REBUILD, NULL));
+    CHECK_EQUAL(setup.statistics.singular, !supported);
     if (supported)
-        check_galerkin(&pc.hierarchy);
+        check_galerkin(&setup.hierarchy);
     else
-        check_modes(&pc.hierarchy, &model);
-    preconditioner_release(&pc);
+        check_modes(&setup.hierarchy, &model);
+    setup_release(&setup);
     saamg_matrix_destroy(matrix);
     saamg_options_destroy(options);
     model_rows_free(&rows);

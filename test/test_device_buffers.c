@@ -73,7 +73,7 @@ static void check_apply(const Problem *problem, const char *settings)
 
 static const Device *device_of(saamg_solver *solver)
 {
-    return ((const Opencl *)solver_inside(solver)->pc.backend)->device;
+    return ((const Opencl *)solver_inside(solver)->setup.backend)->device;
 }
 
 /* Returns the number of different devices among the ranks. */

@@ -6,22 +6,22 @@
 #include "support/reference.h"
 
 #include "api/handles.h"
-#include "solve/preconditioner.h"
+#include "solve/setup.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static void open_with(Preconditioner *pc, Problem *problem, const char *backend, const char *more)
+static void open_with(Setup *setup, Problem *problem, const char *backend, const char *more)
 {
     char settings[200];
     snprintf(settings, sizeof settings, DEEP "smoother=chebyshev backend=%s %s", backend, more);
     saamg_options *options = team_options(&world, settings);
-    *pc = (Preconditioner){0};
-    CHECK(preconditioner_open(pc, &problem->matrix->system, &options->options,
-                              &world.context->devices, &world.context->pool));
-    CHECK(preconditioner_vector(pc, &pc->backend_pool, &pc->r));
+    *setup = (Setup){0};
+    CHECK(setup_open(setup, &problem->matrix->system, &options->options, &world.context->devices,
+                     &world.context->pool));
+    CHECK(setup_vector(setup, &setup->backend_pool, &setup->r));
     saamg_options_destroy(options);
 }
 
@@ -94,10 +94,10 @@ static void check_phases(Model model)
     check_label("%s", model.name);
     Problem problem = problem_create(&world, &model, (Form){0});
     Pool pool = {&world.context->env};
-    Preconditioner host, other;
+    Setup host, other;
     open_with(&host, &problem, "cpu", "");
     open_with(&other, &problem, "opencl", "");
-    CHECK(preconditioner_update(&host, SAAMG_REBUILD, NULL));
+    CHECK(setup_update(&host, SAAMG_REBUILD, NULL));
     Backend *device = other.backend;
     Hierarchy *h = &host.hierarchy;
     const Matrix *a = &h->system->matrix;
@@ -114,8 +114,8 @@ static void check_phases(Model model)
                                    reference ? reference : diagonals.weight);
     }
     pool_release(&pool);
-    preconditioner_release(&other);
-    preconditioner_release(&host);
+    setup_release(&other);
+    setup_release(&host);
     problem_free(&problem);
     model_free(&model);
 }
@@ -133,18 +133,18 @@ TEST(blocks_that_do_not_invert_end_as_on_the_host)
     Model model = model_beam2d(200);
     Problem problem = problem_create(&world, &model, (Form){0});
     Pool pool = {&world.context->env};
-    Preconditioner pc;
+    Setup setup;
     Resident *level;
-    open_with(&pc, &problem, "opencl", "");
-    const Matrix *a = &pc.system->matrix;
+    open_with(&setup, &problem, "opencl", "");
+    const Matrix *a = &setup.system->matrix;
     memcpy(symmetric_block(&a->rows, 2), blocks, sizeof blocks);
-    CHECK(pc.backend->setup->hold_finest(pc.backend, &pool, SINGLE, a, NULL, &level));
-    CHECK(pc.backend->setup->load(pc.backend, &pool, level, NULL));
-    Pivots pivots = check_diagonals(pc.backend, &pool, level, a, NULL).pivots;
+    CHECK(setup.backend->setup->hold_finest(setup.backend, &pool, SINGLE, a, NULL, &level));
+    CHECK(setup.backend->setup->load(setup.backend, &pool, level, NULL));
+    Pivots pivots = check_diagonals(setup.backend, &pool, level, a, NULL).pivots;
     CHECK_EQUAL(pivots.free_motions, 2);
     CHECK_EQUAL(pivots.indefinite_at, 11);
     pool_release(&pool);
-    preconditioner_release(&pc);
+    setup_release(&setup);
     problem_free(&problem);
     model_free(&model);
 }
@@ -174,33 +174,33 @@ static void check_cycles(Model model, const char *settings, double tolerance, Re
 {
     check_label("%s with %s, refusal %d", model.name, settings, refusal);
     Problem problem = problem_create(&world, &model, (Form){0});
-    Preconditioner pc[2];
+    Setup setup[2];
     double *z[2];
-    open_with(&pc[0], &problem, "cpu", settings);
-    open_with(&pc[1], &problem, "opencl", settings);
-    SetupOps ops = *pc[1].backend->setup;
+    open_with(&setup[0], &problem, "cpu", settings);
+    open_with(&setup[1], &problem, "opencl", settings);
+    SetupOps ops = *setup[1].backend->setup;
     ops.hold_coarse = refusal == COARSE_LEVELS ? refuse_coarse : ops.hold_coarse;
     ops.smooth = refusal == SMOOTHING ? refuse_smoothing : ops.smooth;
-    pc[1].backend->setup = &ops;
+    setup[1].backend->setup = &ops;
     for (int round = 0; round < 2; round++) {
         for (int k = 0; k < 2; k++) {
             z[k] = must_alloc(problem.count, sizeof(double));
-            CHECK(repartition_update(pc[k].repartition));
-            CHECK(preconditioner_update(&pc[k], round ? SAAMG_REFRESH : SAAMG_REBUILD, NULL));
-            CHECK(preconditioner_apply(&pc[k], problem.f, z[k]));
+            CHECK(repartition_update(setup[k].repartition));
+            CHECK(setup_update(&setup[k], round ? SAAMG_REFRESH : SAAMG_REBUILD, NULL));
+            CHECK(setup_apply(&setup[k], problem.f, z[k]));
         }
         CHECK_AT_MOST(distance(problem.count, z[1], z[0]), tolerance);
         free(z[0]);
         free(z[1]);
         vary_moduli(&problem, &model, 1e-9);
     }
-    const Hierarchy *h = &pc[1].hierarchy;
+    const Hierarchy *h = &setup[1].hierarchy;
     CHECK_AT_LEAST(h->coarsenings, 2);
     assert_non_null(h->resident[0]);
-    CHECK_EQUAL(h->groups->start != NULL, strncmp(model.name, "plate", 5) == 0);
+    CHECK_EQUAL(h->lines->start != NULL, strncmp(model.name, "plate", 5) == 0);
     CHECK_EQUAL(h->resident[h->coarsenings] == NULL, refusal == COARSE_LEVELS);
-    preconditioner_release(&pc[0]);
-    preconditioner_release(&pc[1]);
+    setup_release(&setup[0]);
+    setup_release(&setup[1]);
     problem_free(&problem);
     model_free(&model);
 }

@@ -134,7 +134,7 @@ TEST(a_rearranged_copy_takes_the_place_of_the_threads_own)
     CHECK_EQUAL(figure_of(solver, "reordered"), true);
     for (int round = 0; round < 2; round++) {
         problem_solve_with(&p, solver);
-        assert_null(solver_inside(solver)->pc.repartition->given->matrix.rows.value);
+        assert_null(solver_inside(solver)->setup.repartition->given->matrix.rows.value);
         for (int e = 0; e < model.elements; e += 3)
             model.young[e] *= 2;
         problem_update(&p);

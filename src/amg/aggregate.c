@@ -201,20 +201,20 @@ static int aggregate_nodes(Aggregates *aggregates, Pool *pool, Pool *layout_pool
     return grow(aggregates, &scratch, &s);
 }
 
-/* Gives each leader the edges of its whole group, and leaves the other members none. */
+/* Gives each leader the edges of its whole line, and leaves the other members none. */
 static int contract_edges(Adjacency *contracted, Pool *pool, const Adjacency *rows,
-                          const Bsr *groups)
+                          const Bsr *lines)
 {
     *contracted = (Adjacency){rows->nodes};
     TRY(NEW_ZEROED(pool, contracted->start, rows->nodes + 1));
     TRY(NEW(pool, contracted->edge, rows->start[rows->nodes]));
     Edge *out = contracted->edge;
     for (int32_t i = 0; i < rows->nodes; i++) {
-        for (int m = 0; group_leader(groups, i) == i && m < group_size(groups, i); m++) {
-            int32_t member = group_members(groups, i)[m];
+        for (int m = 0; line_leader(lines, i) == i && m < line_size(lines, i); m++) {
+            int32_t member = line_members(lines, i)[m];
             for (int64_t e = rows->start[member]; e < rows->start[member + 1]; e++, out++) {
                 *out = rows->edge[e];
-                out->node = out->node < rows->nodes ? group_leader(groups, out->node) : out->node;
+                out->node = out->node < rows->nodes ? line_leader(lines, out->node) : out->node;
             }
         }
         contracted->start[i + 1] = out - contracted->edge;
@@ -222,25 +222,25 @@ static int contract_edges(Adjacency *contracted, Pool *pool, const Adjacency *ro
     return SAAMG_OK;
 }
 
-/* The leaders aggregate for their groups, and answer for them in the halo too. */
+/* The leaders aggregate for their lines, and answer for them in the halo too. */
 int aggregate(Aggregates *aggregates, Pool *pool, Pool *layout_pool, const Graph *graph,
               int distance)
 {
     SCOPED Pool scratch = {pool->env};
-    const Bsr *groups = graph->groups;
-    if (!groups)
+    const Bsr *lines = graph->lines;
+    if (!lines)
         return aggregate_nodes(aggregates, pool, layout_pool, graph, distance);
     Matrix leaders = *graph->matrix;
     Adjacency rows;
     Graph contracted = *graph;
     contracted.matrix = &leaders;
     contracted.rows = &rows;
-    TRY(contract_edges(&rows, &scratch, graph->rows, groups));
+    TRY(contract_edges(&rows, &scratch, graph->rows, lines));
     TRY(NEW(&scratch, leaders.halo.shared, leaders.halo.route.arrivals));
     for (int64_t k = 0; k < leaders.halo.route.arrivals; k++)
-        leaders.halo.shared[k] = group_leader(groups, graph->matrix->halo.shared[k]);
+        leaders.halo.shared[k] = line_leader(lines, graph->matrix->halo.shared[k]);
     TRY(aggregate_nodes(aggregates, pool, layout_pool, &contracted, distance));
     for (int32_t i = 0; i < rows.nodes; i++)
-        aggregates->of[i] = aggregates->of[group_leader(groups, i)];
+        aggregates->of[i] = aggregates->of[line_leader(lines, i)];
     return SAAMG_OK;
 }

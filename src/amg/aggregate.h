@@ -10,7 +10,7 @@ typedef struct Aggregates {
 } Aggregates;
 
 /* Collective. The roots are a maximal set of nodes more than `distance` strong edges apart, and
- * every node with a strong edge joins one, on whichever rank. A group counts as one node. The
+ * every node with a strong edge joins one, on whichever rank. A line counts as one node. The
  * layout goes into `layout_pool`.
  */
 int aggregate(Aggregates *aggregates, Pool *pool, Pool *layout_pool, const Graph *graph,

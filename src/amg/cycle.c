@@ -60,8 +60,9 @@ static void visit(Level *level)
     }
 }
 
-void cycle_apply(Cycle *cycle, double norm, const Vector *r, Vector *z)
+static void apply(Preconditioner *preconditioner, double norm, const Vector *r, Vector *z)
 {
+    Cycle *cycle = (Cycle *)preconditioner;
     Equation *e = &cycle->level[0].equation;
     /* A power of two changes no digit, so B stays the same operator. */
     double size = norm > 0 && isfinite(norm) ? ldexp(1, ilogb(norm)) : 1;
@@ -72,15 +73,12 @@ void cycle_apply(Cycle *cycle, double norm, const Vector *r, Vector *z)
     subnormals_restore(mode);
 }
 
-double cycle_diagonal_work(Cycle *cycle, const Vector *f)
+static int widen(const Preconditioner *preconditioner, Pool *pool, Preconditioner **created)
 {
-    Equation *e = &cycle->level[0].equation;
-    e->backend->ops->convert(e->backend, 1, cycle->scale, f, e->b);
-    return cycle->unit * cycle->unit * backend_dot(e->backend, e->b, e->b);
-}
-
-int cycle_for_batches(Cycle *copy, Pool *pool, const Cycle *cycle)
-{
+    const Cycle *cycle = (const Cycle *)preconditioner;
+    Cycle *copy;
+    TRY(NEW(pool, copy, 1));
+    *created = &copy->preconditioner;
     *copy = *cycle;
     for (int index = 0; index < cycle->levels; index++) {
         Level *level = &copy->level[index];
@@ -93,4 +91,11 @@ int cycle_for_batches(Cycle *copy, Pool *pool, const Cycle *cycle)
         level->plain = &cycle->level[index].equation;
     }
     return SAAMG_OK;
+}
+
+void cycle_finish(Cycle *cycle)
+{
+    const Level *finest = cycle->level;
+    bool has_batches = finest->equation.backend->ops->batch && !finest->equation.a->is_action;
+    cycle->preconditioner = (Preconditioner){apply, has_batches ? widen : NULL};
 }

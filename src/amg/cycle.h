@@ -4,6 +4,7 @@
 
 #include "amg/coarsest.h"
 #include "amg/smoother.h"
+#include "krylov/preconditioner.h"
 
 typedef enum Treatment { BY_SMOOTHING, BY_FACTOR, BY_DIAGONAL } Treatment;
 
@@ -19,6 +20,7 @@ typedef struct Level {
 } Level;
 
 typedef struct Cycle {
+    Preconditioner preconditioner;
     int levels;
     Level level[MAX_LEVELS];
     /* `unit` times `scale` takes the finest level to a unit diagonal, and is 0 at held unknowns. */
@@ -26,14 +28,7 @@ typedef struct Cycle {
     double unit;
 } Cycle;
 
-/* Collective. z = B r, for vectors of doubles. `norm` is roughly that of r, and keeps floats in
- * their range; z may be r. */
-void cycle_apply(Cycle *cycle, double norm, const Vector *r, Vector *z);
-
-/* Collective. Σ fᵢ² / Kᵢᵢ, the work that f would do if only the diagonal carried it. */
-double cycle_diagonal_work(Cycle *cycle, const Vector *f);
-
-/* Local. The same cycle for batches: it shares all but the work vectors with `cycle`. */
-int cycle_for_batches(Cycle *copy, Pool *pool, const Cycle *cycle);
+/* Completes a cycle that has all its levels. */
+void cycle_finish(Cycle *cycle);
 
 #endif

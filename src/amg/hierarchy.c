@@ -1,7 +1,6 @@
 #include "amg/hierarchy.h"
 
 #include "amg/eigenvalue.h"
-#include "amg/groups.h"
 #include "amg/numeric.h"
 #include "amg/tentative.h"
 
@@ -80,8 +79,9 @@ static int coarsen_to_vertices(Hierarchy *h, Stage *fine, const Adjacency *rows,
     if (layout->total == 0)
         return SAAMG_OK;
     TRY(vertices_pick_modes(&coarse->modes, &coarse->pool, &vertices, &fine->modes));
-    if (fine->input.groups)
-        TRY(groups_of_vertices(&h->groups[1], &h->coarsening_pool, fine->input.groups, &vertices));
+    if (fine->input.lines)
+        TRY(vertices_restrict_lines(&h->lines[1], &h->coarsening_pool, fine->input.lines,
+                                    &vertices));
     TRY(prolongator_of_vertices(&h->coarsening->p, &h->coarsening_pool, fine->input.a, &vertices));
     h->statistics->prolongator_s += clock_lap(&clock);
     return SAAMG_OK;
@@ -103,7 +103,7 @@ static int coarsen_to_aggregates(Hierarchy *h, Stage *fine, const Adjacency *row
     Aggregates aggregates;
     ProlongatorDraft draft;
     Prolongator *p = &h->coarsening[index].p;
-    TRY(strength_graph(&graph, &scratch, a, rows, fine->input.groups, diagonals,
+    TRY(strength_graph(&graph, &scratch, a, rows, fine->input.lines, diagonals,
                        options->strength_threshold));
     TRY(aggregate(&aggregates, &scratch, pool, &graph, choose_distance(h, index, a)));
     *layout = aggregates.layout;
@@ -159,14 +159,14 @@ static int coarsen(Hierarchy *h, Stage *fine, Stage *coarse)
     return SAAMG_OK;
 }
 
-static int invert_groups(Hierarchy *h, int index, Stage *stage)
+static int invert_lines(Hierarchy *h, int index, Stage *stage)
 {
     LevelInput *input = &stage->input;
     double clock = clock_seconds();
-    if (!hierarchy_has_groups(h, index))
+    if (!hierarchy_has_lines(h, index))
         return SAAMG_OK;
-    input->groups = &h->groups[index];
-    TRY(groups_invert(&h->groups[index], &stage->pool, input->a, &input->diagonals));
+    input->lines = &h->lines[index];
+    TRY(lines_invert(&h->lines[index], &stage->pool, input->a, input->diagonals.weight));
     h->statistics->smoother_s += clock_lap(&clock);
     return SAAMG_OK;
 }
@@ -180,11 +180,11 @@ static int set_up_levels(Hierarchy *h, bool refresh, Stage *fine, Stage *coarse)
     statistics->prolongator_s += clock_lap(&clock);
     TRY(numeric_start(h, refresh, fine));
     if (!refresh && (h->method == METHOD_AUTO || h->method == METHOD_AMG))
-        TRY(groups_find(h->groups, &h->coarsening_pool, h->system));
+        TRY(lines_find(h->lines, &h->coarsening_pool, h->system));
     statistics->smoother_s += clock_lap(&clock);
 
     for (int index = 0;; index++) {
-        TRY(invert_groups(h, index, fine));
+        TRY(invert_lines(h, index, fine));
         TRY(level_create(h, index, &fine->input));
         bool is_last = h->cycle.level[index].treatment != BY_SMOOTHING || index == MAX_LEVELS - 1;
         if (!refresh && !is_last)
@@ -209,7 +209,7 @@ int hierarchy_set_up(Hierarchy *h, bool refresh, const Operator *exact)
         pool_release(&h->coarsening_pool);
         memset(h->resident, 0, sizeof h->resident);
         h->coarsenings = 0;
-        h->groups[0] = h->groups[1] = (Bsr){0};
+        h->lines[0] = h->lines[1] = (Bsr){0};
         h->coarsest_plan.is_made = false;
         h->method = h->options->method;
         h->precision = h->options->precision;
@@ -218,5 +218,7 @@ int hierarchy_set_up(Hierarchy *h, bool refresh, const Operator *exact)
     pool_release(&fine.smoothed);
     pool_release(&fine.pool);
     pool_release(&coarse.pool);
+    if (status == SAAMG_OK)
+        cycle_finish(&h->cycle);
     return status;
 }

@@ -22,7 +22,7 @@ typedef struct Hierarchy {
     Statistics *statistics;
     int method;                 /* the option, or what auto has chosen */
     CoarsestPlan coarsest_plan; /* a refresh keeps this too */
-    Bsr groups[2];              /* and their patterns, of the nodes and of their vertices */
+    Bsr lines[2];               /* and their patterns, of the nodes and of their vertices */
     int coarsenings;
     Coarsening coarsening[MAX_LEVELS - 1];
     Resident *resident[MAX_LEVELS + 1]; /* the levels that the backend holds, and then NULL */
@@ -31,9 +31,9 @@ typedef struct Hierarchy {
     Pool coarsening_pool, cycle_pool;
 } Hierarchy;
 
-static inline bool hierarchy_has_groups(const Hierarchy *h, int level)
+static inline bool hierarchy_has_lines(const Hierarchy *h, int level)
 {
-    return level < LENGTH(h->groups) && h->groups[level].start;
+    return level < LENGTH(h->lines) && h->lines[level].start;
 }
 
 /* All four must outlive the hierarchy. */

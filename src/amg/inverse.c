@@ -21,12 +21,12 @@ int inverse_of_diagonal(Inverse *m, Pool *pool, const Equation *e, const Diagona
     return upload_blocks(m, pool, e, diagonals->inverse, diagonals);
 }
 
-int inverse_of_groups(Inverse *m, Pool *pool, const Equation *e, const Bsr *groups,
-                      const Diagonals *diagonals)
+int inverse_of_lines(Inverse *m, Pool *pool, const Equation *e, const Bsr *lines,
+                     const Diagonals *diagonals)
 {
     *m = (Inverse){0};
-    return e->backend->ops->general(e->backend, pool, e->a->precision, groups, NULL,
-                                    (Scaling){diagonals->root, diagonals->root}, &m->groups);
+    return e->backend->ops->general(e->backend, pool, e->a->precision, lines, NULL,
+                                    (Scaling){diagonals->root, diagonals->root}, &m->lines);
 }
 
 /* sum += gᵀ w g. */
@@ -121,8 +121,8 @@ static Vector *iterate_triangle(const Inverse *m, Backend *backend, bool transpo
 void inverse_apply(const Inverse *m, Backend *backend, double step, Vector *r, Vector *z)
 {
     const BackendOps *ops = backend->ops;
-    if (m->groups) {
-        ops->multiply(backend, m->groups, step, r, NULL, z);
+    if (m->lines) {
+        ops->multiply(backend, m->lines, step, r, NULL, z);
         return;
     }
     if (!m->l) {

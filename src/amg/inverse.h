@@ -6,9 +6,9 @@
 #include "amg/diagonals.h"
 #include "amg/equation.h"
 
-/* M = (I + L)⁻ᵀ blocks (I + L)⁻¹, or just the blocks if there is no L, or else `groups`. */
+/* M = (I + L)⁻ᵀ blocks (I + L)⁻¹, or just the blocks if there is no L, or else `lines`. */
 typedef struct Inverse {
-    Operator *groups;
+    Operator *lines;
     Diagonal *blocks;
     Operator *l;
     int jacobi_sweeps; /* that stand in for each triangular solve; 0 solves exactly */
@@ -19,9 +19,9 @@ typedef enum Factoring { FACTORED, SHIFTED, BROKE_DOWN } Factoring;
 
 int inverse_of_diagonal(Inverse *m, Pool *pool, const Equation *e, const Diagonals *diagonals);
 
-/* `groups` has the values that groups_invert gives. */
-int inverse_of_groups(Inverse *m, Pool *pool, const Equation *e, const Bsr *groups,
-                      const Diagonals *diagonals);
+/* `lines` has the values that lines_invert gives. */
+int inverse_of_lines(Inverse *m, Pool *pool, const Equation *e, const Bsr *lines,
+                     const Diagonals *diagonals);
 
 /* Collective. The block diagonal M that minimises ‖I − M A‖, in the Frobenius norm weighted by A's
  * diagonal. */
@@ -32,7 +32,7 @@ int inverse_spai0(Inverse *m, Pool *pool, const Equation *e, const Matrix *a,
 int inverse_ilu0(Inverse *m, Factoring *outcome, Pool *pool, const Equation *e, const Matrix *a,
                  const Diagonals *diagonals, int jacobi_sweeps);
 
-/* z = step M r, where z may be r unless M is of groups. */
+/* z = step M r, where z may be r unless M is of lines. */
 void inverse_apply(const Inverse *m, Backend *backend, double step, Vector *r, Vector *z);
 
 #endif

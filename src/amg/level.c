@@ -149,9 +149,9 @@ int level_create(Hierarchy *h, int index, const LevelInput *input)
     statistics->smoother_s += clock_lap(&clock);
 
     TRY(create_equation(&level->equation, h, precision, input, level->coarsest.ghosts));
-    if (input->groups && level->treatment == BY_SMOOTHING)
-        TRY(inverse_of_groups(&level->jacobi, &h->cycle_pool, &level->equation, input->groups,
-                              &input->diagonals));
+    if (input->lines && level->treatment == BY_SMOOTHING)
+        TRY(inverse_of_lines(&level->jacobi, &h->cycle_pool, &level->equation, input->lines,
+                             &input->diagonals));
     else
         TRY(inverse_of_diagonal(&level->jacobi, &h->cycle_pool, &level->equation,
                                 &input->diagonals));

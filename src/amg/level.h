@@ -12,7 +12,7 @@ typedef struct LevelInput {
     int32_t ghosts;        /* of the prolongator from this level */
     const Operator *exact; /* the matrix in doubles, if the backend has it already */
     Diagonals diagonals;
-    const Bsr *groups; /* with their inverses; NULL if each node is on its own */
+    const Bsr *lines; /* with their inverses; NULL if each node is on its own */
 } LevelInput;
 
 /* Collective. Appends level `index` to the cycle and to the statistics. */

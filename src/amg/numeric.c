@@ -14,7 +14,7 @@ static int fetch_values(Hierarchy *h, int index, Stage *stage)
                                     (LevelCopy){rows->value, reference});
 }
 
-/* Factorizations and groups are the host's, as is the Galerkin product of a level that has no
+/* Factorizations and lines are the host's, as is the Galerkin product of a level that has no
  * resident one below it. They read the values and the weights; T reads only the weights. */
 static int invert_resident(Hierarchy *h, int index, bool refresh, Stage *stage)
 {
@@ -23,7 +23,7 @@ static int invert_resident(Hierarchy *h, int index, bool refresh, Stage *stage)
     Diagonals *diagonals = &stage->input.diagonals;
     *diagonals = (Diagonals){.resident = h->resident[index], .backend = backend};
     TRY(backend->setup->invert(backend, &stage->pool, h->resident[index], &diagonals->pivots));
-    bool reads_values = hierarchy_has_groups(h, index) ||
+    bool reads_values = hierarchy_has_lines(h, index) ||
                         a->layout.total * a->rows.block <= h->options->coarse_size ||
                         h->options->smoother == SMOOTHER_ILU0_JACOBI ||
                         (refresh && !h->resident[index + 1]);
@@ -62,7 +62,7 @@ int numeric_smooth(Hierarchy *h, int index, Stage *fine, const ProlongatorDraft 
 {
     Backend *backend = h->backend;
     Diagonals *diagonals = &fine->input.diagonals;
-    if (diagonals->resident && draft->terms.omega != 0 && !draft->graph->groups) {
+    if (diagonals->resident && draft->terms.omega != 0 && !draft->graph->lines) {
         bool is_done;
         TRY(backend->setup->smooth(backend, &fine->smoothed, diagonals->resident, &draft->terms,
                                    &is_done));

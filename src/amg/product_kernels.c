@@ -64,13 +64,13 @@ static void gather_neighbours(const Smoothing *s, const Window *w)
     WITH_SHAPE(s->p.height, s->p.width, gather_shaped, s, w);
 }
 
-/* Turns one block of A T into P's for each member of a group. */
+/* Turns one block of A T into P's for each member of a line. */
 KERNEL void finish_column(int b, int k, const Smoothing *s, int size, const int32_t *member,
                           int64_t column, bool is_own)
 {
-    const Bsr *p = &s->p, *groups = s->graph->groups;
+    const Bsr *p = &s->p, *lines = s->graph->lines;
     int area = b * k;
-    double force[MAX_GROUP][MAX_AREA];
+    double force[MAX_LINE][MAX_AREA];
     for (int m = 0; m < size; m++) {
         double *block = p->value + (p->start[member[m]] + column) * area;
         prefetch(block + 256, area);
@@ -81,8 +81,8 @@ KERNEL void finish_column(int b, int k, const Smoothing *s, int size, const int3
             force[m][e] = -s->omega * block[e];
     }
     for (int m = 0; m < size; m++) {
-        const double *inverse = groups ? groups->value + groups->start[member[m]] * b * b
-                                       : s->inverse + (int64_t)member[m] * b * b;
+        const double *inverse = lines ? lines->value + lines->start[member[m]] * b * b
+                                      : s->inverse + (int64_t)member[m] * b * b;
         double sum[MAX_AREA];
         if (is_own)
             memcpy(sum, tentative_block(area, s, member[m]), (size_t)area * sizeof *sum);
@@ -97,19 +97,19 @@ KERNEL void finish_column(int b, int k, const Smoothing *s, int size, const int3
 /* A node's own aggregate comes first in its row. */
 KERNEL void finish_shaped(int b, int k, const Smoothing *s)
 {
-    const Bsr *p = &s->p, *groups = s->graph->groups;
+    const Bsr *p = &s->p, *lines = s->graph->lines;
     for (int32_t i = 0; i < s->graph->rows->nodes; i++) {
         int64_t columns = p->start[i + 1] - p->start[i];
         bool has_own = s->column_of[i] >= 0;
         if (!is_smoothed(s->graph, i, s->omega))
             memcpy(p->value + p->start[i] * b * k, tentative_block(b * k, s, i),
                    has_own ? (size_t)(b * k) * sizeof *p->value : 0);
-        else if (!groups)
+        else if (!lines)
             for (int64_t c = 0; c < columns; c++)
                 finish_column(b, k, s, 1, &i, c, has_own && c == 0);
-        else if (group_leader(groups, i) == i)
+        else if (line_leader(lines, i) == i)
             for (int64_t c = 0; c < columns; c++)
-                finish_column(b, k, s, group_size(groups, i), group_members(groups, i), c,
+                finish_column(b, k, s, line_size(lines, i), line_members(lines, i), c,
                               has_own && c == 0);
     }
 }

@@ -38,15 +38,15 @@ static int add_neighbours(PatternBuilder *builder, const ProlongatorDraft *d, in
     return SAAMG_OK;
 }
 
-/* The members of a group get the same row. */
+/* The members of a line get the same row. */
 static int add_row_of_p(PatternBuilder *builder, int32_t i, const void *draft)
 {
     const ProlongatorDraft *d = draft;
-    const Bsr *groups = d->graph->groups;
-    int size = groups ? group_size(groups, i) : 1;
+    const Bsr *lines = d->graph->lines;
+    int size = lines ? line_size(lines, i) : 1;
     TRY(builder_add(builder, &d->terms.column_of[i], d->terms.column_of[i] >= 0));
     for (int m = 0; m < size && is_smoothed(d->graph, i, d->terms.omega); m++)
-        TRY(add_neighbours(builder, d, groups ? group_members(groups, i)[m] : i));
+        TRY(add_neighbours(builder, d, lines ? line_members(lines, i)[m] : i));
     return SAAMG_OK;
 }
 

@@ -1,4 +1,4 @@
-/* The prolongator P = (I − ω D⁻¹ A) T, where D has a block for each node or group. */
+/* The prolongator P = (I − ω D⁻¹ A) T, where D has a block for each node or line. */
 #ifndef AMG_PROLONGATOR_H
 #define AMG_PROLONGATOR_H
 
@@ -31,7 +31,7 @@ int prolongator_start(Prolongator *p, Pool *pool, ProlongatorDraft *draft, Pool 
                       const Graph *graph, Pool *edge_pool, const int64_t *aggregate_of,
                       const Layout *coarse, int width, const double *tentative, double omega);
 
-/* Local. `inverse` has the blocks of D⁻¹. It is not read if there are groups, or ω is zero. */
+/* Local. `inverse` has the blocks of D⁻¹. It is not read if there are lines, or ω is zero. */
 int prolongator_smooth(const ProlongatorDraft *draft, const double *inverse, Isa isa);
 
 /* Collective. */

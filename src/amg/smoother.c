@@ -119,7 +119,7 @@ static int try_whole_steps(Smoother *s, Pool *pool, const Equation *e, const Mat
 
 static void choose_kind(Smoother *s, const Equation *e, const Inverse *jacobi, int kind, int sweeps)
 {
-    bool can_sweep = e->backend->ops->sweep_forward && !e->a->is_action && !jacobi->groups;
+    bool can_sweep = e->backend->ops->sweep_forward && !e->a->is_action && !jacobi->lines;
     s->kind = kind != SMOOTHER_AUTO ? kind : can_sweep ? SMOOTHER_GAUSS_SEIDEL : SMOOTHER_CHEBYSHEV;
     s->sweeps = sweeps ? sweeps : s->kind == SMOOTHER_CHEBYSHEV ? 2 : 1;
 }
@@ -144,7 +144,7 @@ int smoother_create(Smoother *s, Pool *pool, const Equation *e, const Matrix *a,
     }
     s->inverse = *jacobi;
     if (s->kind == SMOOTHER_GAUSS_SEIDEL) {
-        if (jacobi->groups)
+        if (jacobi->lines)
             TRY(inverse_of_diagonal(&s->inverse, pool, e, diagonals));
         return start_gauss_seidel(s, pool, e, &a->rows, diagonals->inverse);
     }
@@ -178,9 +178,9 @@ const char *smoother_repair_name(const Smoother *s)
 static void take_step(const Smoother *s, Equation *e, double step)
 {
     Backend *backend = e->backend;
-    if (s->inverse.groups) {
+    if (s->inverse.lines) {
         operator_multiply(backend, e->a, -1, e->x, e->b, e->r);
-        backend->ops->multiply(backend, s->inverse.groups, step, e->r, e->x, e->x);
+        backend->ops->multiply(backend, s->inverse.lines, step, e->r, e->x, e->x);
     } else if (s->inverse.l) {
         backend->ops->multiply(backend, e->a, -1, e->x, e->b, e->r);
         inverse_apply(&s->inverse, backend, step, e->r, e->r);

@@ -19,7 +19,7 @@ typedef struct Smoother {
     double radius;  /* the largest eigenvalue of D⁻¹A if it was needed, or else 0 */
 } Smoother;
 
-/* Collective. `jacobi` is D⁻¹, over nodes or groups. It overwrites the equation's vectors. */
+/* Collective. `jacobi` is D⁻¹, over nodes or lines. It overwrites the equation's vectors. */
 int smoother_create(Smoother *s, Pool *pool, const Equation *e, const Matrix *a,
                     const Diagonals *diagonals, const Inverse *jacobi, const Options *options);
 

@@ -20,9 +20,9 @@ static int find_hubs(Graph *graph, Pool *pool)
     TRY(NEW(pool, graph->is_hub, halo_extent(&a->halo)));
     for (int32_t i = 0; i < a->rows.nodes; i++)
         graph->is_hub[i] = start[i + 1] - start[i] > most;
-    for (int32_t i = 0; graph->groups && i < a->rows.nodes; i++)
-        for (int m = 0; m < group_size(graph->groups, i); m++)
-            graph->is_hub[i] |= graph->is_hub[group_members(graph->groups, i)[m]];
+    for (int32_t i = 0; graph->lines && i < a->rows.nodes; i++)
+        for (int m = 0; m < line_size(graph->lines, i); m++)
+            graph->is_hub[i] |= graph->is_hub[line_members(graph->lines, i)[m]];
     return halo_fill(&a->halo, sizeof *graph->is_hub, graph->is_hub);
 }
 
@@ -66,9 +66,9 @@ static int fetch_strengths(Graph *graph, const Diagonals *diagonals)
 }
 
 int strength_graph(Graph *graph, Pool *pool, const Matrix *a, const Adjacency *rows,
-                   const Bsr *groups, const Diagonals *diagonals, double threshold)
+                   const Bsr *lines, const Diagonals *diagonals, double threshold)
 {
-    *graph = (Graph){a, rows, groups, .threshold = (float)(threshold * threshold)};
+    *graph = (Graph){a, rows, lines, .threshold = (float)(threshold * threshold)};
     TRY(find_hubs(graph, pool));
     TRY(NEW(pool, graph->strength, a->rows.blocks));
     if (diagonals->resident)

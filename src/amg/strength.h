@@ -2,7 +2,8 @@
 #ifndef AMG_STRENGTH_H
 #define AMG_STRENGTH_H
 
-#include "amg/groups.h"
+#include "amg/diagonals.h"
+#include "matrix/lines.h"
 
 /* The strength of an edge that joins a hub, whatever its size. */
 #define TO_A_HUB (-1.0f)
@@ -10,7 +11,7 @@
 typedef struct Graph {
     const Matrix *matrix;
     const Adjacency *rows;
-    const Bsr *groups; /* with their inverses; NULL if each node is on its own */
+    const Bsr *lines; /* with their inverses; NULL if each node is on its own */
     /* For each stored block, the square of its Frobenius norm at a unit diagonal; 0 on the
      * diagonal. */
     float *strength;
@@ -22,7 +23,7 @@ typedef struct Graph {
 
 /* Collective. */
 int strength_graph(Graph *graph, Pool *pool, const Matrix *a, const Adjacency *rows,
-                   const Bsr *groups, const Diagonals *diagonals, double threshold);
+                   const Bsr *lines, const Diagonals *diagonals, double threshold);
 
 static inline bool is_strong(const Graph *graph, Edge edge)
 {

@@ -1,5 +1,6 @@
 #include "amg/vertices.h"
 
+#include "matrix/lines.h"
 #include "sparse/block.h"
 
 #include <math.h>
@@ -324,4 +325,23 @@ int vertices_pick_modes(Modes *coarse, Pool *pool, const Vertices *vertices, con
             memcpy(coarse->value + (vertices->number[i] - vertices->layout.first) * each,
                    fine->value + i * each, (size_t)each * sizeof *fine->value);
     return SAAMG_OK;
+}
+
+int vertices_restrict_lines(Bsr *coarse, Pool *pool, const Bsr *lines, const Vertices *vertices)
+{
+    const int64_t *number = vertices->number;
+    int32_t count = (int32_t)vertices->layout.count;
+    PatternBuilder builder;
+    TRY(builder_start(&builder, coarse, pool, count, count, 4 * (int64_t)count));
+    coarse->height = coarse->width = lines->height;
+    for (int32_t i = 0; i < lines->rows; i++) {
+        if (number[i] < 0)
+            continue;
+        for (int m = 0; m < line_size(lines, i); m++) {
+            int64_t member = number[line_members(lines, i)[m]];
+            TRY(builder_add(&builder, &(int32_t){member - vertices->layout.first}, member >= 0));
+        }
+        builder_end_row(&builder);
+    }
+    return builder_finish(&builder);
 }

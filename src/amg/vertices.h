@@ -19,4 +19,7 @@ int vertices_find(Vertices *vertices, Pool *pool, Pool *layout_pool, const Syste
 /* Local. The modes at the vertices. */
 int vertices_pick_modes(Modes *coarse, Pool *pool, const Vertices *vertices, const Modes *fine);
 
+/* Local. The same lines among the vertices alone. */
+int vertices_restrict_lines(Bsr *coarse, Pool *pool, const Bsr *lines, const Vertices *vertices);
+
 #endif

@@ -68,13 +68,14 @@ static int check_buffers(Buffers *b, const Crew *crew, const char *in, const cha
 }
 
 /* Opens the gate, if *is_direct. */
-static int choose_way(bool *is_direct, const Buffers *b, const Crew *crew, Preconditioner *pc)
+static int choose_way(bool *is_direct, const Buffers *b, const Crew *crew, Setup *setup)
 {
     Comm *comm = &crew->handle.context->comm;
-    int64_t all_can = gate_is_possible(pc->backend, b->device, pc->system);
+    int64_t all_can = gate_is_possible(setup->backend, b->device, setup->system);
     TRY(comm_reduce_integers(comm, REDUCE_MIN, 1, &all_can));
     *is_direct = all_can;
-    return all_can ? gate_update(&pc->gate, pc->backend, &pc->backend_pool, pc->system) : SAAMG_OK;
+    return all_can ? gate_update(&setup->gate, setup->backend, &setup->backend_pool, setup->system)
+                   : SAAMG_OK;
 }
 
 /* `out` goes there and back, so it changes just where the array would. */
@@ -108,7 +109,7 @@ static const Buffers *buffers_of(const Solver *solver)
 
 static int put_load(Solver *solver, double *largest)
 {
-    const Gate *gate = solver->pc.gate;
+    const Gate *gate = solver->setup.gate;
     TRY(gate_take(gate, buffers_of(solver)->in, "f", false, solver->pcg.f, largest));
     return gate_reduce_load(gate, solver->pcg.f, solver->host, solver->held, largest);
 }
@@ -116,13 +117,13 @@ static int put_load(Solver *solver, double *largest)
 static int put_guess(Solver *solver)
 {
     double largest;
-    return gate_take(solver->pc.gate, buffers_of(solver)->out, "the first guess", false,
+    return gate_take(solver->setup.gate, buffers_of(solver)->out, "the first guess", false,
                      solver->pcg.u, &largest);
 }
 
 static int give_solution(Solver *solver)
 {
-    return gate_give(solver->pc.gate, solver->pcg.u, solver->held, buffers_of(solver)->out);
+    return gate_give(solver->setup.gate, solver->pcg.u, solver->held, buffers_of(solver)->out);
 }
 
 static int solve(Crew *crew, cl_mem f, cl_mem u)
@@ -131,9 +132,9 @@ static int solve(Crew *crew, cl_mem f, cl_mem u)
     Buffers b = {{put_load, put_guess, give_solution}, f, u};
     bool is_direct;
     solver_forget_cases(solver);
-    TRY(check_buffers(&b, crew, "f", "u", solver->pc.options.first_guess == GUESS_GIVEN));
+    TRY(check_buffers(&b, crew, "f", "u", solver->setup.options.first_guess == GUESS_GIVEN));
     TRY(crew_run(crew, solver_catch_up, NULL));
-    TRY(choose_way(&is_direct, &b, crew, &solver->pc));
+    TRY(choose_way(&is_direct, &b, crew, &solver->setup));
     if (!is_direct)
         return pass_through_host(&b, crew, solver_solve_arrays);
     solver->port = &b.port;
@@ -152,19 +153,20 @@ int saamg_solver_solve_buffers(saamg_solver *solver, cl_mem f, cl_mem u)
 
 static int apply(Crew *crew, cl_mem r, cl_mem z)
 {
-    Preconditioner *pc = crew->worker->state;
+    Setup *setup = crew->worker->state;
     Buffers b = {.in = r, .out = z};
     bool is_direct;
     double largest;
     TRY(check_buffers(&b, crew, "r", "z", false));
     TRY(crew_run(crew, hierarchy_catch_up, NULL));
-    TRY(choose_way(&is_direct, &b, crew, pc));
+    TRY(choose_way(&is_direct, &b, crew, setup));
     if (!is_direct)
         return pass_through_host(&b, crew, hierarchy_apply_arrays);
-    TRY(gate_take(pc->gate, r, "r", true, pc->r, &largest));
-    TRY(comm_reduce(pc->system->comm, REDUCE_MAX, 1, &largest));
-    cycle_apply(&pc->hierarchy.cycle, largest, pc->r, pc->r);
-    return gate_give(pc->gate, pc->r, NULL, z);
+    TRY(gate_take(setup->gate, r, "r", true, setup->r, &largest));
+    TRY(comm_reduce(setup->system->comm, REDUCE_MAX, 1, &largest));
+    setup->hierarchy.cycle.preconditioner.apply(&setup->hierarchy.cycle.preconditioner, largest,
+                                                setup->r, setup->r);
+    return gate_give(setup->gate, setup->r, NULL, z);
 }
 
 int saamg_hierarchy_apply_buffers(saamg_hierarchy *hierarchy, cl_mem r, cl_mem z)

@@ -1,6 +1,6 @@
 #include "api/crew.h"
 
-#include "solve/preconditioner.h"
+#include "solve/setup.h"
 
 #include <string.h>
 

@@ -1,28 +1,28 @@
 /* The solver, and the hierarchy: a solver without its conjugate gradients. */
 #include "api/solver.h"
 
-typedef struct SetUp {
+typedef struct Update {
     double start;
     int reuse;
-} SetUp;
+} Update;
 
-static int open_preconditioner(const Worker *worker, Preconditioner *pc, const Options *options)
+static int open_setup(const Worker *worker, Setup *setup, const Options *options)
 {
-    return preconditioner_open(pc, worker->system, options, worker->devices, worker->device_pool);
+    return setup_open(setup, worker->system, options, worker->devices, worker->device_pool);
 }
 
 /* From here on the crew stays as it is, and an update has to leave a failing device by itself. */
-static void end_opening(Preconditioner *pc, const Opening *opening)
+static void end_opening(Setup *setup, const Opening *opening)
 {
     if (opening->may_give_way)
-        pc->options.backend = BACKEND_AUTO;
+        setup->options.backend = BACKEND_AUTO;
 }
 
-static int follow_matrix(const Worker *worker, const Preconditioner *pc)
+static int follow_matrix(const Worker *worker, const Setup *setup)
 {
     TRY(worker_update_modes(worker));
-    TRY(repartition_update(pc->repartition));
-    if (pc->repartition && worker->portion)
+    TRY(repartition_update(setup->repartition));
+    if (setup->repartition && worker->portion)
         portion_drop_values(worker->portion);
     return SAAMG_OK;
 }
@@ -36,21 +36,21 @@ static Solver *solver_of(const saamg_solver *solver, int thread)
 
 static int update_solver(const Worker *worker, const void *call)
 {
-    const SetUp *set_up = call;
+    const Update *update = call;
     Solver *solver = worker->state;
-    TRY(follow_matrix(worker, &solver->pc));
-    TRY(solver_update(solver, set_up->reuse));
-    return preconditioner_report(&solver->pc, set_up->start);
+    TRY(follow_matrix(worker, &solver->setup));
+    TRY(solver_update(solver, update->reuse));
+    return setup_report(&solver->setup, update->start);
 }
 
 static int open_solver(const Worker *worker, const void *call)
 {
     const Opening *opening = call;
     Solver *solver = worker->state;
-    TRY(open_preconditioner(worker, &solver->pc, opening->options));
+    TRY(open_setup(worker, &solver->setup, opening->options));
     solver_init(solver);
-    TRY(update_solver(worker, &(SetUp){opening->start, SAAMG_REBUILD}));
-    end_opening(&solver->pc, opening);
+    TRY(update_solver(worker, &(Update){opening->start, SAAMG_REBUILD}));
+    end_opening(&solver->setup, opening);
     return SAAMG_OK;
 }
 
@@ -98,7 +98,7 @@ static int set_option(saamg_solver *solver, const char *name, const char *value)
         return FAIL(env, SAAMG_ERROR_OPTION,
                     "option %s shapes the set-up; give it to saamg_solver_create", name);
     for (int t = 0; t < solver->crew.count; t++)
-        TRY(options_set(&solver_of(solver, t)->pc.options, env, index, value));
+        TRY(options_set(&solver_of(solver, t)->setup.options, env, index, value));
     return SAAMG_OK;
 }
 
@@ -119,32 +119,31 @@ int saamg_solver_set_monitor(saamg_solver *solver, saamg_monitor_fn monitor, voi
 
 int saamg_solver_update(saamg_solver *solver, int reuse)
 {
-    return ON_CREW(solver, update_solver, &(SetUp){clock_seconds(), reuse});
+    return ON_CREW(solver, update_solver, &(Update){clock_seconds(), reuse});
 }
 
 int solver_catch_up(const Worker *worker, const void *call)
 {
     Solver *solver = worker->state;
-    Preconditioner *pc = &solver->pc;
+    Setup *setup = &solver->setup;
     (void)call;
-    if (!preconditioner_is_current(pc) || solver->value_version != pc->value_version ||
-        !solver->pcg.f)
-        TRY(update_solver(worker, &(SetUp){clock_seconds(), SAAMG_REFRESH}));
-    return repartition_update_prescribed(pc->repartition);
+    if (!setup_is_current(setup) || solver->value_version != setup->value_version || !solver->pcg.f)
+        TRY(update_solver(worker, &(Update){clock_seconds(), SAAMG_REFRESH}));
+    return repartition_update_prescribed(setup->repartition);
 }
 
 int solver_solve_arrays(const Worker *worker, const void *call)
 {
     const Vectors *v = call;
     Solver *solver = worker->state;
-    Preconditioner *pc = &solver->pc;
-    SCOPED Pool scratch = {pc->pool.env};
+    Setup *setup = &solver->setup;
+    SCOPED Pool scratch = {setup->pool.env};
     solver_forget_cases(solver);
     if (v->count < 1)
         return FAIL(scratch.env, SAAMG_ERROR_ARGUMENT, "there must be a load case, not %d",
                     v->count);
-    TRY(require_vector(pc->system, v->in, "f"));
-    TRY(require_vector(pc->system, v->out, "u"));
+    TRY(require_vector(setup->system, v->in, "f"));
+    TRY(require_vector(setup->system, v->out, "u"));
     TRY(solver_catch_up(worker, NULL));
     double *f, *u;
     TRY(worker_take(worker, &scratch, v->count, v->in, &f));
@@ -166,40 +165,40 @@ int saamg_solver_solve_cases(saamg_solver *solver, int count, const double *f, d
 
 const saamg_statistics *saamg_solver_statistics(const saamg_solver *solver)
 {
-    return solver ? &solver_of(solver, 0)->pc.statistics : NULL;
+    return solver ? &solver_of(solver, 0)->setup.statistics : NULL;
 }
 
 /* ---- Hierarchy ---- */
 
 static int update_hierarchy(const Worker *worker, const void *call)
 {
-    const SetUp *set_up = call;
-    Preconditioner *pc = worker->state;
-    TRY(follow_matrix(worker, pc));
-    pc->backend->traffic = (Traffic){0};
-    TRY(preconditioner_update_alone(pc, set_up->reuse));
-    return preconditioner_report(pc, set_up->start);
+    const Update *update = call;
+    Setup *setup = worker->state;
+    TRY(follow_matrix(worker, setup));
+    setup->backend->traffic = (Traffic){0};
+    TRY(setup_update_alone(setup, update->reuse));
+    return setup_report(setup, update->start);
 }
 
 static int open_hierarchy(const Worker *worker, const void *call)
 {
     const Opening *opening = call;
-    Preconditioner *pc = worker->state;
-    TRY(open_preconditioner(worker, pc, opening->options));
-    TRY(update_hierarchy(worker, &(SetUp){opening->start, SAAMG_REBUILD}));
-    end_opening(pc, opening);
+    Setup *setup = worker->state;
+    TRY(open_setup(worker, setup, opening->options));
+    TRY(update_hierarchy(worker, &(Update){opening->start, SAAMG_REBUILD}));
+    end_opening(setup, opening);
     return SAAMG_OK;
 }
 
-static void release_preconditioner(void *pc)
+static void release_setup(void *setup)
 {
-    preconditioner_release(pc);
+    setup_release(setup);
 }
 
 static int create_hierarchy(saamg_matrix *matrix, const saamg_options *options,
                             saamg_hierarchy **created)
 {
-    static const CrewKind kind = {sizeof(Preconditioner), open_hierarchy, release_preconditioner};
+    static const CrewKind kind = {sizeof(Setup), open_hierarchy, release_setup};
     Crew *crew;
     TRY(require_array(&matrix->handle.context->env, created, 1, "hierarchy"));
     int status = crew_create(&crew, matrix, options, &kind, NULL);
@@ -228,25 +227,25 @@ void saamg_hierarchy_destroy(saamg_hierarchy *hierarchy)
 
 int saamg_hierarchy_update(saamg_hierarchy *hierarchy, int reuse)
 {
-    return ON_CREW(hierarchy, update_hierarchy, &(SetUp){clock_seconds(), reuse});
+    return ON_CREW(hierarchy, update_hierarchy, &(Update){clock_seconds(), reuse});
 }
 
 int hierarchy_catch_up(const Worker *worker, const void *call)
 {
     (void)call;
-    if (preconditioner_is_current(worker->state))
+    if (setup_is_current(worker->state))
         return SAAMG_OK;
-    return update_hierarchy(worker, &(SetUp){clock_seconds(), SAAMG_REFRESH});
+    return update_hierarchy(worker, &(Update){clock_seconds(), SAAMG_REFRESH});
 }
 
 int hierarchy_apply_arrays(const Worker *worker, const void *call)
 {
     const Vectors *v = call;
-    Preconditioner *pc = worker->state;
-    TRY(require_vector(pc->system, v->in, "r"));
-    TRY(require_vector(pc->system, v->out, "z"));
+    Setup *setup = worker->state;
+    TRY(require_vector(setup->system, v->in, "r"));
+    TRY(require_vector(setup->system, v->out, "z"));
     TRY(hierarchy_catch_up(worker, NULL));
-    return preconditioner_apply(pc, WORKERS_PART(worker, v->in), WORKERS_PART(worker, v->out));
+    return setup_apply(setup, WORKERS_PART(worker, v->in), WORKERS_PART(worker, v->out));
 }
 
 int saamg_hierarchy_apply(saamg_hierarchy *hierarchy, const double *r, double *z)
@@ -256,5 +255,5 @@ int saamg_hierarchy_apply(saamg_hierarchy *hierarchy, const double *r, double *z
 
 const saamg_statistics *saamg_hierarchy_statistics(const saamg_hierarchy *hierarchy)
 {
-    return hierarchy ? &((const Preconditioner *)hierarchy->crew.worker->state)->statistics : NULL;
+    return hierarchy ? &((const Setup *)hierarchy->crew.worker->state)->statistics : NULL;
 }

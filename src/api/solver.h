@@ -10,7 +10,7 @@ struct saamg_solver {
     Crew crew;
 };
 
-/* Each worker has a Preconditioner. */
+/* Each worker has a Setup. */
 struct saamg_hierarchy {
     Crew crew;
 };
@@ -24,7 +24,7 @@ static inline Solver *solver_inside(saamg_solver *solver)
 /* So that a solve that fails early does not show the figures of the one before. */
 static inline void solver_forget_cases(Solver *solver)
 {
-    Statistics *statistics = &solver->pc.statistics;
+    Statistics *statistics = &solver->setup.statistics;
     statistics->cases = statistics->solve_s = 0;
     statistics->worst = (CaseStatistics){.reason = "none"};
 }

@@ -4,8 +4,7 @@
 
 bool batch_is_possible(const Pcg *plain)
 {
-    return plain->backend->ops->batch && !plain->monitor.is_on_some_rank && !plain->a->is_action &&
-           !plain->cycle->level[0].equation.a->is_action;
+    return plain->preconditioner->widen && !plain->monitor.is_on_some_rank && !plain->a->is_action;
 }
 
 int batch_create(Batch **batch, Pool *pool, const Pcg *plain)
@@ -13,11 +12,11 @@ int batch_create(Batch **batch, Pool *pool, const Pcg *plain)
     Backend *backend = plain->backend;
     TRY(NEW_ZEROED(pool, *batch, 1));
     Pcg *pcg = &(*batch)->pcg;
-    *pcg = (Pcg){backend, &(*batch)->cycle, plain->a};
+    *pcg = (Pcg){backend, NULL, plain->a};
     Vector **vectors[] = {&pcg->u, &pcg->r, &pcg->p, &pcg->q};
     for (int k = 0; k < LENGTH(vectors); k++)
         TRY(backend->ops->batch(backend, pool, plain->u, vectors[k]));
-    return cycle_for_batches(pcg->cycle, pool, plain->cycle);
+    return plain->preconditioner->widen(plain->preconditioner, pool, &pcg->preconditioner);
 }
 
 void batch_clear(Batch *batch)

@@ -17,7 +17,6 @@ typedef struct Lane {
 } Lane;
 
 typedef struct Batch {
-    Cycle cycle;
     Pcg pcg; /* it has no f */
     int count;
     Lane lane[BATCH_LANES];

@@ -2,6 +2,7 @@
 
 #include "matrix/modes.h"
 #include "sparse/block.h"
+#include "sparse/cholesky.h"
 
 #include <math.h>
 

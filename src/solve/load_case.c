@@ -35,29 +35,29 @@ enum { SAMPLES = 4 };
 
 void load_case_aim(LoadCase *c, Solver *solver, double unit)
 {
-    const Preconditioner *pc = &solver->pc;
-    const Options *options = &pc->options;
+    const Setup *setup = &solver->setup;
+    const Options *options = &setup->options;
     const Pcg *pcg = &solver->pcg;
     Goal goal = {.load = sqrt(backend_dot(pcg->backend, pcg->f, pcg->f)),
                  .enough = options->atol / unit,
                  .max_iterations = options->max_iterations,
-                 .is_impatient = pc->hierarchy.method == METHOD_AMG || preconditioner_is_kept(pc)};
+                 .is_impatient = setup->hierarchy.method == METHOD_AMG || setup_is_kept(setup)};
     double tolerance = ERROR_PER_RESIDUAL * options->rtol;
     goal.target = fmax(options->rtol * goal.load, goal.enough);
     goal.error_target = tolerance / fmax(SAFETY, solver->contrast.ratio / ORDINARY_CONTRAST);
     goal.has_guess = options->first_guess == GUESS_GIVEN && goal.load > 0;
-    double unknowns = (double)pc->system->numbering.callers.total;
-    bool is_blind = pcg->cycle->level->treatment == BY_DIAGONAL && goal.has_guess;
+    double unknowns = (double)setup->system->numbering.callers.total;
+    bool is_blind = setup->hierarchy.cycle.level->treatment == BY_DIAGONAL && goal.has_guess;
     goal.before.amplification = is_blind ? fmin(unknowns * unknowns, BLINDNESS) : 1;
-    *c = (LoadCase){solver, goal, unit, tolerance, .deflation.pool = {pc->pool.env}};
+    *c = (LoadCase){solver, goal, unit, tolerance, .deflation.pool = {setup->pool.env}};
 }
 
 static int iterate(LoadCase *c)
 {
-    const System *system = c->solver->pc.system;
+    const System *system = c->solver->setup.system;
     Pcg *pcg = &c->solver->pcg;
     Progress progress;
-    if (c->solver->pc.options.method == METHOD_RELAXATION && !c->goal.is_resumed)
+    if (c->solver->setup.options.method == METHOD_RELAXATION && !c->goal.is_resumed)
         TRY(relaxation_solve(&progress, pcg, &system->matrix.layout, c->goal));
     else
         progress = pcg_solve(pcg, c->goal);
@@ -95,7 +95,7 @@ static bool is_worth_keeping(const Pcg *pcg)
 static int deflate(LoadCase *c, bool *has_deflated)
 {
     Pcg *pcg = &c->solver->pcg;
-    TRY(free_motions_take_out(&c->deflation, c->solver->pc.system, c->solver->contrast, pcg,
+    TRY(free_motions_take_out(&c->deflation, c->solver->setup.system, c->solver->contrast, pcg,
                               &c->verdict, has_deflated));
     if (!*has_deflated)
         return SAAMG_OK;
@@ -115,7 +115,7 @@ static int recover(LoadCase *c)
            verdict->progress.iterations < c->goal.max_iterations) {
         Remedy remedy;
         bool has_deflated = false;
-        TRY(remedy_choose(&remedy, &solver->pc, verdict));
+        TRY(remedy_choose(&remedy, &solver->setup, verdict));
         if (verdict->is_loose_body || (remedy == NO_REMEDY && verdict->progress.ending != STALLED))
             TRY(deflate(c, &has_deflated));
         if (has_deflated)
@@ -126,7 +126,7 @@ static int recover(LoadCase *c)
         c->goal.is_impatient = remedy != NO_REMEDY;
         if (remedy != NO_REMEDY) {
             solver_drop_batch(solver);
-            TRY(remedy_apply(remedy, &solver->pc, solver->pcg.a));
+            TRY(remedy_apply(remedy, &solver->setup, solver->pcg.a));
         }
         TRY(resume(c, keeps_u));
     }
@@ -146,10 +146,10 @@ static int resume_and_recover(LoadCase *c)
 static int relax_supports(LoadCase *c)
 {
     Solver *solver = c->solver;
-    const System *system = solver->pc.system;
+    const System *system = solver->setup.system;
     const Supports *supports = &system->supports;
     SCOPED Pool scratch = {system->comm->env};
-    Backend *backend = solver->pc.backend;
+    Backend *backend = solver->setup.backend;
     Pcg *pcg = &solver->pcg;
     int64_t dofs = numbering_dofs(&system->numbering);
     double *uncoupled, *u;
@@ -171,16 +171,22 @@ static int relax_supports(LoadCase *c)
             break;
         backend->ops->combine(backend, 1 / c->unit, pcg->q, 1, pcg->f);
         c->goal.load = fmax(c->goal.load, change);
-        c->goal.target = fmax(c->goal.target, solver->pc.options.rtol * change);
+        c->goal.target = fmax(c->goal.target, solver->setup.options.rtol * change);
         TRY(resume_and_recover(c));
     }
     return SAAMG_OK;
 }
 
-static bool has_stiff_load(Pcg *pcg)
+static bool has_stiff_load(const Solver *solver)
 {
-    return cycle_diagonal_work(pcg->cycle, pcg->f) >
-           STIFF_SHARE * backend_dot(pcg->backend, pcg->f, pcg->u);
+    const Matrix *a = &solver->setup.system->matrix;
+    Backend *backend = solver->setup.backend;
+    double work = 0, *f = solver->host;
+    backend->ops->get(backend, solver->pcg.f, f);
+    for (int64_t dof = 0; dof < (int64_t)a->rows.nodes * a->rows.block; dof++)
+        work += f[dof] / matrix_diagonal(a, dof) * f[dof];
+    comm_sum_unchecked(a->comm, 1, &work);
+    return work > STIFF_SHARE * backend_dot(backend, solver->pcg.f, solver->pcg.u);
 }
 
 static double rounding_limit(const LoadCase *c)
@@ -197,8 +203,8 @@ static void doubt(Verdict *verdict)
 /* Forces like those that rounding leaves in K u, and their norm. */
 static double put_noise(const Solver *solver, int sample, Vector *noise)
 {
-    const Matrix *a = &solver->pc.system->matrix;
-    Backend *backend = solver->pc.backend;
+    const Matrix *a = &solver->setup.system->matrix;
+    Backend *backend = solver->setup.backend;
     int64_t first = a->layout.first * a->rows.block;
     backend->ops->get(backend, solver->pcg.u, solver->host);
     for (int64_t dof = 0; dof < (int64_t)a->rows.nodes * a->rows.block; dof++)
@@ -214,12 +220,12 @@ static double put_noise(const Solver *solver, int sample, Vector *noise)
 static int measure_rounding(LoadCase *c)
 {
     Solver *solver = c->solver;
-    SCOPED Pool scratch = {solver->pc.pool.env};
-    Backend *backend = solver->pc.backend;
+    SCOPED Pool scratch = {solver->setup.pool.env};
+    Backend *backend = solver->setup.backend;
     Pcg probe = solver->pcg;
     probe.monitor = (Monitor){0};
-    TRY(preconditioner_vector(&solver->pc, &scratch, &probe.f));
-    TRY(preconditioner_vector(&solver->pc, &scratch, &probe.u));
+    TRY(setup_vector(&solver->setup, &scratch, &probe.f));
+    TRY(setup_vector(&solver->setup, &scratch, &probe.u));
     TRY(comm_agree(backend->comm));
     Goal goal = {put_noise(solver, 0, probe.f), INFINITY, .max_iterations = c->goal.max_iterations,
                  .before.amplification = 1, .is_rough = true};
@@ -244,11 +250,11 @@ static int measure_rounding(LoadCase *c)
  * bear that, and keeps what it had. */
 static int assume_any_contrast(LoadCase *c)
 {
-    SCOPED Pool scratch = {c->solver->pc.pool.env};
-    Backend *backend = c->solver->pc.backend;
+    SCOPED Pool scratch = {c->solver->setup.pool.env};
+    Backend *backend = c->solver->setup.backend;
     Verdict verdict = c->verdict;
     Vector *u = c->solver->pcg.u, *kept;
-    TRY(preconditioner_vector(&c->solver->pc, &scratch, &kept));
+    TRY(setup_vector(&c->solver->setup, &scratch, &kept));
     TRY(comm_agree(backend->comm));
     backend->ops->combine(backend, 1, u, 0, kept);
     double error_target = c->goal.error_target;
@@ -260,20 +266,20 @@ static int assume_any_contrast(LoadCase *c)
     backend->ops->combine(backend, 1, kept, 0, u);
     verdict.progress.iterations = c->verdict.progress.iterations;
     c->verdict = verdict;
-    c->solver->pc.statistics.singular = true;
+    c->solver->setup.statistics.singular = true;
     return SAAMG_OK;
 }
 
 /* Whether the residual could be blind to what rounding has done to u. */
 static bool is_doubtful(const LoadCase *c)
 {
-    return c->verdict.reason == REASON_ROUNDING_LIMIT || has_stiff_load(&c->solver->pcg);
+    return c->verdict.reason == REASON_ROUNDING_LIMIT || has_stiff_load(c->solver);
 }
 
 static int check_rounding(LoadCase *c)
 {
     Contrast contrast = c->solver->contrast;
-    bool is_singular = c->solver->pc.statistics.singular || c->solver->pcg.deflation;
+    bool is_singular = c->solver->setup.statistics.singular || c->solver->pcg.deflation;
     if (is_singular && ROUNDING * contrast.ratio > LOST_TIE)
         doubt(&c->verdict);
     else if (contrast.ratio > DIRE_CONTRAST ||
@@ -289,7 +295,7 @@ static int check_rounding(LoadCase *c)
 
 static int confirm(LoadCase *c)
 {
-    const System *system = c->solver->pc.system;
+    const System *system = c->solver->setup.system;
     bool has_guesses;
     TRY(supports_have_guesses(&system->supports, &system->matrix, &has_guesses));
     if (has_guesses)
@@ -309,8 +315,9 @@ static int solve(LoadCase *c)
         TRY(confirm(c));
     if (!solver->pcg.deflation)
         return SAAMG_OK;
-    TRY(free_motions_judge(&c->verdict, &first, solver->pc.system, &solver->pcg, &c->goal));
-    solver->pc.statistics.singular = solver->pc.statistics.singular || is_solved(c->verdict.reason);
+    TRY(free_motions_judge(&c->verdict, &first, solver->setup.system, &solver->pcg, &c->goal));
+    solver->setup.statistics.singular =
+        solver->setup.statistics.singular || is_solved(c->verdict.reason);
     return SAAMG_OK;
 }
 

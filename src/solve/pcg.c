@@ -53,7 +53,7 @@ static Scalar rz_of(int step)
 static const Vector *precondition(Pcg *pcg, int step, double residual)
 {
     Vector *z = step ? pcg->q : pcg->p;
-    cycle_apply(pcg->cycle, residual, pcg->r, z);
+    pcg->preconditioner->apply(pcg->preconditioner, residual, pcg->r, z);
     deflation_project_motion(pcg->deflation, pcg->backend, z);
     return z;
 }

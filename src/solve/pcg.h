@@ -6,7 +6,8 @@
 #ifndef SOLVE_PCG_H
 #define SOLVE_PCG_H
 
-#include "amg/cycle.h"
+#include "backend/operator.h"
+#include "krylov/preconditioner.h"
 #include "solve/deflation.h"
 #include "sparse/lanczos.h"
 
@@ -21,7 +22,7 @@ typedef struct Monitor {
 
 typedef struct Pcg {
     Backend *backend;
-    Cycle *cycle;
+    Preconditioner *preconditioner;
     Operator *a;
     Vector *f, *u, *r, *p, *q; /* q holds B r before it holds A p */
     Monitor monitor;

@@ -34,19 +34,19 @@ static int has_contrast(const System *system, bool *has)
     return SAAMG_OK;
 }
 
-static int choose_for_stall(Remedy *remedy, const Preconditioner *pc)
+static int choose_for_stall(Remedy *remedy, const Setup *setup)
 {
-    const Options *options = &pc->options;
+    const Options *options = &setup->options;
     bool is_uneven, wants_factor = false;
     *remedy = REMEDY_REBUILD;
-    if (pc->rebuilt_version != pc->value_version)
+    if (setup->rebuilt_version != setup->value_version)
         return SAAMG_OK;
-    TRY(has_contrast(pc->system, &is_uneven));
+    TRY(has_contrast(setup->system, &is_uneven));
     *remedy = REMEDY_THRESHOLD;
     if (is_uneven && options->strength_threshold == 0)
         return SAAMG_OK;
     if (options->method == METHOD_AUTO)
-        TRY(factor_beats_slow_multigrid(&pc->hierarchy, &wants_factor));
+        TRY(factor_beats_slow_multigrid(&setup->hierarchy, &wants_factor));
     /* In floats, a penalty swallows the structure beside it. */
     *remedy = wants_factor                                         ? REMEDY_DIRECT
               : is_uneven && options->precision == PRECISION_MIXED ? REMEDY_DOUBLE
@@ -54,20 +54,19 @@ static int choose_for_stall(Remedy *remedy, const Preconditioner *pc)
     return SAAMG_OK;
 }
 
-int remedy_choose(Remedy *remedy, Preconditioner *pc, const Verdict *verdict)
+int remedy_choose(Remedy *remedy, Setup *setup, const Verdict *verdict)
 {
-    const Options *options = &pc->options;
+    const Options *options = &setup->options;
     bool has_stalled = verdict->progress.ending == STALLED,
          is_stuck = verdict->reason == REASON_STAGNATION;
     bool is_slow = has_stalled && verdict->reason == REASON_MAX_ITERATIONS;
     /* Floats can make a slender part look loose, though the set-up found it held. */
-    bool looks_loose =
-        verdict->reason == REASON_SINGULAR && !pc->statistics.singular && !verdict->is_loose_body;
+    bool looks_loose = verdict->reason == REASON_SINGULAR && !setup->statistics.singular &&
+                       !verdict->is_loose_body;
     *remedy = NO_REMEDY;
-    if (pc->hierarchy.method != METHOD_AMG) {
-        *remedy = preconditioner_is_kept(pc) && (is_stuck || is_slow || looks_loose)
-                      ? REMEDY_REBUILD
-                      : NO_REMEDY;
+    if (setup->hierarchy.method != METHOD_AMG) {
+        *remedy = setup_is_kept(setup) && (is_stuck || is_slow || looks_loose) ? REMEDY_REBUILD
+                                                                               : NO_REMEDY;
         return SAAMG_OK;
     }
     if (options->precision == PRECISION_MIXED &&
@@ -75,38 +74,38 @@ int remedy_choose(Remedy *remedy, Preconditioner *pc, const Verdict *verdict)
         *remedy = REMEDY_DOUBLE;
     } else if (is_stuck && verdict->progress.ending == BROKE_OFF && !options->is_cautious) {
         *remedy = REMEDY_SAFER_SMOOTHER;
-    } else if ((is_stuck || is_slow) && !pc->is_just_slow) {
-        TRY(choose_for_stall(remedy, pc));
-        pc->is_just_slow = *remedy == NO_REMEDY;
+    } else if ((is_stuck || is_slow) && !setup->is_just_slow) {
+        TRY(choose_for_stall(remedy, setup));
+        setup->is_just_slow = *remedy == NO_REMEDY;
     }
     return SAAMG_OK;
 }
 
 /* The phases' times stay those of the caller's set-up. */
-static int set_up_again(Preconditioner *pc, bool refresh, const Operator *exact)
+static int set_up_again(Setup *setup, bool refresh, const Operator *exact)
 {
-    Statistics *s = &pc->statistics, before = *s;
-    int status = preconditioner_set_up(pc, refresh, exact);
+    Statistics *s = &setup->statistics, before = *s;
+    int status = setup_compute(setup, refresh, exact);
     s->aggregate_s = before.aggregate_s;
     s->prolongator_s = before.prolongator_s;
     s->galerkin_s = before.galerkin_s;
     s->smoother_s = before.smoother_s;
     s->upload_s = before.upload_s;
     TRY(status);
-    return preconditioner_measure(pc);
+    return setup_measure(setup);
 }
 
-int remedy_apply(Remedy remedy, Preconditioner *pc, const Operator *exact)
+int remedy_apply(Remedy remedy, Setup *setup, const Operator *exact)
 {
     static const char *const names[] = {[REMEDY_DOUBLE] = "double",
                                         [REMEDY_SAFER_SMOOTHER] = "safer_smoother",
                                         [REMEDY_REBUILD] = "rebuild",
                                         [REMEDY_THRESHOLD] = "threshold",
                                         [REMEDY_DIRECT] = "direct"};
-    Options *options = &pc->options;
-    env_log(pc->pool.env, "the solve stalled, and tries the remedy %s", names[remedy]);
-    pc->statistics.recoveries++;
-    pc->statistics.recovery = names[remedy];
+    Options *options = &setup->options;
+    env_log(setup->pool.env, "the solve stalled, and tries the remedy %s", names[remedy]);
+    setup->statistics.recoveries++;
+    setup->statistics.recovery = names[remedy];
     if (remedy == REMEDY_DOUBLE) {
         options->precision = PRECISION_DOUBLE;
     } else if (remedy == REMEDY_SAFER_SMOOTHER) {
@@ -117,18 +116,18 @@ int remedy_apply(Remedy remedy, Preconditioner *pc, const Operator *exact)
     } else if (remedy == REMEDY_DIRECT) {
         options->method = METHOD_DIRECT;
     }
-    return set_up_again(pc, remedy == REMEDY_DOUBLE && !pc->system->matrix.source, exact);
+    return set_up_again(setup, remedy == REMEDY_DOUBLE && !setup->system->matrix.source, exact);
 }
 
-const char *advice_after(const Preconditioner *pc, double iterations, bool is_mostly_rigid)
+const char *advice_after(const Setup *setup, double iterations, bool is_mostly_rigid)
 {
     if (is_mostly_rigid)
         return "check the supports: the solution is nearly all rigid motion, which next to nothing "
                "resists";
-    if (iterations < MANY_ITERATIONS || pc->hierarchy.method != METHOD_AMG ||
-        strcmp(pc->statistics.near_nullspace, "constants") != 0)
+    if (iterations < MANY_ITERATIONS || setup->hierarchy.method != METHOD_AMG ||
+        strcmp(setup->statistics.near_nullspace, "constants") != 0)
         return "none";
-    if (pc->system->unknowns.block > 1)
+    if (setup->system->unknowns.block > 1)
         return "give the nodes' coordinates, without which multigrid knows no rotations";
     return "if this is a structure, give its block size (the unknowns a node) and its coordinates";
 }

@@ -2,7 +2,7 @@
 #ifndef SOLVE_RECOVERY_H
 #define SOLVE_RECOVERY_H
 
-#include "solve/preconditioner.h"
+#include "solve/setup.h"
 #include "solve/verdict.h"
 
 /* In the order in which they are tried. A solve needs none of them twice. */
@@ -16,12 +16,12 @@ typedef enum Remedy {
 } Remedy;
 
 /* Collective. */
-int remedy_choose(Remedy *remedy, Preconditioner *pc, const Verdict *verdict);
+int remedy_choose(Remedy *remedy, Setup *setup, const Verdict *verdict);
 
 /* Collective. Sets up again. `exact` is as hierarchy_set_up takes it. */
-int remedy_apply(Remedy remedy, Preconditioner *pc, const Operator *exact);
+int remedy_apply(Remedy remedy, Setup *setup, const Operator *exact);
 
 /* What the caller could do about such a solution, or to speed up its solve; or "none". */
-const char *advice_after(const Preconditioner *pc, double iterations, bool is_mostly_rigid);
+const char *advice_after(const Setup *setup, double iterations, bool is_mostly_rigid);
 
 #endif

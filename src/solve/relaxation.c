@@ -1,5 +1,6 @@
 #include "solve/relaxation.h"
 
+#include "amg/cycle.h"
 #include "amg/eigenvalue.h"
 
 #include <math.h>
@@ -24,7 +25,7 @@ static double take_step(Pcg *pcg, double low, double high, bool is_first, double
     double sum = sqrt(high) + sqrt(low), ratio = (sqrt(high) - sqrt(low)) / sum;
     double scalars[SCALAR_COUNT];
     ops->combine(backend, 4 / (sum * sum), pcg->r, is_first ? 0 : ratio * ratio, pcg->q);
-    cycle_apply(pcg->cycle, *residual, pcg->q, pcg->p);
+    pcg->preconditioner->apply(pcg->preconditioner, *residual, pcg->q, pcg->p);
     ops->combine(backend, 1, pcg->p, 1, pcg->u);
     ops->dot(backend, pcg->p, pcg->q, INERTIA);
     ops->dot(backend, pcg->p, pcg->r, WORK_BEFORE);
@@ -63,7 +64,7 @@ static Ending relax(Pcg *pcg, const Goal *goal, double high, Progress *progress)
 
 int relaxation_solve(Progress *progress, Pcg *pcg, const Layout *nodes, Goal goal)
 {
-    const Level *level = pcg->cycle->level;
+    const Level *level = ((Cycle *)pcg->preconditioner)->level;
     double largest;
     TRY(jacobi_radius(&largest, &level->equation, nodes, &level->jacobi, LANCZOS_STEPS));
     *progress = pcg_start(pcg, &goal);

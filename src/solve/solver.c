@@ -10,25 +10,25 @@ enum { NO_LANE = -1 };
 
 void solver_init(Solver *solver)
 {
-    Preconditioner *pc = &solver->pc;
-    solver->operator_pool = solver->case_pool = solver->batch_pool = (Pool){pc->pool.env};
-    solver->pcg.backend = pc->backend;
-    solver->pcg.cycle = &pc->hierarchy.cycle;
+    Setup *setup = &solver->setup;
+    solver->operator_pool = solver->case_pool = solver->batch_pool = (Pool){setup->pool.env};
+    solver->pcg.backend = setup->backend;
+    solver->pcg.preconditioner = &setup->hierarchy.cycle.preconditioner;
 }
 
 /* After the first set-up, so that they do not add to its peak of memory. */
 static int create_vectors(Solver *solver)
 {
-    const System *system = solver->pc.system;
+    const System *system = solver->setup.system;
     SCOPED Pool trial = {system->comm->env};
     Pcg pcg = solver->pcg;
     Vector **vectors[] = {&pcg.f, &pcg.u, &pcg.r, &pcg.p, &pcg.q};
     for (int k = 0; k < LENGTH(vectors); k++)
-        TRY(preconditioner_vector(&solver->pc, &trial, vectors[k]));
+        TRY(setup_vector(&solver->setup, &trial, vectors[k]));
     TRY(NEW(&trial, solver->host, numbering_dofs(&system->numbering)));
     TRY(NEW(&trial, solver->held, system_extent(system)));
     TRY(comm_agree(system->comm));
-    pool_absorb(&solver->pc.backend_pool, &trial);
+    pool_absorb(&solver->setup.backend_pool, &trial);
     solver->pcg = pcg;
     return SAAMG_OK;
 }
@@ -44,13 +44,13 @@ void solver_release(Solver *solver)
     solver_drop_batch(solver);
     pool_release(&solver->case_pool);
     pool_release(&solver->operator_pool);
-    preconditioner_release(&solver->pc);
+    setup_release(&solver->setup);
 }
 
 static int upload_matrix(Solver *solver)
 {
-    const System *system = solver->pc.system;
-    Backend *backend = solver->pc.backend;
+    const System *system = solver->setup.system;
+    Backend *backend = solver->setup.backend;
     Operator *old = solver->value_version ? solver->pcg.a : NULL;
     solver->value_version = 0;
     if (system->matrix.action && !system->matrix.source && system->origin != FROM_DIAGONAL)
@@ -66,30 +66,31 @@ static int take_values(Solver *solver, int reuse)
 {
     double clock = clock_seconds();
     solver_drop_batch(solver);
-    solver->pc.backend->traffic = (Traffic){0};
-    if (solver->value_version != solver->pc.system->value_version)
+    solver->setup.backend->traffic = (Traffic){0};
+    if (solver->value_version != solver->setup.system->value_version)
         TRY(upload_matrix(solver));
     double seconds = clock_lap(&clock);
-    TRY(preconditioner_update(&solver->pc, reuse, solver->pcg.a));
-    solver->pc.statistics.upload_s += seconds;
+    TRY(setup_update(&solver->setup, reuse, solver->pcg.a));
+    solver->setup.statistics.upload_s += seconds;
     return solver->pcg.f ? SAAMG_OK : create_vectors(solver);
 }
 
 int solver_update(Solver *solver, int reuse)
 {
     int status = take_values(solver, reuse);
-    if (!backend_gives_way(solver->pc.system->comm, &solver->pc.options))
+    if (!backend_gives_way(solver->setup.system->comm, &solver->setup.options))
         return status;
     pool_release(&solver->operator_pool);
     solver->value_version = 0;
-    TRY(preconditioner_leave_device(&solver->pc));
-    solver->pcg = (Pcg){solver->pc.backend, solver->pcg.cycle, .monitor = solver->pcg.monitor};
+    TRY(setup_leave_device(&solver->setup));
+    solver->pcg =
+        (Pcg){solver->setup.backend, solver->pcg.preconditioner, .monitor = solver->pcg.monitor};
     return take_values(solver, SAAMG_REBUILD);
 }
 
 static int put_load(Solver *solver, const double *f, double *most)
 {
-    const System *system = solver->pc.system;
+    const System *system = solver->setup.system;
     const double *load = solver->host;
     int64_t dofs = numbering_dofs(&system->numbering);
     double largest = 0, poison = 0;
@@ -102,7 +103,7 @@ static int put_load(Solver *solver, const double *f, double *most)
         poison += 0 * load[dof];
     }
     *most = poison == 0 ? largest : INFINITY;
-    solver->pc.backend->ops->put(solver->pc.backend, load, solver->pcg.f);
+    solver->setup.backend->ops->put(solver->setup.backend, load, solver->pcg.f);
     return SAAMG_OK;
 }
 
@@ -111,7 +112,7 @@ static int put_load(Solver *solver, const double *f, double *most)
  * vector, so the scaling is left to the backend. */
 static int take_load(Solver *solver, const double *f, double *unit)
 {
-    Backend *backend = solver->pc.backend;
+    Backend *backend = solver->setup.backend;
     double largest;
     TRY(solver->port ? solver->port->put_load(solver, &largest) : put_load(solver, f, &largest));
     TRY(comm_reduce(backend->comm, REDUCE_MAX, 1, &largest));
@@ -125,16 +126,16 @@ static int take_load(Solver *solver, const double *f, double *unit)
 
 static int put_guess(Solver *solver, const double *u)
 {
-    const System *system = solver->pc.system;
+    const System *system = solver->setup.system;
     TRY(system_gather(system, DISPLACEMENT, "the first guess", u, solver->host));
     supports_copy(&system->supports, NULL, solver->host);
-    solver->pc.backend->ops->put(solver->pc.backend, solver->host, solver->pcg.u);
+    solver->setup.backend->ops->put(solver->setup.backend, solver->host, solver->pcg.u);
     return SAAMG_OK;
 }
 
 static int take_guess(Solver *solver, const double *u, double unit)
 {
-    Backend *backend = solver->pc.backend;
+    Backend *backend = solver->setup.backend;
     TRY(solver->port ? solver->port->put_guess(solver) : put_guess(solver, u));
     backend->ops->combine(backend, 0, NULL, 1 / unit, solver->pcg.u);
     return comm_agree(backend->comm);
@@ -143,10 +144,10 @@ static int take_guess(Solver *solver, const double *u, double unit)
 static int check_solution(const LoadCase *c, double work)
 {
     Solver *solver = c->solver;
-    const System *system = solver->pc.system;
+    const System *system = solver->setup.system;
     double largest;
     bool is_mostly_rigid = false;
-    solver->pc.backend->ops->largest(solver->pc.backend, solver->pcg.u, &largest);
+    solver->setup.backend->ops->largest(solver->setup.backend, solver->pcg.u, &largest);
     if (!isfinite(largest))
         return FAIL(system->comm->env, SAAMG_ERROR_INPUT,
                     "the solution overflows; choose other units");
@@ -160,8 +161,8 @@ static int check_solution(const LoadCase *c, double work)
 static int give_solution(const LoadCase *c, double *u)
 {
     Solver *solver = c->solver;
-    const System *system = solver->pc.system;
-    Backend *backend = solver->pc.backend;
+    const System *system = solver->setup.system;
+    Backend *backend = solver->setup.backend;
     double work = c->unit * backend_dot(backend, solver->pcg.f, solver->pcg.u) * c->unit;
     backend->ops->combine(backend, 0, NULL, c->unit, solver->pcg.u);
     if (!solver->port || c->verdict.reason == REASON_ROUNDING_LIMIT)
@@ -189,12 +190,12 @@ static int solve_case(Solver *solver, int lane, const double *f, double *u, Verd
 {
     LoadCase c;
     Lanczos of_batch = {0};
-    double recoveries = solver->pc.statistics.recoveries;
+    double recoveries = solver->setup.statistics.recoveries;
     TRY(take_case(&c, solver, f, u));
     if (lane != NO_LANE)
         batch_hand_over(solver->batch, lane, &solver->pcg, &c.goal, &of_batch);
     TRY(load_case_solve(&c));
-    if (of_batch.steps > 0 && recoveries == solver->pc.statistics.recoveries)
+    if (of_batch.steps > 0 && recoveries == solver->setup.statistics.recoveries)
         solver->pcg.lanczos = of_batch;
     *verdict = c.verdict;
     return give_solution(&c, u);
@@ -202,8 +203,8 @@ static int solve_case(Solver *solver, int lane, const double *f, double *u, Verd
 
 /* Where case k starts in the caller's array, which is NULL on a rank without unknowns. */
 #define CASE(solver, array, k)                                                                     \
-    ((array) && (solver)->pc.system->unknowns.count                                                \
-         ? (array) + (int64_t)(k) * (solver)->pc.system->unknowns.count                            \
+    ((array) && (solver)->setup.system->unknowns.count                                             \
+         ? (array) + (int64_t)(k) * (solver)->setup.system->unknowns.count                         \
          : NULL)
 
 static int fill_batch(Solver *solver, int cases, const double *f, const double *u)
@@ -212,7 +213,7 @@ static int fill_batch(Solver *solver, int cases, const double *f, const double *
         SCOPED Pool pool = {solver->batch_pool.env};
         Batch *batch;
         TRY(batch_create(&batch, &pool, &solver->pcg));
-        TRY(comm_agree(solver->pc.system->comm));
+        TRY(comm_agree(solver->setup.system->comm));
         pool_absorb(&solver->batch_pool, &pool);
         solver->batch = batch;
     } else {
@@ -230,7 +231,7 @@ static int fill_batch(Solver *solver, int cases, const double *f, const double *
  * batch short: the cases that are left out go singly, and report what is wrong in their turn. */
 static int run_batch(Solver *solver, int cases, const double *f, const double *u)
 {
-    Comm *comm = solver->pc.system->comm;
+    Comm *comm = solver->setup.system->comm;
     TRY(comm_agree(comm));
     if (fill_batch(solver, cases, f, u) == SAAMG_ERROR_MPI || comm_agree(comm) == SAAMG_ERROR_MPI)
         return SAAMG_ERROR_MPI;
@@ -242,7 +243,7 @@ static int run_batch(Solver *solver, int cases, const double *f, const double *u
 
 static bool wants_batch(const Solver *solver, int cases)
 {
-    int method = solver->pc.hierarchy.method;
+    int method = solver->setup.hierarchy.method;
     return cases >= FEWEST_LANES && (method == METHOD_AMG || method == METHOD_JACOBI) &&
            batch_is_possible(&solver->pcg);
 }
@@ -268,13 +269,13 @@ static void record_case(Statistics *statistics, const Verdict *verdict, const La
 
 static int prepare(Solver *solver, int cases)
 {
-    const System *system = solver->pc.system;
+    const System *system = solver->setup.system;
     Comm *comm = system->comm;
-    Statistics *statistics = &solver->pc.statistics;
+    Statistics *statistics = &solver->setup.statistics;
     Monitor *monitor = &solver->pcg.monitor;
     int64_t monitors = monitor->function != NULL;
     TRY(comm_require_same(comm, "the number of load cases", cases));
-    TRY(options_require_same(&solver->pc.options, comm, SOLVE_OPTIONS));
+    TRY(options_require_same(&solver->setup.options, comm, SOLVE_OPTIONS));
     TRY(comm_reduce_integers(comm, REDUCE_MAX, 1, &monitors));
     monitor->is_on_some_rank = monitors > 0;
     statistics->cases = 0;
@@ -296,10 +297,10 @@ static int report_traffic(Statistics *statistics, const Backend *backend)
 
 int solver_solve(Solver *solver, int cases, const double *f, double *u)
 {
-    Statistics *statistics = &solver->pc.statistics;
+    Statistics *statistics = &solver->setup.statistics;
     double start = clock_seconds();
     TRY(prepare(solver, cases));
-    solver->pc.backend->traffic = (Traffic){0};
+    solver->setup.backend->traffic = (Traffic){0};
 
     Verdict verdict, first_unsolved = {REASON_TOLERANCE};
     Reason worst = REASON_TOLERANCE;
@@ -314,15 +315,15 @@ int solver_solve(Solver *solver, int cases, const double *f, double *u)
                        &verdict));
         if (is_solved(worst) && cases > 1)
             env_format(statistics->env, subject, sizeof subject, "load case %d",
-                       k + solver->pc.system->base);
+                       k + solver->setup.system->base);
         first_unsolved = is_solved(worst) ? verdict : first_unsolved;
         worst = MAX(worst, verdict.reason);
         record_case(statistics, &verdict, &solver->pcg.lanczos, worst);
     }
-    TRY(report_traffic(statistics, solver->pc.backend));
+    TRY(report_traffic(statistics, solver->setup.backend));
     statistics->solve_s = clock_seconds() - start;
     statistics->advice =
-        advice_after(&solver->pc, statistics->worst.iterations, solver->is_mostly_rigid);
+        advice_after(&solver->setup, statistics->worst.iterations, solver->is_mostly_rigid);
     return verdict_status(&first_unsolved, statistics->env, subject, statistics->advice,
-                          solver->pc.hierarchy.method);
+                          solver->setup.hierarchy.method);
 }

@@ -4,7 +4,7 @@
 
 #include "matrix/contrast.h"
 #include "solve/batch.h"
-#include "solve/preconditioner.h"
+#include "solve/setup.h"
 
 typedef struct Solver Solver;
 
@@ -17,7 +17,7 @@ typedef struct Port {
 } Port;
 
 struct Solver {
-    Preconditioner pc;
+    Setup setup;
     Pcg pcg;
     int64_t value_version; /* the system's that pcg.a has, or 0 if none */
     Contrast contrast;     /* of those values */
@@ -29,7 +29,7 @@ struct Solver {
     Pool operator_pool, case_pool, batch_pool;
 };
 
-/* Follows preconditioner_open on solver->pc; the rest comes zeroed. */
+/* Follows setup_open on solver->setup; the rest comes zeroed. */
 void solver_init(Solver *solver);
 void solver_release(Solver *solver);
 

@@ -1,5 +1,7 @@
 #include "solve/verdict.h"
 
+#include "sparse/cholesky.h"
+
 #include <float.h>
 #include <math.h>
 #include <string.h>

@@ -24,7 +24,7 @@ static const char *const names[] = {
 /* Returns the vector that it writes, if any. */
 static Vector *perform(Solver *solver, int index, Operation operation)
 {
-    Backend *backend = solver->pc.backend;
+    Backend *backend = solver->setup.backend;
     const BackendOps *ops = backend->ops;
     Pcg *cg = &solver->pcg;
     Level *level = &cg->cycle->level[index];
@@ -88,8 +88,8 @@ static void fill(Backend *backend, Prng *prng, Vector *x)
 /* What an operation makes of random vectors: its own vector, then CG's scalars. */
 static double *outcome(Solver *solver, int index, Operation operation, int *length)
 {
-    SCOPED Pool pool = {solver->pc.pool.env};
-    Backend *backend = solver->pc.backend;
+    SCOPED Pool pool = {solver->setup.pool.env};
+    Backend *backend = solver->setup.backend;
     Pcg *cg = &solver->pcg;
     Equation *e = &cg->cycle->level[index].equation;
     Vector *inputs[] = {
@@ -270,10 +270,10 @@ static double time_operation(Solver *solver, int index, Operation operation)
 {
     double least = INFINITY, clock = 0;
     for (int trials = 0, repeats = 2; trials < 3;) {
-        lap_when_idle(solver->pc.backend, &clock);
+        lap_when_idle(solver->setup.backend, &clock);
         for (int k = 0; k < repeats; k++)
             perform(solver, index, operation);
-        double all = lap_when_idle(solver->pc.backend, &clock);
+        double all = lap_when_idle(solver->setup.backend, &clock);
         least = fmin(least, all / repeats);
         trials += all >= 0.005;
         repeats *= all < 0.005 ? 4 : 1;
@@ -284,12 +284,12 @@ static double time_operation(Solver *solver, int index, Operation operation)
 /* What an operation cannot avoid moving: each block, index and vector entry once. */
 static double bytes_of(const Solver *solver, int index, Operation operation)
 {
-    const LevelStatistics *figures = &solver->pc.statistics.level[index];
+    const LevelStatistics *figures = &solver->setup.statistics.level[index];
     const Level *level = &solver->pcg.cycle->level[index];
     double n = figures->unknowns, b = figures->block, entries = figures->nonzeros;
     double real = level->equation.x->precision == DOUBLE ? 8 : 4, indices = 4 * entries / (b * b);
     if (operation == RESTRICT || operation == PROLONG) {
-        const Bsr *p = &solver->pc.hierarchy.coarsening[index].p.extended;
+        const Bsr *p = &solver->setup.hierarchy.coarsening[index].p.extended;
         return (double)p->start[level->p->rows] * (real * p->height * p->width + 4) +
                real * (figures[1].unknowns + (operation == PROLONG ? 2 : 1) * n);
     }
@@ -311,8 +311,8 @@ static double bytes_of(const Solver *solver, int index, Operation operation)
 static double copy_bandwidth(const Solver *solver)
 {
     enum { ENTRIES = 1 << 25 };
-    SCOPED Pool pool = {solver->pc.pool.env};
-    Backend *backend = solver->pc.backend;
+    SCOPED Pool pool = {solver->setup.pool.env};
+    Backend *backend = solver->setup.backend;
     Solver large = *solver;
     if (backend->ops->vector(backend, &pool, DOUBLE, 1, ENTRIES, 0, &large.pcg.p) != SAAMG_OK ||
         backend->ops->vector(backend, &pool, DOUBLE, 1, ENTRIES, 0, &large.pcg.q) != SAAMG_OK)
@@ -337,12 +337,12 @@ double kernels_time(saamg_solver *handle)
     static double bandwidth;
     double start = clock_seconds();
     Solver *solver = solver_inside(handle);
-    if (solver->pc.system->comm->threads > 1)
+    if (solver->setup.system->comm->threads > 1)
         return 0;
     if (solver->pcg.a->is_action) {
         double seconds = time_operation(solver, 0, PRODUCT_DOT);
         SAY("    product by elements: %.0f us, %.0f M unknowns/s\n", 1e6 * seconds,
-            1e-6 * solver->pc.statistics.unknowns / seconds);
+            1e-6 * solver->setup.statistics.unknowns / seconds);
         return clock_seconds() - start;
     }
     if (bandwidth == 0)
@@ -350,7 +350,7 @@ double kernels_time(saamg_solver *handle)
     SAY("    times, and shares of the copy bandwidth of %.0f GB/s\n    CG:", 1e-9 * bandwidth);
     show_shares(solver, 0, DOT, SCALE, bandwidth);
     for (int index = 0; index < levels_of(solver, SCALE); index++) {
-        SAY("    level %d, %.0f unknowns:", index, solver->pc.statistics.level[index].unknowns);
+        SAY("    level %d, %.0f unknowns:", index, solver->setup.statistics.level[index].unknowns);
         show_shares(solver, index, SCALE, OPERATIONS, bandwidth);
     }
     return clock_seconds() - start;

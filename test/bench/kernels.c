@@ -12,7 +12,7 @@
 static void synchronize(const Solver *solver)
 {
     double scalars[SCALAR_COUNT];
-    Backend *backend = solver->pc.backend;
+    Backend *backend = solver->setup.backend;
     const Cycle *cycle = solver->pcg.cycle;
     backend_dot(backend, cycle->level[cycle->levels - 1].equation.spare,
                 cycle->level[cycle->levels - 1].equation.spare);
@@ -41,7 +41,7 @@ static void synchronize(const Solver *solver)
 static double measure_bandwidth(const Solver *solver, bool on_cpu)
 {
     SCOPED Pool pool = {&world.context->env};
-    Backend *backend = solver->pc.backend;
+    Backend *backend = solver->setup.backend;
     int32_t length = (1 << 26) / world.size;
     double seconds;
     Vector *x, *y;
@@ -61,9 +61,9 @@ static void show_rate(const char *name, double seconds, double bytes, double ban
 
 static void time_level(Solver *solver, int index, bool on_cpu, double bandwidth)
 {
-    Backend *backend = solver->pc.backend;
+    Backend *backend = solver->setup.backend;
     const BackendOps *ops = backend->ops;
-    const LevelStatistics *figures = &solver->pc.statistics.level[index];
+    const LevelStatistics *figures = &solver->setup.statistics.level[index];
     Level *level = &solver->pcg.cycle->level[index];
     Equation *e = &level->equation;
     double n = figures->unknowns, b = figures->block, seconds;
@@ -91,7 +91,7 @@ static void time_level(Solver *solver, int index, bool on_cpu, double bandwidth)
         TIME(seconds, solver, ops->relax(backend, e->a, level->jacobi.blocks, 1, e->b, e->x, e->r));
         show_rate("relax", seconds, matrix + (3 + (b + 1) / 2) * real * n, bandwidth);
     }
-    const Bsr *p = &solver->pc.hierarchy.coarsening[index].p.extended;
+    const Bsr *p = &solver->setup.hierarchy.coarsening[index].p.extended;
     double blocks = team_sum(&world, (double)p->start[e->a->rows]);
     double transfer = blocks * (real * p->height * p->width + 4) + real * figures[1].unknowns;
     TIME(seconds, solver, ops->multiply_transposed(backend, level->p, e->r, level[1].equation.b));
@@ -105,8 +105,8 @@ static double update(Solver *solver, int reuse)
 {
     double start = clock_seconds();
     CHECK(solver_update(solver, reuse));
-    CHECK(preconditioner_report(&solver->pc, start));
-    return team_max(&world, solver->pc.statistics.setup_s);
+    CHECK(setup_report(&solver->setup, start));
+    return team_max(&world, solver->setup.statistics.setup_s);
 }
 
 static void run(saamg_matrix *matrix, const ModelRows *rows, const double *f, double *u,
@@ -115,9 +115,9 @@ static void run(saamg_matrix *matrix, const ModelRows *rows, const double *f, do
     saamg_context *context = world.context;
     saamg_options *options = team_options(&world, settings);
     Solver *solver = must_alloc(1, sizeof *solver);
-    const Statistics *s = &solver->pc.statistics;
-    CHECK(preconditioner_open(&solver->pc, &matrix->system, &options->options, &context->devices,
-                              &context->pool));
+    const Statistics *s = &solver->setup.statistics;
+    CHECK(setup_open(&solver->setup, &matrix->system, &options->options, &context->devices,
+                     &context->pool));
     solver_init(solver);
     double setup = update(solver, SAAMG_REBUILD), convert = s->convert_s, solve = 1e9,
            n = s->unknowns;

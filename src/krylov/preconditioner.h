@@ -1,0 +1,18 @@
+/* What a Krylov method needs of a preconditioner B, which is symmetric and positive definite. */
+#ifndef KRYLOV_PRECONDITIONER_H
+#define KRYLOV_PRECONDITIONER_H
+
+#include "backend/backend.h"
+
+/* An implementation's own struct begins with this. */
+typedef struct Preconditioner Preconditioner;
+struct Preconditioner {
+    /* Collective. z = B r, for vectors of doubles; z may be r. `norm` is roughly that of r, and
+     * keeps floats in their range. */
+    void (*apply)(Preconditioner *, double norm, const Vector *r, Vector *z);
+    /* Local. The same B for batches, which shares all but its work vectors. NULL if there is none.
+     */
+    int (*widen)(const Preconditioner *, Pool *, Preconditioner **);
+};
+
+#endif

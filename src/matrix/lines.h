@@ -1,0 +1,35 @@
+/* Lines of anisotropically coupled nodes, such as those through a thin wall. A line is relaxed as
+ * one block, joins an aggregate whole, and takes the diagonal block's place in the smoothing of P.
+ */
+#ifndef MATRIX_LINES_H
+#define MATRIX_LINES_H
+
+#include "matrix/system.h"
+
+enum { MAX_LINE = 32 };
+
+/* Collective. The pattern of a block diagonal matrix: row i has the nodes of i's line, ascending,
+ * and these are all on one rank. Its `start` is NULL, on all ranks, if the model is bulky. */
+int lines_find(Bsr *lines, Pool *pool, const System *system);
+
+/* Local. Gives such a pattern values from `pool`: the inverse of each line's part of the matrix.
+ */
+int lines_invert(Bsr *lines, Pool *pool, const Matrix *a, const double *diagonal);
+
+static inline int line_size(const Bsr *lines, int32_t i)
+{
+    return (int)(lines->start[i + 1] - lines->start[i]);
+}
+
+static inline const int32_t *line_members(const Bsr *lines, int32_t i)
+{
+    return lines->column + lines->start[i];
+}
+
+/* The line's first node, which stands for it. */
+static inline int32_t line_leader(const Bsr *lines, int32_t i)
+{
+    return *line_members(lines, i);
+}
+
+#endif
