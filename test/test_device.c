@@ -247,7 +247,7 @@ static void check_auto(const Chain *c, const char *backend)
 {
     saamg_solver *solver = team_solver(&world, c->matrix, "backend=auto method=jacobi threads=2");
     assert_string_equal(word_of(solver, "backend"), backend);
-    CHECK_EQUAL(solver->crew.count, strcmp(backend, "cpu") == 0 ? 2 : 1);
+    CHECK_EQUAL(solver->team.count, strcmp(backend, "cpu") == 0 ? 2 : 1);
     CHECK(saamg_solver_solve(solver, c->f, c->u));
     CHECK_NEAR(c->u[0], 1, 1e-5);
     saamg_solver_destroy(solver);

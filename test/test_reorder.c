@@ -193,7 +193,8 @@ static void check_lines_are_whole(const System *system)
 {
     int nodes_of_line[SIDE][SIDE] = {{0}};
     for (int i = 0; i < system->matrix.rows.nodes; i++)
-        nodes_of_line[lround(system->coordinates[3 * i])][lround(system->coordinates[3 * i + 1])]++;
+        nodes_of_line[lround(system->space->coordinates[3 * i])]
+                     [lround(system->space->coordinates[3 * i + 1])]++;
     for (int x = 1; x < SIDE; x++) /* the clamped edge has no tight couplings */
         for (int y = 0; y < SIDE; y++)
             CHECK_EQUAL(nodes_of_line[x][y] % LAYERS, 0);

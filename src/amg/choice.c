@@ -22,9 +22,10 @@ static const Limits without_modes = {500000, 4000};
 
 static bool lacks_modes(const System *system, double unknowns)
 {
-    if (system->modes)
+    if (system->space->modes)
         return false;
-    return system->numbering.block > 1 ? !system->coordinates : unknowns <= SMALL_UNKNOWNS;
+    return system->space->numbering.block > 1 ? !system->space->coordinates
+                                              : unknowns <= SMALL_UNKNOWNS;
 }
 
 static int choose(Hierarchy *h, const Matrix *a, const LevelStatistics *finest)

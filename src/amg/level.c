@@ -1,8 +1,8 @@
 #include "amg/level.h"
 
 #include "amg/choice.h"
-#include "matrix/format.h"
 #include "matrix/window.h"
+#include "space/format.h"
 
 #include <math.h>
 #include <string.h>
@@ -31,7 +31,7 @@ static int heed_pivots(Hierarchy *h, Pivots pivots, const int64_t *name)
         return FAIL(system->comm->env, SAAMG_ERROR_INDEFINITE,
                     "the matrix is not positive definite: a motion of the node of row %lld has "
                     "negative energy; check the materials and elements there",
-                    as_given(name[pivots.indefinite_at], system->base));
+                    as_given(name[pivots.indefinite_at], system->space->base));
     if (pivots.indefinite_at >= 0)
         return FAIL(system->comm->env, SAAMG_ERROR_INDEFINITE,
                     "the matrix is not positive definite: a smooth motion has negative energy, as "
@@ -82,7 +82,7 @@ static int create_scale(Hierarchy *h, const Diagonals *diagonals)
     Backend *backend = h->backend;
     Cycle *cycle = &h->cycle;
     const uint8_t *held = h->system->supports.held;
-    int64_t dofs = numbering_dofs(&h->system->numbering), exponents[2];
+    int64_t dofs = numbering_dofs(&h->system->space->numbering), exponents[2];
     if (diagonals->resident)
         TRY(backend->setup->scale_range(backend, diagonals->resident, held, exponents));
     else
@@ -135,7 +135,7 @@ int level_create(Hierarchy *h, int index, const LevelInput *input)
     Level *level = &h->cycle.level[index];
     LevelStatistics *figures = &statistics->level[index];
     double clock = clock_seconds();
-    TRY(heed_pivots(h, input->diagonals.pivots, index ? NULL : h->system->numbering.name));
+    TRY(heed_pivots(h, input->diagonals.pivots, index ? NULL : h->system->space->numbering.name));
     TRY(count_level(figures, input->a));
     TRY(choose_method(h, input->a, figures));
     bool is_direct = h->method == METHOD_DIRECT;

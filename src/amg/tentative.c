@@ -52,7 +52,7 @@ typedef struct Members {
     double *coarse; /* for their modes */
 } Members;
 
-static int factor_aggregates(const Stretch *s, void *data)
+static int factor_aggregates(const Range *s, void *data)
 {
     const Members *members = data;
     int b = members->height, k = members->width;

@@ -112,7 +112,7 @@ static int start_survey(Survey *s, Pool *scratch)
     memset(s->seen, -1, (size_t)halo_extent(halo) * sizeof *s->seen);
     for (int32_t i = 0; i < halo->owned; i++)
         s->degree[i] = (int32_t)(s->rows->start[i + 1] - s->rows->start[i]);
-    TRY(system_extend_coordinates(s->system, halo, scratch, &s->point));
+    TRY(space_extend_coordinates(s->system->space, halo, scratch, &s->point));
     return halo_fill(halo, sizeof *s->degree, s->degree);
 }
 
@@ -294,11 +294,11 @@ int vertices_find(Vertices *vertices, Pool *pool, Pool *layout_pool, const Syste
                   const Adjacency *rows)
 {
     SCOPED Pool scratch = {pool->env};
-    Survey s = {system, rows, system->dim};
+    Survey s = {system, rows, system->space->dim};
     bool is_quadratic;
     Ends *ends;
     *vertices = (Vertices){0};
-    if (!system->coordinates || system->numbering.block != system->dim)
+    if (!system->space->coordinates || system->space->numbering.block != system->space->dim)
         return SAAMG_OK;
     TRY(start_survey(&s, &scratch));
     /* Most linear meshes are told without the ghosts' rows. */

@@ -54,23 +54,23 @@ static int check_buffer(const Buffers *b, Env *env, cl_mem buffer, const char *n
     return SAAMG_OK;
 }
 
-static int check_buffers(Buffers *b, const Crew *crew, const char *in, const char *out,
+static int check_buffers(Buffers *b, const ThreadTeam *team, const char *in, const char *out,
                          bool reads_out)
 {
-    Env *env = &crew->handle.context->env;
-    b->device = device_of_caller(crew->handle.context->devices);
-    b->bytes = (size_t)crew->matrix->system.unknowns.count * sizeof(double);
+    Env *env = &team->handle.context->env;
+    b->device = device_of_caller(team->handle.context->devices);
+    b->bytes = (size_t)team->matrix->system.space->unknowns.count * sizeof(double);
     if (!b->device)
         return FAIL(env, SAAMG_ERROR_ARGUMENT, "call saamg_context_set_queue first");
     TRY(check_buffer(b, env, b->in, in, CL_MEM_WRITE_ONLY));
     TRY(check_buffer(b, env, b->out, out, CL_MEM_READ_ONLY | (reads_out ? CL_MEM_WRITE_ONLY : 0)));
-    return comm_agree(&crew->handle.context->comm);
+    return comm_agree(&team->handle.context->comm);
 }
 
 /* Opens the gate, if *is_direct. */
-static int choose_way(bool *is_direct, const Buffers *b, const Crew *crew, Setup *setup)
+static int choose_way(bool *is_direct, const Buffers *b, const ThreadTeam *team, Setup *setup)
 {
-    Comm *comm = &crew->handle.context->comm;
+    Comm *comm = &team->handle.context->comm;
     int64_t all_can = gate_is_possible(setup->backend, b->device, setup->system);
     TRY(comm_reduce_integers(comm, REDUCE_MIN, 1, &all_can));
     *is_direct = all_can;
@@ -79,22 +79,22 @@ static int choose_way(bool *is_direct, const Buffers *b, const Crew *crew, Setup
 }
 
 /* `out` goes there and back, so it changes just where the array would. */
-static int pass_through_host(const Buffers *b, Crew *crew, Task *task)
+static int pass_through_host(const Buffers *b, ThreadTeam *team, Task *task)
 {
-    Env *env = &crew->handle.context->env;
+    Env *env = &team->handle.context->env;
     SCOPED Pool scratch = {env};
     cl_command_queue queue = b->device->queue;
     double *in, *out;
-    TRY(NEW(&scratch, in, crew->matrix->system.unknowns.count));
-    TRY(NEW(&scratch, out, crew->matrix->system.unknowns.count));
+    TRY(NEW(&scratch, in, team->matrix->system.space->unknowns.count));
+    TRY(NEW(&scratch, out, team->matrix->system.space->unknowns.count));
     if (b->bytes) {
         TRY(CALL_CL(env, clEnqueueReadBuffer, queue, b->in, CL_TRUE, 0, b->bytes, in, 0, NULL,
                     NULL));
         TRY(CALL_CL(env, clEnqueueReadBuffer, queue, b->out, CL_TRUE, 0, b->bytes, out, 0, NULL,
                     NULL));
     }
-    TRY(comm_agree(&crew->handle.context->comm));
-    int status = crew_run(crew, task, &(Vectors){1, in, out});
+    TRY(comm_agree(&team->handle.context->comm));
+    int status = thread_team_run(team, task, &(Vectors){1, in, out});
     if (b->bytes)
         CALL_CL(env, clEnqueueWriteBuffer, queue, b->out, CL_TRUE, 0, b->bytes, out, 0, NULL, NULL);
     return status;
@@ -126,17 +126,17 @@ static int give_solution(Solver *solver)
     return gate_give(solver->setup.gate, solver->pcg.u, solver->held, buffers_of(solver)->out);
 }
 
-static int solve(Crew *crew, cl_mem f, cl_mem u)
+static int solve(ThreadTeam *team, cl_mem f, cl_mem u)
 {
-    Solver *solver = crew->worker->state;
+    Solver *solver = team->worker->state;
     Buffers b = {{put_load, put_guess, give_solution}, f, u};
     bool is_direct;
     solver_forget_cases(solver);
-    TRY(check_buffers(&b, crew, "f", "u", solver->setup.options.first_guess == GUESS_GIVEN));
-    TRY(crew_run(crew, solver_catch_up, NULL));
-    TRY(choose_way(&is_direct, &b, crew, &solver->setup));
+    TRY(check_buffers(&b, team, "f", "u", solver->setup.options.first_guess == GUESS_GIVEN));
+    TRY(thread_team_run(team, solver_catch_up, NULL));
+    TRY(choose_way(&is_direct, &b, team, &solver->setup));
     if (!is_direct)
-        return pass_through_host(&b, crew, solver_solve_arrays);
+        return pass_through_host(&b, team, solver_solve_arrays);
     solver->port = &b.port;
     int status = solver_solve(solver, 1, NULL, NULL);
     solver->port = NULL;
@@ -145,23 +145,23 @@ static int solve(Crew *crew, cl_mem f, cl_mem u)
 
 int saamg_solver_solve_buffers(saamg_solver *solver, cl_mem f, cl_mem u)
 {
-    return solver ? COLLECTIVE(solver->crew.handle.context, solve(&solver->crew, f, u))
+    return solver ? COLLECTIVE(solver->team.handle.context, solve(&solver->team, f, u))
                   : SAAMG_ERROR_ARGUMENT;
 }
 
 /* ---- Hierarchy ---- */
 
-static int apply(Crew *crew, cl_mem r, cl_mem z)
+static int apply(ThreadTeam *team, cl_mem r, cl_mem z)
 {
-    Setup *setup = crew->worker->state;
+    Setup *setup = team->worker->state;
     Buffers b = {.in = r, .out = z};
     bool is_direct;
     double largest;
-    TRY(check_buffers(&b, crew, "r", "z", false));
-    TRY(crew_run(crew, hierarchy_catch_up, NULL));
-    TRY(choose_way(&is_direct, &b, crew, setup));
+    TRY(check_buffers(&b, team, "r", "z", false));
+    TRY(thread_team_run(team, hierarchy_catch_up, NULL));
+    TRY(choose_way(&is_direct, &b, team, setup));
     if (!is_direct)
-        return pass_through_host(&b, crew, hierarchy_apply_arrays);
+        return pass_through_host(&b, team, hierarchy_apply_arrays);
     TRY(gate_take(setup->gate, r, "r", true, setup->r, &largest));
     TRY(comm_reduce(setup->system->comm, REDUCE_MAX, 1, &largest));
     setup->hierarchy.cycle.preconditioner.apply(&setup->hierarchy.cycle.preconditioner, largest,
@@ -171,6 +171,6 @@ static int apply(Crew *crew, cl_mem r, cl_mem z)
 
 int saamg_hierarchy_apply_buffers(saamg_hierarchy *hierarchy, cl_mem r, cl_mem z)
 {
-    return hierarchy ? COLLECTIVE(hierarchy->crew.handle.context, apply(&hierarchy->crew, r, z))
+    return hierarchy ? COLLECTIVE(hierarchy->team.handle.context, apply(&hierarchy->team, r, z))
                      : SAAMG_ERROR_ARGUMENT;
 }

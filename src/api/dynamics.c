@@ -1,10 +1,10 @@
 #include "solve/dynamics.h"
 
-#include "api/crew.h"
+#include "api/thread_team.h"
 
 /* Each worker has its Dynamics. */
 struct saamg_dynamics {
-    Crew crew;
+    ThreadTeam team;
 };
 
 static int open_dynamics(const Worker *worker, const void *call)
@@ -23,11 +23,11 @@ static void release(void *dynamics)
 static int create(saamg_matrix *matrix, const saamg_options *options, const double *masses,
                   saamg_dynamics **created)
 {
-    static const CrewKind kind = {sizeof(Dynamics), open_dynamics, release, .wants_mesh = true};
-    Crew *crew;
+    static const HandleKind kind = {sizeof(Dynamics), open_dynamics, release, .wants_mesh = true};
+    ThreadTeam *team;
     TRY(require_array(&matrix->handle.context->env, created, 1, "dynamics"));
-    int status = crew_create(&crew, matrix, options, &kind, masses);
-    *created = (saamg_dynamics *)crew;
+    int status = thread_team_create(&team, matrix, options, &kind, masses);
+    *created = (saamg_dynamics *)team;
     return status;
 }
 
@@ -47,16 +47,16 @@ int saamg_dynamics_create(saamg_matrix *matrix, const saamg_options *options, co
 void saamg_dynamics_destroy(saamg_dynamics *dynamics)
 {
     if (dynamics)
-        crew_destroy(&dynamics->crew);
+        thread_team_destroy(&dynamics->team);
 }
 
 int saamg_dynamics_stable_step(const saamg_dynamics *dynamics, double *step)
 {
     if (!dynamics)
         return SAAMG_ERROR_ARGUMENT;
-    call_begin(dynamics->crew.handle.context);
-    TRY(require_array(&dynamics->crew.handle.context->env, step, 1, "step"));
-    *step = ((const Dynamics *)dynamics->crew.worker->state)->stable_step;
+    call_begin(dynamics->team.handle.context);
+    TRY(require_array(&dynamics->team.handle.context->env, step, 1, "step"));
+    *step = ((const Dynamics *)dynamics->team.worker->state)->stable_step;
     return SAAMG_OK;
 }
 
@@ -83,7 +83,7 @@ static int start(const Worker *worker, const void *call)
 int saamg_dynamics_start(saamg_dynamics *dynamics, double step, double damping, const double *u,
                          const double *v, int count, const double *f)
 {
-    return ON_CREW(dynamics, start, &(Start){step, damping, u, v, f, count});
+    return ON_TEAM(dynamics, start, &(Start){step, damping, u, v, f, count});
 }
 
 typedef struct Steps {
@@ -101,7 +101,7 @@ static int advance(const Worker *worker, const void *call)
 
 int saamg_dynamics_advance(saamg_dynamics *dynamics, int steps, const double *weights)
 {
-    return ON_CREW(dynamics, advance, &(Steps){steps, weights});
+    return ON_TEAM(dynamics, advance, &(Steps){steps, weights});
 }
 
 static int get(const Worker *worker, const void *call)
@@ -114,7 +114,7 @@ static int get(const Worker *worker, const void *call)
 int saamg_dynamics_get(saamg_dynamics *dynamics, double *u, double *v)
 {
     double *const outputs[] = {u, v};
-    return ON_CREW(dynamics, get, outputs);
+    return ON_TEAM(dynamics, get, outputs);
 }
 
 static int report(const Worker *worker, const void *call)
@@ -135,5 +135,5 @@ int saamg_dynamics_energy(saamg_dynamics *dynamics, double *time, double *kineti
                           double *external)
 {
     double *const outputs[] = {time, kinetic, strain, external};
-    return ON_CREW(dynamics, report, outputs);
+    return ON_TEAM(dynamics, report, outputs);
 }

@@ -1,14 +1,16 @@
 /* The ways to give a matrix its entries. */
 #include "api/handles.h"
 
+#include "import/import.h"
+
 static int set_rows(System *system, int format, int size, const void *offsets, const void *columns,
                     const double *values)
 {
     Env *env = system->comm->env;
     TRY(require_format(env, format));
-    if (size < 1 || system->unknowns.count % size)
+    if (size < 1 || system->space->unknowns.count % size)
         return FAIL(env, SAAMG_ERROR_ARGUMENT, "%d rows are not whole blocks of size %d",
-                    system->unknowns.count, size);
+                    system->space->unknowns.count, size);
     TRY(require_vector(system, offsets, "offsets"));
     return system_set_entries(
         system, FROM_ENTRIES,

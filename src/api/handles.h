@@ -5,7 +5,7 @@
 #include "api/context.h"
 #include "base/options.h"
 #include "element/mesh.h"
-#include "matrix/additions.h"
+#include "import/additions.h"
 #include "matrix/system.h"
 
 struct saamg_options {
@@ -38,6 +38,7 @@ static inline int raise_failure(Failure *failure, Env *env)
 struct saamg_matrix {
     Handle handle;
     int references; /* the caller's, and one for each handle that uses the matrix */
+    Space space;
     System system;
     Additions additions;
     Mesh mesh; /* the elements that are being added */
@@ -52,7 +53,7 @@ struct saamg_matrix {
 /* Fails if `pointer` is NULL although this rank has unknowns. */
 static inline int require_vector(const System *system, const void *pointer, const char *name)
 {
-    return require_array(system->comm->env, pointer, system->unknowns.count, name);
+    return require_array(system->comm->env, pointer, system->space->unknowns.count, name);
 }
 
 static inline int require_format(Env *env, int format)

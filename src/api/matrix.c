@@ -1,7 +1,6 @@
 /* Creating a matrix and describing it: all but its entries. */
 #include "api/handles.h"
 
-#include "matrix/modes.h"
 #include "matrix/reactions.h"
 
 static int create(saamg_context *context, int64_t unknowns, int block, saamg_matrix **matrix)
@@ -21,7 +20,8 @@ static int create(saamg_context *context, int64_t unknowns, int block, saamg_mat
                     MAX_BLOCK, block);
     TRY(pool_status(*matrix = handle_create(context, sizeof **matrix)));
     (*matrix)->references = 1;
-    system_init(&(*matrix)->system, &context->comm, (int32_t)unknowns, block);
+    space_init(&(*matrix)->space, &context->comm, (int32_t)unknowns, block);
+    system_init(&(*matrix)->system, &(*matrix)->space);
     (*matrix)->mesh_pool = (Pool){env};
     additions_reset(&(*matrix)->additions, env);
     return comm_require_same(&context->comm, "the block size", block);
@@ -46,6 +46,7 @@ void saamg_matrix_destroy(saamg_matrix *matrix)
     pool_release(&matrix->additions.pool);
     pool_release(&matrix->mesh_pool);
     system_release(&matrix->system);
+    space_release(&matrix->space);
     handle_destroy(&matrix->handle);
 }
 
@@ -53,7 +54,7 @@ static int set_ids(System *system, int format, const void *ids)
 {
     TRY(require_format(system->comm->env, format));
     TRY(require_vector(system, ids, "ids"));
-    return system_set_ids(system, format, ids);
+    return space_set_ids(system->space, format, ids);
 }
 
 int saamg_matrix_set_ids(saamg_matrix *matrix, int format, const void *ids)
@@ -66,7 +67,7 @@ static int set_dofs(System *system, int format, const void *nodes, const void *c
     TRY(require_format(system->comm->env, format));
     TRY(require_vector(system, nodes, "nodes"));
     TRY(require_vector(system, components, "components"));
-    return system_set_dofs(system, format, nodes, components);
+    return space_set_dofs(system->space, format, nodes, components);
 }
 
 int saamg_matrix_set_dofs(saamg_matrix *matrix, int format, const void *nodes,
@@ -78,7 +79,7 @@ int saamg_matrix_set_dofs(saamg_matrix *matrix, int format, const void *nodes,
 static int set_coordinates(System *system, int dim, const double *xyz)
 {
     TRY(require_vector(system, xyz, "xyz"));
-    return system_set_coordinates(system, dim, xyz);
+    return space_set_coordinates(system->space, dim, xyz);
 }
 
 int saamg_matrix_set_coordinates(saamg_matrix *matrix, int dim, const double *xyz)
@@ -94,7 +95,7 @@ static int set_node_coordinates(System *system, int format, int dim, int64_t cou
     TRY(require_count(env, count));
     TRY(require_array(env, nodes, count, "nodes"));
     TRY(require_array(env, xyz, count, "xyz"));
-    return system_set_node_coordinates(system, format, dim, count, nodes, xyz);
+    return space_set_node_coordinates(system->space, format, dim, count, nodes, xyz);
 }
 
 int saamg_matrix_set_node_coordinates(saamg_matrix *matrix, int format, int dim, int64_t count,
@@ -106,7 +107,7 @@ int saamg_matrix_set_node_coordinates(saamg_matrix *matrix, int format, int dim,
 static int set_near_nullspace(System *system, int count, const double *vectors)
 {
     TRY(require_vector(system, vectors, "vectors"));
-    return system_set_modes(system, count, vectors);
+    return space_set_modes(system->space, count, vectors);
 }
 
 int saamg_matrix_set_near_nullspace(saamg_matrix *matrix, int count, const double *vectors)
@@ -140,16 +141,16 @@ static int find_forces(const System *system, bool reactions, const double *f, co
     TRY(require_vector(system, x, reactions ? "u" : "x"));
     TRY(require_vector(system, y, reactions ? "reactions" : "y"));
     TRY(NEW(&scratch, motion, system_extent(system)));
-    TRY(NEW(&scratch, force, numbering_dofs(&system->numbering)));
-    TRY(system_gather(system, DISPLACEMENT, reactions ? "u" : "x", x, motion));
+    TRY(NEW(&scratch, force, numbering_dofs(&system->space->numbering)));
+    TRY(space_gather(system->space, DISPLACEMENT, reactions ? "u" : "x", x, motion));
     if (reactions) {
         TRY(require_vector(system, f, "f"));
-        TRY(system_gather(system, FORCE, "f", f, force));
+        TRY(space_gather(system->space, FORCE, "f", f, force));
         TRY(reactions_find(system, motion, force));
     } else {
         TRY(supports_multiply(&system->supports, &system->matrix, motion, force));
     }
-    return numbering_scatter(&system->numbering, FORCE, force, y);
+    return numbering_scatter(&system->space->numbering, FORCE, force, y);
 }
 
 int saamg_matrix_multiply(saamg_matrix *matrix, const double *x, double *y)

@@ -3,7 +3,7 @@
 
 #include "element/inspection.h"
 #include "element/mesh_system.h"
-#include "matrix/callback.h"
+#include "import/callback.h"
 
 #include <string.h>
 
@@ -21,13 +21,13 @@ static int add(saamg_matrix *matrix, const Addition *addition, const char *value
     TRY(require_count(env, addition->count));
     TRY(require_array(env, addition->nodes, addition->count, "nodes"));
     TRY(require_array(env, addition->values, addition->count, values_name));
-    if (addition->shape.dofs > system->unknowns.block)
+    if (addition->shape.dofs > system->space->unknowns.block)
         return FAIL(env, SAAMG_ERROR_ARGUMENT,
                     "these elements need %d unknowns a node, but the matrix has %d",
-                    addition->shape.dofs, system->unknowns.block);
+                    addition->shape.dofs, system->space->unknowns.block);
     matrix->mesh.rank = system->comm->rank;
     return mesh_add(&matrix->mesh, &matrix->mesh_pool, addition,
-                    system->unknowns.count / system->unknowns.block);
+                    system->space->unknowns.count / system->space->unknowns.block);
 }
 
 static int end_addition(saamg_matrix *matrix, int status)
@@ -112,7 +112,7 @@ static int find_stresses(const System *system, const double *u, double *strains,
     int b = mesh->block;
     double *extended;
     TRY(NEW(&scratch, extended, (int64_t)halo_extent(mesh->halo) * b));
-    for (int64_t k = 0; k < system->unknowns.count / b; k++)
+    for (int64_t k = 0; k < system->space->unknowns.count / b; k++)
         memcpy(extended + (int64_t)mesh->place[k] * b, u + k * b, (size_t)b * sizeof *u);
     mesh_stresses(mesh, extended, strains, stresses);
     return SAAMG_OK;

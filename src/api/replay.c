@@ -6,7 +6,7 @@ static int write_files(const System *system, const char *folder, int count, cons
 {
     Env *env = system->comm->env;
     TRY(system_require_entries(system));
-    if (system->matrix.action && !system->matrix.source)
+    if (system->matrix.matrix_free && !system->matrix.source)
         return FAIL(env, SAAMG_ERROR_UNAVAILABLE,
                     "an operator that is a callback cannot be written");
     if (!folder || !*folder)

@@ -11,7 +11,7 @@ static int open_setup(const Worker *worker, Setup *setup, const Options *options
     return setup_open(setup, worker->system, options, worker->devices, worker->device_pool);
 }
 
-/* From here on the crew stays as it is, and an update has to leave a failing device by itself. */
+/* From here on the team stays as it is, and an update has to leave a failing device by itself. */
 static void end_opening(Setup *setup, const Opening *opening)
 {
     if (opening->may_give_way)
@@ -31,7 +31,7 @@ static int follow_matrix(const Worker *worker, const Setup *setup)
 
 static Solver *solver_of(const saamg_solver *solver, int thread)
 {
-    return solver->crew.worker[thread].state;
+    return solver->team.worker[thread].state;
 }
 
 static int update_solver(const Worker *worker, const void *call)
@@ -61,11 +61,11 @@ static void release_solver(void *solver)
 
 static int create_solver(saamg_matrix *matrix, const saamg_options *options, saamg_solver **created)
 {
-    static const CrewKind kind = {sizeof(Solver), open_solver, release_solver};
-    Crew *crew;
+    static const HandleKind kind = {sizeof(Solver), open_solver, release_solver};
+    ThreadTeam *team;
     TRY(require_array(&matrix->handle.context->env, created, 1, "solver"));
-    int status = crew_create(&crew, matrix, options, &kind, NULL);
-    *created = (saamg_solver *)crew;
+    int status = thread_team_create(&team, matrix, options, &kind, NULL);
+    *created = (saamg_solver *)team;
     return status;
 }
 
@@ -84,12 +84,12 @@ int saamg_solver_create(saamg_matrix *matrix, const saamg_options *options, saam
 void saamg_solver_destroy(saamg_solver *solver)
 {
     if (solver)
-        crew_destroy(&solver->crew);
+        thread_team_destroy(&solver->team);
 }
 
 static int set_option(saamg_solver *solver, const char *name, const char *value)
 {
-    Env *env = &solver->crew.handle.context->env;
+    Env *env = &solver->team.handle.context->env;
     int index;
     TRY(require_array(env, name, 1, "name"));
     TRY(require_array(env, value, 1, "value"));
@@ -97,14 +97,14 @@ static int set_option(saamg_solver *solver, const char *name, const char *value)
     if (index >= SOLVE_OPTIONS)
         return FAIL(env, SAAMG_ERROR_OPTION,
                     "option %s shapes the set-up; give it to saamg_solver_create", name);
-    for (int t = 0; t < solver->crew.count; t++)
+    for (int t = 0; t < solver->team.count; t++)
         TRY(options_set(&solver_of(solver, t)->setup.options, env, index, value));
     return SAAMG_OK;
 }
 
 int saamg_solver_set_option(saamg_solver *solver, const char *name, const char *value)
 {
-    return solver ? LOCAL(solver->crew.handle.context, set_option(solver, name, value))
+    return solver ? LOCAL(solver->team.handle.context, set_option(solver, name, value))
                   : SAAMG_ERROR_ARGUMENT;
 }
 
@@ -112,14 +112,14 @@ int saamg_solver_set_monitor(saamg_solver *solver, saamg_monitor_fn monitor, voi
 {
     if (!solver)
         return SAAMG_ERROR_ARGUMENT;
-    call_begin(solver->crew.handle.context);
+    call_begin(solver->team.handle.context);
     solver_of(solver, 0)->pcg.monitor = (Monitor){monitor, data};
     return SAAMG_OK;
 }
 
 int saamg_solver_update(saamg_solver *solver, int reuse)
 {
-    return ON_CREW(solver, update_solver, &(Update){clock_seconds(), reuse});
+    return ON_TEAM(solver, update_solver, &(Update){clock_seconds(), reuse});
 }
 
 int solver_catch_up(const Worker *worker, const void *call)
@@ -160,7 +160,7 @@ int saamg_solver_solve(saamg_solver *solver, const double *f, double *u)
 
 int saamg_solver_solve_cases(saamg_solver *solver, int count, const double *f, double *u)
 {
-    return ON_CREW(solver, solver_solve_arrays, &(Vectors){count, f, u});
+    return ON_TEAM(solver, solver_solve_arrays, &(Vectors){count, f, u});
 }
 
 const saamg_statistics *saamg_solver_statistics(const saamg_solver *solver)
@@ -198,11 +198,11 @@ static void release_setup(void *setup)
 static int create_hierarchy(saamg_matrix *matrix, const saamg_options *options,
                             saamg_hierarchy **created)
 {
-    static const CrewKind kind = {sizeof(Setup), open_hierarchy, release_setup};
-    Crew *crew;
+    static const HandleKind kind = {sizeof(Setup), open_hierarchy, release_setup};
+    ThreadTeam *team;
     TRY(require_array(&matrix->handle.context->env, created, 1, "hierarchy"));
-    int status = crew_create(&crew, matrix, options, &kind, NULL);
-    *created = (saamg_hierarchy *)crew;
+    int status = thread_team_create(&team, matrix, options, &kind, NULL);
+    *created = (saamg_hierarchy *)team;
     return status;
 }
 
@@ -222,12 +222,12 @@ int saamg_hierarchy_create(saamg_matrix *matrix, const saamg_options *options,
 void saamg_hierarchy_destroy(saamg_hierarchy *hierarchy)
 {
     if (hierarchy)
-        crew_destroy(&hierarchy->crew);
+        thread_team_destroy(&hierarchy->team);
 }
 
 int saamg_hierarchy_update(saamg_hierarchy *hierarchy, int reuse)
 {
-    return ON_CREW(hierarchy, update_hierarchy, &(Update){clock_seconds(), reuse});
+    return ON_TEAM(hierarchy, update_hierarchy, &(Update){clock_seconds(), reuse});
 }
 
 int hierarchy_catch_up(const Worker *worker, const void *call)
@@ -250,10 +250,10 @@ int hierarchy_apply_arrays(const Worker *worker, const void *call)
 
 int saamg_hierarchy_apply(saamg_hierarchy *hierarchy, const double *r, double *z)
 {
-    return ON_CREW(hierarchy, hierarchy_apply_arrays, &(Vectors){1, r, z});
+    return ON_TEAM(hierarchy, hierarchy_apply_arrays, &(Vectors){1, r, z});
 }
 
 const saamg_statistics *saamg_hierarchy_statistics(const saamg_hierarchy *hierarchy)
 {
-    return hierarchy ? &((const Setup *)hierarchy->crew.worker->state)->statistics : NULL;
+    return hierarchy ? &((const Setup *)hierarchy->team.worker->state)->statistics : NULL;
 }

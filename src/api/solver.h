@@ -2,23 +2,23 @@
 #ifndef API_SOLVER_H
 #define API_SOLVER_H
 
-#include "api/crew.h"
+#include "api/thread_team.h"
 #include "solve/solver.h"
 
 /* Each worker has a Solver. The first one's monitor and statistics are the caller's. */
 struct saamg_solver {
-    Crew crew;
+    ThreadTeam team;
 };
 
 /* Each worker has a Setup. */
 struct saamg_hierarchy {
-    Crew crew;
+    ThreadTeam team;
 };
 
 /* The calling thread's. */
 static inline Solver *solver_inside(saamg_solver *solver)
 {
-    return solver->crew.worker->state;
+    return solver->team.worker->state;
 }
 
 /* So that a solve that fails early does not show the figures of the one before. */

@@ -6,7 +6,7 @@
 
 /* An action always works in doubles, on vectors of its own. */
 typedef struct Work {
-    const Action *action;
+    const MatrixFree *action;
     Vector *u, *f;
     Elements *elements;      /* if the action is a mesh's */
     double *host_u, *host_f; /* if not */
@@ -20,10 +20,10 @@ typedef struct ActionOperator {
 
 static int create_work(Work *work, Backend *backend, Pool *pool, const Matrix *a)
 {
-    const Mesh *mesh = a->action->mesh;
+    const Mesh *mesh = a->matrix_free->mesh;
     int b = a->rows.block;
     int32_t nodes = a->rows.nodes, ghosts = mesh ? mesh->halo->ghosts : 0;
-    *work = (Work){a->action};
+    *work = (Work){a->matrix_free};
     TRY(backend->ops->vector(backend, pool, DOUBLE, b, nodes, ghosts, &work->u));
     TRY(backend->ops->vector(backend, pool, DOUBLE, b, nodes, ghosts, &work->f));
     if (mesh)
@@ -37,7 +37,7 @@ static int create_action(Operator **created, Backend *backend, Pool *pool, Preci
 {
     SCOPED Pool scratch = {pool->env};
     const Symmetric *rows = &system->matrix.rows;
-    int64_t dofs = numbering_dofs(&system->numbering);
+    int64_t dofs = numbering_dofs(&system->space->numbering);
     ActionOperator *a;
     double *masked;
     TRY(NEW(pool, a, 1));
@@ -57,7 +57,7 @@ static int create_action(Operator **created, Backend *backend, Pool *pool, Preci
 
 int operator_of_system(Operator **created, Backend *backend, Pool *pool, const System *system)
 {
-    if (system->matrix.action)
+    if (system->matrix.matrix_free)
         return create_action(created, backend, pool, DOUBLE, system, NULL, NULL);
     return backend->ops->symmetric(backend, pool, DOUBLE, &system->matrix, (Scaling){0}, NULL,
                                    created);
@@ -68,7 +68,7 @@ int operator_renew(Operator **created, Backend *backend, Pool *pool, const Syste
 {
     bool is_done = false;
     *created = old;
-    if (old && !old->is_action && !system->matrix.action && backend->setup)
+    if (old && !old->is_action && !system->matrix.matrix_free && backend->setup)
         TRY(backend->setup->renew(backend, old, &system->matrix, &is_done));
     if (is_done)
         return SAAMG_OK;

@@ -12,12 +12,12 @@ static void take_over(Pool *pool, Pool *own, int64_t *peak)
     pool_absorb(pool, own);
 }
 
-int parallel_for(Pool *pool, int32_t items, int (*work)(const Stretch *, void *data), void *data)
+int parallel_for(Pool *pool, int32_t items, int (*work)(const Range *, void *data), void *data)
 {
     Env *env = pool->env;
     int count = env->threads;
     if (count == 1)
-        return work(&(Stretch){0, 0, items, pool}, data);
+        return work(&(Range){0, 0, items, pool}, data);
     int64_t peak = env->host_bytes;
     int overflow = 0;
 #pragma omp parallel for ordered schedule(static, 1) num_threads(count) reduction(| : overflow)
@@ -27,8 +27,8 @@ int parallel_for(Pool *pool, int32_t items, int (*work)(const Stretch *, void *d
         fenv_t hosts;
         fegetenv(&hosts);
         fesetenv(FE_DFL_ENV);
-        work(&(Stretch){k, (int32_t)((int64_t)items * k / count),
-                        (int32_t)((int64_t)items * (k + 1) / count), &own},
+        work(&(Range){k, (int32_t)((int64_t)items * k / count),
+                      (int32_t)((int64_t)items * (k + 1) / count), &own},
              data);
         overflow |= fetestexcept(FE_OVERFLOW);
         fesetenv(&hosts);

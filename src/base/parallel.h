@@ -5,15 +5,15 @@
 
 #include "base/pool.h"
 
-typedef struct Stretch {
+typedef struct Range {
     int index;
     int32_t first, end;
     Pool *pool; /* with an Env of the stretch's own, and gone after the loop */
-} Stretch;
+} Range;
 
 /* Local. Cuts `items` into pool->env->threads stretches, and calls `work` on each. `pool` comes to
  * own what they leave in theirs. The failure is that of the first stretch that has one. An
  * overflow in any of them sets the calling thread's floating-point flag. */
-int parallel_for(Pool *pool, int32_t items, int (*work)(const Stretch *, void *data), void *data);
+int parallel_for(Pool *pool, int32_t items, int (*work)(const Range *, void *data), void *data);
 
 #endif

@@ -3,7 +3,7 @@
 #include "base/parallel.h"
 #include "element/element_kernels.h"
 #include "element/scalar.h"
-#include "matrix/format.h"
+#include "space/format.h"
 
 #include <string.h>
 
@@ -66,7 +66,7 @@ typedef struct Inspection {
     int64_t first; /* its first element in the mesh */
 } Inspection;
 
-static int check_elements(const Stretch *elements, void *data)
+static int check_elements(const Range *elements, void *data)
 {
     const Inspection *in = data;
     const Mesh *mesh = in->mesh;

@@ -1,8 +1,8 @@
 #include "element/mesh.h"
 
 #include "element/scalar.h"
-#include "matrix/format.h"
-#include "matrix/symmetry.h"
+#include "import/symmetry.h"
+#include "space/format.h"
 
 #include <string.h>
 

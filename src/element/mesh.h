@@ -46,8 +46,9 @@ typedef struct Mesh {
     int rank, base; /* for messages */
     int dim, block;
     const Halo *halo;
-    const int32_t *place; /* [caller's nodes] */
-    double *xyz;          /* [extended nodes][dim], if the matrix has coordinates */
+    const struct Assembly *assembly; /* of the elements' rows into the matrix */
+    const int32_t *place;            /* [caller's nodes] */
+    double *xyz;                     /* [extended nodes][dim], if the matrix has coordinates */
 } Mesh;
 
 /* What the caller gives in one call. `factors` may be NULL. */

@@ -4,7 +4,7 @@
 #include "element/inspection.h"
 #include "element/mesh_portion.h"
 #include "element/rows.h"
-#include "matrix/modes.h"
+#include "matrix/assembly.h"
 #include "matrix/overflow.h"
 
 #include <math.h>
@@ -17,7 +17,7 @@ typedef struct MeshRows {
     double *arrived; /* the blocks that other ranks' elements add to this one's rows */
 } MeshRows;
 
-static int apply_mesh(const Action *action, const double *x, double *y)
+static int apply_mesh(const MatrixFree *action, const double *x, double *y)
 {
     const Mesh *mesh = action->mesh;
     const Halo *halo = mesh->halo;
@@ -50,7 +50,7 @@ static int check_kinds(const System *system, const Mesh *mesh)
     Env *env = system->comm->env;
     for (int64_t g = 0; g < mesh->groups; g++) {
         const Group *group = &mesh->group[g];
-        if (group->type != GIVEN_MATRICES && group->shape.dim != system->dim)
+        if (group->type != GIVEN_MATRICES && group->shape.dim != system->space->dim)
             return FAIL(env, SAAMG_ERROR_ARGUMENT,
                         "elements of type %d need coordinates in %d dimensions; give them to "
                         "saamg_matrix_set_coordinates first",
@@ -63,24 +63,26 @@ static int check_kinds(const System *system, const Mesh *mesh)
 static int create_halo(Mesh *mesh, System *system)
 {
     SCOPED Pool scratch = {system->comm->env};
-    const Numbering *numbering = &system->numbering;
+    const Numbering *numbering = &system->space->numbering;
     const Halo *given = &numbering->halo;
     int b = numbering->block;
     IdMap ghosts = {&scratch};
-    int32_t *place, nodes = system->unknowns.count / b;
+    int32_t *place, nodes = system->space->unknowns.count / b;
     for (int32_t k = 0; k < given->ghosts; k++)
         TRY(idmap_add(&ghosts, given->ghost_id[k], NULL));
     idmap_sort(&ghosts);
     TRY(NEW(&system->pattern_pool, place, nodes));
     for (int32_t k = 0; k < nodes; k++) {
-        place[k] = numbering_place(numbering, k * b) / b;
+        place[k] = numbering_local(numbering, k * b) / b;
         if (place[k] >= given->owned)
             place[k] = given->owned + idmap_find(&ghosts, halo_global(given, place[k]));
     }
     mesh->place = place;
-    mesh->halo = &system->door.visitors;
-    return halo_create(&system->door.visitors, &system->pattern_pool, system->comm,
-                       &numbering->nodes, ghosts.count, ghosts.id);
+    Halo *halo;
+    TRY(NEW(&system->pattern_pool, halo, 1));
+    mesh->halo = halo;
+    return halo_create(halo, &system->pattern_pool, system->comm, &numbering->nodes, ghosts.count,
+                       ghosts.id);
 }
 
 static int place_mesh(Mesh *mesh, Pool *pool, const System *system)
@@ -88,21 +90,25 @@ static int place_mesh(Mesh *mesh, Pool *pool, const System *system)
     for (int64_t g = 0; g < mesh->groups; g++)
         for (int64_t k = 0; k < mesh->group[g].count * mesh->group[g].shape.corners; k++)
             mesh->group[g].node[k] = mesh->place[mesh->group[g].node[k]];
-    mesh->block = system->numbering.block;
-    if (!system->coordinates)
+    mesh->block = system->space->numbering.block;
+    if (!system->space->coordinates)
         return SAAMG_OK;
-    mesh->dim = system->dim;
-    TRY(system_extend_coordinates(system, mesh->halo, pool, &mesh->xyz));
+    mesh->dim = system->space->dim;
+    TRY(space_extend_coordinates(system->space, mesh->halo, pool, &mesh->xyz));
     return mesh_check_shapes(mesh, pool->env);
 }
 
-static int find_pattern(System *system, const Mesh *mesh)
+static int find_pattern(System *system, Mesh *mesh)
 {
     SCOPED Pool scratch = {system->comm->env};
     Bsr given;
+    Assembly *assembly;
+    TRY(NEW(&system->pattern_pool, assembly, 1));
+    mesh->assembly = assembly;
     TRY(mesh_pattern(&given, &scratch, mesh));
-    system->matrix = (Matrix){system->comm, system->numbering.nodes, .rows.block = mesh->block};
-    return assembly_plan(&system->door.assembly, &system->matrix, &system->pattern_pool, &given,
+    system->matrix =
+        (Matrix){system->comm, system->space->numbering.nodes, .rows.block = mesh->block};
+    return assembly_plan(assembly, &system->matrix, &system->pattern_pool, &given,
                          mesh->halo->ghost_id);
 }
 
@@ -126,19 +132,19 @@ static int leave_unassembled(Matrix *a, Pool *pool, const Mesh *mesh, const Asse
     int area = part->block * part->block;
     RowSums sums = {assembly->owned, part->nodes};
     MeshRows *rows;
-    Action *action;
+    MatrixFree *action;
     TRY(NEW(pool, rows, 1));
     TRY(NEW(pool, action, 1));
     TRY(NEW_ZEROED(pool, a->rows.value, (int64_t)part->nodes * area + VALUE_SLACK));
     TRY(NEW_ZEROED(&scratch, sums.lower, (part->lower[sums.end] - part->lower[sums.first]) * area));
     *rows = (MeshRows){{add_rows}, mesh, assembly};
-    *action = (Action){apply_mesh, mesh};
+    *action = (MatrixFree){apply_mesh, mesh};
     sums.diagonal = with_diagonal ? a->rows.value : NULL;
     mesh_add_to_rows(mesh, part, sums);
     TRY(assembly_exchange(assembly, a->rows.value, sums.lower, pool, &rows->arrived));
     assembly_add_arrivals(assembly, rows->arrived, 0, assembly->owned, a->rows.value);
     a->source = &rows->source;
-    a->action = action;
+    a->matrix_free = action;
     return SAAMG_OK;
 }
 
@@ -167,7 +173,7 @@ int system_set_mesh(System *system, const Mesh *added, Pool *pool, bool assemble
 {
     double start = clock_seconds();
     Origin origin = assembled ? FROM_ASSEMBLED_MESH : FROM_MESH;
-    if (system->unknowns.node)
+    if (system->space->unknowns.node)
         return FAIL(pool->env, SAAMG_ERROR_ARGUMENT,
                     "a mesh needs whole nodes, not a map of dofs; prescribe unknowns instead of "
                     "deleting them");
@@ -181,6 +187,7 @@ int system_set_mesh(System *system, const Mesh *added, Pool *pool, bool assemble
     const Mesh *old = system->mesh;
     if (old) {
         mesh->halo = old->halo;
+        mesh->assembly = old->assembly;
         mesh->place = old->place;
     } else {
         TRY(create_halo(mesh, system));
@@ -195,7 +202,7 @@ int system_set_mesh(System *system, const Mesh *added, Pool *pool, bool assemble
                     system->comm->rank);
 
     Matrix a = system->matrix;
-    const Assembly *assembly = &system->door.assembly;
+    const Assembly *assembly = mesh->assembly;
     TRY(assembled ? assemble(&a, pool, mesh, assembly)
                   : leave_unassembled(&a, pool, mesh, assembly, true));
     if (!assembled)
@@ -205,20 +212,24 @@ int system_set_mesh(System *system, const Mesh *added, Pool *pool, bool assemble
     return SAAMG_OK;
 }
 
-int system_take_elements(System *system, const Mesh **mesh, Pool *pool, const Mesh *whole)
+int system_take_elements(System *system, Mesh **mesh, Pool *pool, const Mesh *whole)
 {
     Mesh *part;
     TRY(NEW(pool, part, 1));
     *mesh = part;
-    return mesh_portion(part, pool, &system->door.visitors,
-                        system->mesh ? NULL : &system->pattern_pool, system->comm,
-                        &system->numbering.nodes, whole);
+    Halo *halo = system->mesh ? (Halo *)system->mesh->halo : NULL;
+    if (!halo)
+        TRY(NEW(&system->pattern_pool, halo, 1));
+    return mesh_portion(part, pool, halo, system->mesh ? NULL : &system->pattern_pool, system->comm,
+                        &system->space->numbering.nodes, whole);
 }
 
-int system_take_mesh_rows(System *system, Matrix *a, Pool *pool, const Mesh *mesh)
+int system_take_mesh_rows(System *system, Matrix *a, Pool *pool, Mesh *mesh)
 {
-    if (!system->mesh)
+    if (system->mesh)
+        mesh->assembly = system->mesh->assembly;
+    else
         TRY(find_pattern(system, mesh));
     *a = system->matrix;
-    return leave_unassembled(a, pool, mesh, &system->door.assembly, false);
+    return leave_unassembled(a, pool, mesh, mesh->assembly, false);
 }

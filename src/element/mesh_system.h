@@ -12,7 +12,7 @@ int system_set_mesh(System *system, const Mesh *added, Pool *pool, bool assemble
 /* The same for one thread's system, in two steps that are collective over the threads. The first
  * takes its share of the rank's elements. The second makes them the action and the source of `a`,
  * and leaves its diagonal blocks for the caller to fill. */
-int system_take_elements(System *system, const Mesh **mesh, Pool *pool, const Mesh *whole);
-int system_take_mesh_rows(System *system, Matrix *a, Pool *pool, const Mesh *mesh);
+int system_take_elements(System *system, Mesh **mesh, Pool *pool, const Mesh *whole);
+int system_take_mesh_rows(System *system, Matrix *a, Pool *pool, Mesh *mesh);
 
 #endif

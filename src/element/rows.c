@@ -89,7 +89,7 @@ KERNEL void add_element(int dofs, const Group *group, const int32_t *node, Stiff
 
 /* An element on the border of two stretches is worked out for both, so that each sum has its terms
  * in the same order on any number of threads. */
-static int add_to_stretch(const Stretch *rows, void *data)
+static int add_to_stretch(const Range *rows, void *data)
 {
     const Summing *summing = data;
     const Mesh *mesh = summing->mesh;

@@ -31,8 +31,8 @@ static bool is_written(const Numbering *numbering, int32_t unknown)
 
 static int start_replay(Replay *replay, Pool *pool, const System *system, const char *folder)
 {
-    const Numbering *numbering = &system->numbering;
-    int32_t count = system->unknowns.count;
+    const Numbering *numbering = &system->space->numbering;
+    int32_t count = system->space->unknowns.count;
     *replay = (Replay){system, .name_at = strlen(folder) + 1};
     TRY(NEW(pool, replay->path, (int64_t)(replay->name_at + sizeof "nullspace.mtx")));
     memcpy(replay->path, folder, replay->name_at);
@@ -57,7 +57,7 @@ static int start_replay(Replay *replay, Pool *pool, const System *system, const 
 /* Collective. This rank's rows of a vector over the owned dofs. */
 static int pick_rows(const Replay *replay, const double *owned, double *column)
 {
-    const Numbering *numbering = &replay->system->numbering;
+    const Numbering *numbering = &replay->system->space->numbering;
     TRY(numbering_scatter(numbering, DISPLACEMENT, owned, replay->callers));
     for (int32_t k = 0; k < numbering->given->count; k++)
         if (is_written(numbering, k))
@@ -99,13 +99,14 @@ static int write_loads(const Replay *replay, int cases, const double *f)
 {
     const System *system = replay->system;
     SCOPED Pool scratch = {system->comm->env};
-    int64_t dofs = numbering_dofs(&system->numbering), length = system->unknowns.count;
+    int64_t dofs = numbering_dofs(&system->space->numbering),
+            length = system->space->unknowns.count;
     double *table, *load;
     TRY(NEW(&scratch, table, replay->rows.count * cases));
     TRY(NEW(&scratch, load, dofs));
     for (int k = 0; k < cases; k++) {
-        TRY(system_gather(system, FORCE, "f", length ? f + k * length : NULL, load));
-        TRY(supports_reduce_load(&system->supports, &system->matrix, system->prescribed,
+        TRY(space_gather(system->space, FORCE, "f", length ? f + k * length : NULL, load));
+        TRY(supports_reduce_load(&system->supports, &system->matrix, system->space->prescribed,
                                  system_names(system), load, replay->owned));
         for (int64_t dof = 0; dof < dofs; dof++)
             load[dof] += replay->owned[dof];
@@ -117,14 +118,14 @@ static int write_loads(const Replay *replay, int cases, const double *f)
 /* The nodes are the canonical ones, as the caller's numbers may be too sparse to index xyz.mtx. */
 static int write_dofs(const Replay *replay)
 {
-    const Numbering *numbering = &replay->system->numbering;
+    const Numbering *numbering = &replay->system->space->numbering;
     const Unknowns *given = numbering->given;
     SCOPED Pool scratch = {numbering->comm->env};
     int64_t rows = replay->rows.count, *table, at = 0;
     TRY(NEW(&scratch, table, 2 * rows));
     for (int32_t k = 0; k < given->count; k++)
         if (is_written(numbering, k)) {
-            int32_t node = numbering_place(numbering, k) / numbering->block;
+            int32_t node = numbering_local(numbering, k) / numbering->block;
             table[at] = halo_global(&numbering->halo, node) + 1;
             table[rows + at++] = (given->component ? given->component[k] : k % given->block) + 1;
         }
@@ -135,26 +136,26 @@ static int write_coordinates(const Replay *replay)
 {
     const System *system = replay->system;
     SCOPED Pool scratch = {system->comm->env};
-    int64_t nodes = system->numbering.nodes.count;
+    int64_t nodes = system->space->numbering.nodes.count;
     double *table;
-    TRY(NEW(&scratch, table, nodes * system->dim));
+    TRY(NEW(&scratch, table, nodes * system->space->dim));
     for (int64_t i = 0; i < nodes; i++)
-        for (int d = 0; d < system->dim; d++)
-            table[d * nodes + i] = system->coordinates[i * system->dim + d];
-    return write_dense(system->comm, path_to(replay, "xyz.mtx"), nodes, system->dim, table);
+        for (int d = 0; d < system->space->dim; d++)
+            table[d * nodes + i] = system->space->coordinates[i * system->space->dim + d];
+    return write_dense(system->comm, path_to(replay, "xyz.mtx"), nodes, system->space->dim, table);
 }
 
 static int write_modes(const Replay *replay)
 {
     const System *system = replay->system;
     SCOPED Pool scratch = {system->comm->env};
-    int64_t rows = replay->rows.count, dofs = numbering_dofs(&system->numbering);
+    int64_t rows = replay->rows.count, dofs = numbering_dofs(&system->space->numbering);
     double *table;
-    TRY(NEW(&scratch, table, rows * system->mode_count));
-    for (int m = 0; m < system->mode_count; m++)
-        TRY(pick_rows(replay, system->modes + m * dofs, table + m * rows));
-    return write_dense(system->comm, path_to(replay, "nullspace.mtx"), rows, system->mode_count,
-                       table);
+    TRY(NEW(&scratch, table, rows * system->space->mode_count));
+    for (int m = 0; m < system->space->mode_count; m++)
+        TRY(pick_rows(replay, system->space->modes + m * dofs, table + m * rows));
+    return write_dense(system->comm, path_to(replay, "nullspace.mtx"), rows,
+                       system->space->mode_count, table);
 }
 
 /* A file that this system does not have would pass for one of its own. */
@@ -176,15 +177,15 @@ int write_system(const System *system, const char *folder, int cases, const doub
     Replay replay;
     TRY(comm_require_same(system->comm, "the number of load cases", cases));
     TRY(start_replay(&replay, &scratch, system, folder));
-    if (!system->coordinates)
+    if (!system->space->coordinates)
         TRY(require_absent(&replay, "xyz.mtx", "coordinates"));
-    if (!system->modes)
+    if (!system->space->modes)
         TRY(require_absent(&replay, "nullspace.mtx", "near null space"));
     TRY(write_loads(&replay, cases, f));
     TRY(write_sparse(system->comm, path_to(&replay, "K.mtx"), replay.rows.total, true, list_entries,
                      &replay));
     TRY(write_dofs(&replay));
-    if (system->coordinates)
+    if (system->space->coordinates)
         TRY(write_coordinates(&replay));
-    return system->modes ? write_modes(&replay) : SAAMG_OK;
+    return system->space->modes ? write_modes(&replay) : SAAMG_OK;
 }

@@ -111,10 +111,10 @@ static int deal_by_points(const System *system, const Clusters *clusters, Faults
 {
     const Matrix *a = &system->matrix;
     *is_dealt = clusters->surplus > MOST_SURPLUS;
-    if (!*is_dealt && !(faults.is_scattered && system->coordinates))
+    if (!*is_dealt && !(faults.is_scattered && system->space->coordinates))
         return SAAMG_OK;
-    TRY(bisection_deal(a->comm, &a->layout, system->dim,
-                       clusters->centre ? clusters->centre : system->coordinates, owner));
+    TRY(bisection_deal(a->comm, &a->layout, system->space->dim,
+                       clusters->centre ? clusters->centre : system->space->coordinates, owner));
     return *is_dealt ? SAAMG_OK : halves_the_cut(a, owner, is_dealt);
 }
 

@@ -64,7 +64,7 @@ static void add_block(const Sums *s, int64_t i, int64_t j, int64_t k, bool trans
 
 /* Nearly every node is settled by its first blocks, and the rest need not be read. Those above the
  * diagonal are sought only for the nodes that are left. */
-static int add_rows(const Stretch *rows, void *data)
+static int add_rows(const Range *rows, void *data)
 {
     const Sums *s = data;
     const Symmetric *a = s->a;
@@ -121,7 +121,7 @@ static int add_product(const Sums *s, int component, uint64_t seed, double *x, d
         else
             x[dof] = dof % b == component ? 1 + noise / 2 : 0;
     }
-    TRY(a->action->apply(a->action, x, y));
+    TRY(a->matrix_free->apply(a->matrix_free, x, y));
     for (int64_t dof = 0; dof < dofs; dof++) {
         for (int q = 0; q < b; q++)
             if (s->query.skips_own_node || q == dof % b)

@@ -73,14 +73,14 @@ static int measure_clusters(Clusters *c, Pool *pool, const System *system)
 {
     SCOPED Pool scratch = {pool->env};
     int32_t n = c->halo.owned;
-    int dim = system->dim;
+    int dim = system->space->dim;
     double(*sum)[4]; /* of a cluster's nodes, and of their coordinates over the largest size */
     TRY(NEW_ZEROED(&scratch, sum, halo_extent(&c->halo)));
     TRY(NEW(pool, c->centre, (int64_t)n * dim));
     for (int64_t i = 0; i < n; i++) {
         sum[c->anchor[i]][0]++;
         for (int d = 0; d < dim; d++)
-            sum[c->anchor[i]][1 + d] += system->coordinates[i * dim + d] / LARGEST_CLUSTER;
+            sum[c->anchor[i]][1 + d] += system->space->coordinates[i * dim + d] / LARGEST_CLUSTER;
     }
     TRY(halo_add(&c->halo, LENGTH(*sum), *sum));
     TRY(halo_fill(&c->halo, sizeof *sum, sum));
@@ -90,8 +90,8 @@ static int measure_clusters(Clusters *c, Pool *pool, const System *system)
         const double *own = sum[c->anchor[i]];
         bool is_kept = own[0] <= LARGEST_CLUSTER;
         for (int d = 0; d < dim; d++)
-            c->centre[i * dim + d] =
-                is_kept ? own[1 + d] / own[0] * LARGEST_CLUSTER : system->coordinates[i * dim + d];
+            c->centre[i * dim + d] = is_kept ? own[1 + d] / own[0] * LARGEST_CLUSTER
+                                             : system->space->coordinates[i * dim + d];
         c->anchor[i] = is_kept ? c->anchor[i] : (int32_t)i;
         leaving += c->anchor[i] >= n;
         anchored += !is_kept + (sum[i][0] <= LARGEST_CLUSTER ? sum[i][0] : 0);

@@ -12,8 +12,8 @@
  */
 static double unit_of(const System *system, int64_t dof)
 {
-    int component = numbering_component(&system->numbering, dof);
-    return system->modes[component * numbering_dofs(&system->numbering) + dof];
+    int component = numbering_component(&system->space->numbering, dof);
+    return system->space->modes[component * numbering_dofs(&system->space->numbering) + dof];
 }
 
 /* Zero for a support. `attached` may be NULL. */
@@ -31,8 +31,8 @@ static double stiffness_of(const System *system, const double *attached, bool by
 static int scan(Contrast *contrast, const System *system, const double *attached, bool by_modes)
 {
     enum { TRANSLATION, ROTATION, KINDS };
-    const Numbering *numbering = &system->numbering;
-    int b = numbering->block, translations = system_translations(system);
+    const Numbering *numbering = &system->space->numbering;
+    int b = numbering->block, translations = space_translations(system->space);
     double largest[2][KINDS] = {{0, 0}, {-INFINITY, -INFINITY}}; /* and minus the least */
     for (int64_t dof = 0; dof < numbering_dofs(numbering); dof += b) {
         int first = numbering_component(numbering, dof);
@@ -60,13 +60,13 @@ int contrast_measure(Contrast *contrast, const System *system)
     double *attached = NULL;
     Contrast unscaled;
     TRY(scan(contrast, system, NULL, false));
-    if (contrast->ratio >= SUSPECT && !system->matrix.action) {
+    if (contrast->ratio >= SUSPECT && !system->matrix.matrix_free) {
         TRY(attachment_measure(
             &attached, &scratch,
             (AttachmentQuery){&system->matrix, &system->supports, .enough = PENALTY_SHARE}));
         TRY(scan(contrast, system, attached, false));
     }
-    if (contrast->ratio < SUSPECT || system->mode_count < system->unknowns.block)
+    if (contrast->ratio < SUSPECT || system->space->mode_count < system->space->unknowns.block)
         return SAAMG_OK;
     TRY(scan(&unscaled, system, attached, true));
     contrast->ratio = fmin(contrast->ratio, unscaled.ratio);

@@ -87,7 +87,7 @@ static int create_trials(Trial *trial, int *count, Pool *pool, const System *sys
 {
     SCOPED Pool scratch = {pool->env};
     const Matrix *a = &system->matrix;
-    int64_t dofs = numbering_dofs(&system->numbering);
+    int64_t dofs = numbering_dofs(&system->space->numbering);
     const char *kind;
     int32_t *is_marked;
     Modes modes;

@@ -6,11 +6,11 @@
 #include "sparse/symmetric.h"
 
 /* A product that does not go by stored entries: a mesh's, or the caller's own. */
-typedef struct Action {
+typedef struct MatrixFree {
     /* Collective. y = K x over the owned dofs, with no support cut out. */
-    int (*apply)(const struct Action *, const double *x, double *y);
+    int (*apply)(const struct MatrixFree *, const double *x, double *y);
     const struct Mesh *mesh; /* if backends can do it themselves */
-} Action;
+} MatrixFree;
 
 /* Gives the blocks off the diagonal on demand; window.h is the way to read them. */
 typedef struct RowSource {
@@ -26,8 +26,9 @@ typedef struct Matrix {
     Layout layout; /* of the nodes */
     Halo halo;     /* the nodes of other ranks that its rows touch */
     Symmetric rows;
-    const Action *action; /* if not NULL, it is the operator, and the rows only precondition it */
-    RowSource *source;    /* if not NULL, only the diagonal blocks are stored */
+    const MatrixFree
+        *matrix_free;  /* if not NULL, it is the operator, and the rows only precondition it */
+    RowSource *source; /* if not NULL, only the diagonal blocks are stored */
 } Matrix;
 
 typedef enum Terms {

@@ -4,15 +4,6 @@
 
 #include "matrix/system.h"
 
-/* Collective; these leave the system as it was if they fail. */
-int system_set_coordinates(System *system, int dim, const double *xyz);
-int system_set_node_coordinates(System *system, int format, int dim, int64_t count,
-                                const void *nodes, const double *xyz);
-int system_set_modes(System *system, int count, const double *vectors);
-
-/* Collective. A copy of the coordinates that has the ghosts of `halo` too. */
-int system_extend_coordinates(const System *system, const Halo *halo, Pool *pool, double **xyz);
-
 typedef struct Modes {
     int count;
     double *value; /* [owned dofs][count] */
@@ -31,7 +22,8 @@ void modes_of_node(const System *system, int64_t node, const double *centre, dou
 /* Whether those are only constants, which lack a structure's rotations. */
 static inline bool modes_are_constants(const System *system)
 {
-    return !system->modes && !(system->coordinates && system->numbering.block > 1);
+    return !system->space->modes &&
+           !(system->space->coordinates && system->space->numbering.block > 1);
 }
 
 #endif

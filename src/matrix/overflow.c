@@ -1,7 +1,7 @@
 #include "matrix/overflow.h"
 
-#include "matrix/format.h"
 #include "matrix/window.h"
+#include "space/format.h"
 
 #include <fenv.h>
 #include <float.h>

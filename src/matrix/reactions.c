@@ -1,7 +1,7 @@
 #include "matrix/reactions.h"
 
 #include "matrix/attachment.h"
-#include "matrix/format.h"
+#include "space/format.h"
 
 #include <float.h>
 #include <math.h>
@@ -44,7 +44,7 @@ static RowKind classify(const Reactions *r, int64_t dof)
         return PRESCRIBED;
     if (!held)
         return is_penalty(r->attached[dof], diagonal_of(r, dof)) ? WEAK_PENALTY : FREE;
-    if (r->system->numbering.name[dof] < 0 || diagonal_of(r, dof) == 0)
+    if (r->system->space->numbering.name[dof] < 0 || diagonal_of(r, dof) == 0)
         return UNUSED;
     return r->attached[dof] == 0 ? ZEROED : held & ONE_SIDED ? UNIT : PENALTY;
 }
@@ -52,11 +52,11 @@ static RowKind classify(const Reactions *r, int64_t dof)
 static int prepare(Reactions *r, Pool *pool, const System *system)
 {
     const Matrix *a = &system->matrix;
-    *r = (Reactions){system, a->rows.block, numbering_dofs(&system->numbering)};
+    *r = (Reactions){system, a->rows.block, numbering_dofs(&system->space->numbering)};
     TRY(supports_uncut_diagonal(&r->blocks, pool, &system->supports, a));
     TRY(attachment_measure(&r->attached, pool,
                            (AttachmentQuery){a, &system->supports, NULL, PENALTY_SHARE,
-                                             .skips_own_node = true, a->action != NULL}));
+                                             .skips_own_node = true, a->matrix_free != NULL}));
     TRY(NEW(pool, r->kind, r->dofs));
     for (int64_t dof = 0; dof < r->dofs; dof++)
         r->kind[dof] = (uint8_t)classify(r, dof);
@@ -72,8 +72,9 @@ static int multiply_known(const Reactions *r, double *x, double *y)
     const Matrix *a = &r->system->matrix;
     const Supports *supports = &r->system->supports;
     int b = r->block;
-    TRY(a->action ? a->action->apply(a->action, x, y) : matrix_multiply(a, BETWEEN_NODES, x, y));
-    for (int64_t k = 0; !a->action && k < supports->count; k++) {
+    TRY(a->matrix_free ? a->matrix_free->apply(a->matrix_free, x, y)
+                       : matrix_multiply(a, BETWEEN_NODES, x, y));
+    for (int64_t k = 0; !a->matrix_free && k < supports->count; k++) {
         Cut cut = supports->cut[k];
         if (cut.row / b != cut.column / b)
             y[cut.row] += cut.value * x[cut.column];
@@ -81,7 +82,7 @@ static int multiply_known(const Reactions *r, double *x, double *y)
     for (int64_t row = 0; row < r->dofs; row++)
         for (int64_t q = 0, column = row - row % b; q < b; q++, column++) {
             bool is_lost = is_support(r->kind[row]) && is_support(r->kind[column]);
-            y[row] += (!is_lost - (a->action != NULL)) * r->blocks[row * b + q] * x[column];
+            y[row] += (!is_lost - (a->matrix_free != NULL)) * r->blocks[row * b + q] * x[column];
         }
     return SAAMG_OK;
 }
@@ -95,7 +96,7 @@ typedef struct Survey {
 /* Leaves the forces of a unit translation in r->y. */
 static int survey_translation(Survey *s, const Reactions *r, int component, const double *u)
 {
-    const Numbering *numbering = &r->system->numbering;
+    const Numbering *numbering = &r->system->space->numbering;
     for (int64_t dof = 0; dof < r->dofs; dof++)
         r->x[dof] = numbering_component(numbering, dof) == component;
     TRY(multiply_known(r, r->x, r->y));
@@ -121,7 +122,7 @@ static int refuse(const Reactions *r, double id, const char *why)
     return FAIL(r->system->comm->env, SAAMG_ERROR_UNAVAILABLE,
                 "the matrix does not hold the reactions: row %lld %s; give the matrix without "
                 "supports, and hold them with saamg_matrix_prescribe",
-                as_given((int64_t)id, r->system->base), why);
+                as_given((int64_t)id, r->system->space->base), why);
 }
 
 /* Takes the supports' middle displacement out of the motion, and what each penalty has left of its
@@ -137,7 +138,7 @@ static void translate(const Reactions *r, int component, double middle, double *
         if (r->kind[dof] != PENALTY && r->kind[dof] != WEAK_PENALTY)
             continue;
         /* An action's product has the penalty in it, and leaves its rounding behind. */
-        r->doubt[dof] = r->system->matrix.action ? DBL_EPSILON * diagonal_of(r, dof) : 0;
+        r->doubt[dof] = r->system->matrix.matrix_free ? DBL_EPSILON * diagonal_of(r, dof) : 0;
         for (int64_t row = dof - component % b; row < dof - component % b + b; row++)
             force[row] -= is_support(r->kind[row]) ? r->y[row] * rest : 0;
     }
@@ -149,7 +150,7 @@ static int take_out_translations(const Reactions *r, const double *u, double *fo
     for (int64_t dof = 0; dof < r->dofs; dof++)
         has_supports |= r->kind[dof] == PRESCRIBED || is_support(r->kind[dof]);
     TRY(comm_reduce_integers(r->system->comm, REDUCE_MAX, 1, &has_supports));
-    for (int c = 0; c < system_translations(r->system); c++) {
+    for (int c = 0; c < space_translations(r->system->space); c++) {
         Survey s;
         TRY(survey_translation(&s, r, c, u));
         if (s.resisting_row < 0 && isfinite(s.highest))
@@ -173,7 +174,7 @@ static int require_certain(const Reactions *r, const double *force)
     for (int64_t dof = 0; dof < r->dofs; dof++)
         if (is_support(r->kind[dof]) &&
             r->doubt[dof] * fabs(r->motion[dof]) > TOLERANCE * largest * sqrt(r->attached[dof]))
-            return refuse(r, (double)r->system->numbering.name[dof],
+            return refuse(r, (double)r->system->space->numbering.name[dof],
                           "is a support that moves and has lost its own stiffness");
     return SAAMG_OK;
 }

@@ -28,15 +28,15 @@ static int place_unknowns(Numbering *numbering, Pool *pool, const Numbering *old
     TRY(NEW(&scratch, number, halo_extent(&old->halo)));
     memcpy(number, new_number, (size_t)old->nodes.count * sizeof *number);
     TRY(halo_fill(&old->halo, sizeof *number, number));
-    TRY(NEW(pool, numbering->place, old->given->count));
+    TRY(NEW(pool, numbering->local, old->given->count));
     TRY(NEW(pool, numbering->is_primary, old->given->count));
     for (int32_t k = 0; k < old->given->count; k++) {
-        int32_t place = numbering_place(old, k), node;
+        int32_t place = numbering_local(old, k), node;
         TRY(halo_index(nodes, &ghosts, number[place / b], &node));
         if ((nodes->count + ghosts.count) * b > MAX_LOCAL)
             return FAIL(pool->env, SAAMG_ERROR_LIMIT,
                         "a rank's old and new unknowns together are more than %d", MAX_LOCAL);
-        numbering->place[k] = node * b + place % b;
+        numbering->local[k] = node * b + place % b;
         numbering->is_primary[k] = !old->is_primary || old->is_primary[k];
     }
     return halo_create(&numbering->halo, pool, old->comm, nodes, ghosts.count, ghosts.id);
@@ -44,9 +44,9 @@ static int place_unknowns(Numbering *numbering, Pool *pool, const Numbering *old
 
 static int renumber(Repartition *r)
 {
-    const Numbering *old = &r->given->numbering;
-    Numbering *numbering = &r->system.numbering;
-    Pool *pool = &r->system.numbering_pool;
+    const Numbering *old = &r->given->space->numbering;
+    Numbering *numbering = &r->system.space->numbering;
+    Pool *pool = &r->system.space->numbering_pool;
     *numbering = *old;
     numbering->nodes = r->system.matrix.layout;
     TRY(MOVE(r, pool, numbering->name, old->name, old->block));
@@ -58,28 +58,28 @@ static int renumber(Repartition *r)
 static int move_held(const Repartition *r, uint8_t *held)
 {
     SCOPED Pool scratch = {r->given->comm->env};
-    const Numbering *old = &r->given->numbering;
+    const Numbering *old = &r->given->space->numbering;
     int32_t *flags, *moved;
     TRY(NEW(&scratch, flags, numbering_dofs(old)));
     for (int64_t dof = 0; dof < numbering_dofs(old); dof++)
         flags[dof] = r->given->supports.held[dof];
-    TRY(NEW(&scratch, moved, numbering_dofs(&r->system.numbering)));
+    TRY(NEW(&scratch, moved, numbering_dofs(&r->system.space->numbering)));
     TRY(migration_move_nodes(&r->migration, (size_t)old->block * sizeof *flags, flags, moved));
-    for (int64_t dof = 0; dof < numbering_dofs(&r->system.numbering); dof++)
+    for (int64_t dof = 0; dof < numbering_dofs(&r->system.space->numbering); dof++)
         held[dof] = (uint8_t)moved[dof];
     return SAAMG_OK;
 }
 
 /* A callback that the caller sets after the move works on the old nodes. */
-static int apply_given_action(const Action *action, const double *x, double *y)
+static int apply_given_action(const MatrixFree *action, const double *x, double *y)
 {
     const Repartition *r = (const Repartition *)action;
-    const Action *given = r->given->matrix.action;
+    const MatrixFree *given = r->given->matrix.matrix_free;
     SCOPED Pool scratch = {r->given->comm->env};
-    size_t bytes = (size_t)r->given->numbering.block * sizeof *x;
+    size_t bytes = (size_t)r->given->space->numbering.block * sizeof *x;
     double *old_x, *old_y;
-    TRY(NEW(&scratch, old_x, numbering_dofs(&r->given->numbering)));
-    TRY(NEW(&scratch, old_y, numbering_dofs(&r->given->numbering)));
+    TRY(NEW(&scratch, old_x, numbering_dofs(&r->given->space->numbering)));
+    TRY(NEW(&scratch, old_y, numbering_dofs(&r->given->space->numbering)));
     TRY(migration_return_nodes(&r->migration, bytes, x, old_x));
     TRY(given->apply(given, old_x, old_y));
     return migration_move_nodes(&r->migration, bytes, old_y, y);
@@ -93,13 +93,13 @@ static int move_values(Repartition *r)
     SCOPED Pool pool = {given->comm->env};
     Matrix a = system->matrix;
     Supports supports;
-    a.action = given->matrix.action ? &r->action : NULL;
+    a.matrix_free = given->matrix.matrix_free ? &r->action : NULL;
     TRY(values_create(&a.rows.value, &pool, a.rows.blocks * a.rows.block * a.rows.block));
     supports_restore(&given->supports, &given->matrix);
     int status = migration_move_values(&r->migration, &a, &given->matrix);
     supports_cut(&given->supports, &given->matrix);
     TRY(status);
-    TRY(NEW(&pool, supports.held, numbering_dofs(&system->numbering)));
+    TRY(NEW(&pool, supports.held, numbering_dofs(&system->space->numbering)));
     TRY(move_held(r, supports.held));
     TRY(supports_plan(&supports, &pool, &a));
     TRY(comm_agree(given->comm));
@@ -108,7 +108,7 @@ static int move_values(Repartition *r)
     pool_replace(&system->value_pool, &pool);
     system->matrix = a;
     system->supports = supports;
-    system->base = given->base;
+    system->space->base = given->space->base;
     system->convert_s = given->convert_s;
     system->value_version = given->value_version;
     system->support_version = given->support_version;
@@ -120,19 +120,21 @@ static int move_geometry(Repartition *r)
 {
     const System *given = r->given;
     System *system = &r->system;
-    int64_t old_dofs = numbering_dofs(&given->numbering), dofs = numbering_dofs(&system->numbering);
-    size_t bytes = (size_t)given->numbering.block * sizeof *given->modes;
-    pool_release(&system->coordinate_pool);
-    pool_release(&system->mode_pool);
-    system->dim = given->dim;
-    system->mode_count = given->mode_count;
-    system->modes = NULL;
-    TRY(MOVE(r, &system->coordinate_pool, system->coordinates, given->coordinates, given->dim));
-    if (given->modes)
-        TRY(NEW(&system->mode_pool, system->modes, given->mode_count * dofs));
-    for (int m = 0; given->modes && m < given->mode_count; m++)
-        TRY(migration_move_nodes(&r->migration, bytes, given->modes + m * old_dofs,
-                                 system->modes + m * dofs));
+    int64_t old_dofs = numbering_dofs(&given->space->numbering),
+            dofs = numbering_dofs(&system->space->numbering);
+    size_t bytes = (size_t)given->space->numbering.block * sizeof *given->space->modes;
+    pool_free(&r->space.pool, r->space.coordinates);
+    pool_free(&r->space.pool, r->space.modes);
+    system->space->dim = given->space->dim;
+    system->space->mode_count = given->space->mode_count;
+    system->space->modes = NULL;
+    TRY(MOVE(r, &system->space->pool, system->space->coordinates, given->space->coordinates,
+             given->space->dim));
+    if (given->space->modes)
+        TRY(NEW(&system->space->pool, system->space->modes, given->space->mode_count * dofs));
+    for (int m = 0; given->space->modes && m < given->space->mode_count; m++)
+        TRY(migration_move_nodes(&r->migration, bytes, given->space->modes + m * old_dofs,
+                                 system->space->modes + m * dofs));
     return SAAMG_OK;
 }
 
@@ -147,18 +149,19 @@ int repartition_update(Repartition *r)
 
 int repartition_update_prescribed(Repartition *r)
 {
-    if (!r || !r->given->prescribed)
+    if (!r || !r->given->space->prescribed)
         return SAAMG_OK;
     System *system = &r->system;
-    pool_release(&system->prescribed_pool);
-    TRY(MOVE(r, &system->prescribed_pool, system->prescribed, r->given->prescribed,
-             system->numbering.block));
+    pool_free(&r->space.pool, r->space.prescribed);
+    TRY(MOVE(r, &system->space->pool, system->space->prescribed, r->given->space->prescribed,
+             system->space->numbering.block));
     return move_held(r, system->supports.held);
 }
 
 static void release(void *repartition)
 {
     system_release(&((Repartition *)repartition)->system);
+    space_release(&((Repartition *)repartition)->space);
 }
 
 int repartition_create(Repartition **created, Pool *pool, const System *given,
@@ -167,7 +170,7 @@ int repartition_create(Repartition **created, Pool *pool, const System *given,
     SCOPED Pool scratch = {pool->env};
     Arrangement arrangement = {0};
     *created = NULL;
-    if (!given->matrix.action && !given->matrix.source)
+    if (!given->matrix.matrix_free && !given->matrix.source)
         TRY(arrangement_choose(&arrangement, &scratch, given, options));
     else if (options->partition == PARTITION_METIS)
         return FAIL(pool->env, SAAMG_ERROR_OPTION,
@@ -180,9 +183,10 @@ int repartition_create(Repartition **created, Pool *pool, const System *given,
     System *system = &r->system;
     r->action.apply = apply_given_action;
     r->given = given;
-    system_init(system, given->comm, 0, 0);
-    system->unknowns = given->unknowns;
-    system->is_numbered = true;
+    space_init(&r->space, given->comm, 0, 0);
+    system_init(system, &r->space);
+    system->space->unknowns = given->space->unknowns;
+    system->space->is_numbered = true;
     TRY(migration_plan(&r->migration, &system->matrix, &system->pattern_pool, &given->matrix,
                        arrangement.owner, arrangement.is_banded));
     return renumber(r);

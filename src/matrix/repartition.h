@@ -10,8 +10,9 @@
 #include "partition/split.h"
 
 typedef struct Repartition {
-    Action action; /* first, so that it leads here; it stands for the given system's */
+    MatrixFree action; /* first, so that it leads here; it stands for the given system's */
     const System *given;
+    Space space;
     System system;
     Migration migration;
 } Repartition;

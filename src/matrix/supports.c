@@ -2,7 +2,7 @@
 
 #include "base/idmap.h"
 #include "matrix/attachment.h"
-#include "matrix/format.h"
+#include "space/format.h"
 
 #include <float.h>
 #include <math.h>
@@ -46,7 +46,7 @@ int supports_check_action(const Supports *supports, const Matrix *a, Names names
         x[dof] = (1.5 + random_unit((uint64_t)(a->layout.first * b + dof)) / 2) /
                  (diagonal > 0 ? sqrt(diagonal) : 1);
     }
-    TRY(a->action->apply(a->action, x, y));
+    TRY(a->matrix_free->apply(a->matrix_free, x, y));
     for (int64_t k = 0; k < supports->count; k++) {
         Cut cut = supports->cut[k];
         if (cut.row == cut.column && is_held_by_row_alone(supports->held[cut.row]) &&
@@ -172,7 +172,7 @@ static int subtract_action(const Supports *supports, const Matrix *a, const doub
         return SAAMG_OK;
     double *pull;
     TRY(NEW(&scratch, pull, dofs));
-    TRY(a->action->apply(a->action, u, pull));
+    TRY(a->matrix_free->apply(a->matrix_free, u, pull));
     for (int32_t dof = 0; dof < dofs; dof++)
         f[dof] -= supports->held[dof] ? 0 : pull[dof];
     return SAAMG_OK;
@@ -181,7 +181,7 @@ static int subtract_action(const Supports *supports, const Matrix *a, const doub
 /* Takes from the free unknowns' f the pull of u, which is extended, and zero at them. */
 static int subtract_pull(const Supports *supports, const Matrix *a, double *u, double *f)
 {
-    if (a->action)
+    if (a->matrix_free)
         return subtract_action(supports, a, u, f);
     TRY(halo_fill(&a->halo, (size_t)a->rows.block * sizeof *u, u));
     for (int64_t k = 0; k < supports->count; k++) {
@@ -224,8 +224,8 @@ int supports_have_guesses(const Supports *supports, const Matrix *a, bool *have)
     int64_t found = false;
     for (int64_t k = 0; k < supports->count; k++) {
         Cut cut = supports->cut[k];
-        found |=
-            is_guess(supports, cut.row) && cut.value != 0 && (a->action || cut.row != cut.column);
+        found |= is_guess(supports, cut.row) && cut.value != 0 &&
+                 (a->matrix_free || cut.row != cut.column);
     }
     TRY(comm_reduce_integers(a->comm, REDUCE_MAX, 1, &found));
     *have = found;
@@ -235,8 +235,8 @@ int supports_have_guesses(const Supports *supports, const Matrix *a, bool *have)
 /* y = K u, in the held rows at least. */
 static int multiply_held_rows(const Supports *supports, const Matrix *a, double *u, double *y)
 {
-    if (a->action)
-        return a->action->apply(a->action, u, y);
+    if (a->matrix_free)
+        return a->matrix_free->apply(a->matrix_free, u, y);
     TRY(halo_fill(&a->halo, (size_t)a->rows.block * sizeof *u, u));
     memset(y, 0, (size_t)a->rows.nodes * (size_t)a->rows.block * sizeof *y);
     for (int64_t k = 0; k < supports->count; k++)
@@ -272,8 +272,8 @@ int supports_relax(const Supports *supports, const Matrix *a, const double *unco
 
 int supports_multiply(const Supports *supports, const Matrix *a, double *x, double *y)
 {
-    if (a->action)
-        return a->action->apply(a->action, x, y);
+    if (a->matrix_free)
+        return a->matrix_free->apply(a->matrix_free, x, y);
     TRY(matrix_multiply(a, WHOLE, x, y));
     for (int32_t dof = 0; dof < a->rows.nodes * a->rows.block; dof++)
         if (supports->held[dof])

@@ -66,9 +66,9 @@ KERNEL int64_t measure_edges(int dim, const Survey *s, float *restrict shortest)
 /* Over the translations that are free at node i. */
 static double trace(const System *system, int32_t i, const double *block)
 {
-    int b = system->numbering.block;
+    int b = system->space->numbering.block;
     double sum = 0;
-    for (int p = 0; p < MIN(b, system->dim); p++)
+    for (int p = 0; p < MIN(b, system->space->dim); p++)
         sum += system->supports.held[(int64_t)i * b + p] ? 0 : block[p * b + p];
     return sum;
 }
@@ -79,7 +79,7 @@ static void weigh_short_edges(const Survey *s, const Window *w, const Run *run)
     for (int32_t i = w->first; i < w->end; i++)
         for (int64_t k = run->start[i]; k < run->start[i + 1]; k++) {
             int32_t j = a->column[k];
-            s->is_short[k] = length_of(s->system->dim, s->point, i, j) <
+            s->is_short[k] = length_of(s->system->space->dim, s->point, i, j) <
                              SHORT * SHORT * MIN(s->longest[i], s->longest[j]);
             if (!s->is_short[k])
                 continue;
@@ -135,12 +135,12 @@ int tight_edges(bool **is_tight, Pool *pool, const System *system)
     int64_t count;
     bool few;
     *is_tight = NULL;
-    if (!system->coordinates)
+    if (!system->space->coordinates)
         return SAAMG_OK;
     TRY(NEW(&scratch, s.longest, halo_extent(&a->halo)));
     TRY(NEW(&scratch, shortest, a->rows.nodes));
-    TRY(system_extend_coordinates(system, &a->halo, &scratch, &s.point));
-    TRY(are_few(a, WITH_SIZE(system->dim, measure_edges, &s, shortest), &few));
+    TRY(space_extend_coordinates(system->space, &a->halo, &scratch, &s.point));
+    TRY(are_few(a, WITH_SIZE(system->space->dim, measure_edges, &s, shortest), &few));
     if (few)
         return SAAMG_OK;
 

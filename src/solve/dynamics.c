@@ -14,7 +14,7 @@ enum { LANCZOS_STEPS = 60 };
 
 static int64_t dofs_of(const Dynamics *d)
 {
-    return numbering_dofs(&d->system->numbering);
+    return numbering_dofs(&d->system->space->numbering);
 }
 
 static int create_vector(const Dynamics *d, Pool *pool, const double *values, Vector **created)
@@ -34,8 +34,8 @@ static int gather(const Dynamics *d, Quantity quantity, const char *what, const 
     const System *system = d->system;
     SCOPED Pool scratch = {system->comm->env};
     if (!given)
-        TRY(NEW_ZEROED(&scratch, given, system->unknowns.count));
-    return system_gather(system, quantity, what, given, owned);
+        TRY(NEW_ZEROED(&scratch, given, system->space->unknowns.count));
+    return space_gather(system->space, quantity, what, given, owned);
 }
 
 /* Likewise, but zero where held. A row that is coupled to no other may be a support or an
@@ -52,7 +52,8 @@ static int gather_free(const Dynamics *d, Quantity quantity, const char *what, c
             return FAIL(d->pool.env, SAAMG_ERROR_INPUT,
                         "row %lld is coupled to no other, so it counts as held, but %s is %g "
                         "there; prescribe a support, or tie a lone spring to a prescribed node",
-                        as_given(system->numbering.name[dof], system->base), what, owned[dof]);
+                        as_given(system->space->numbering.name[dof], system->space->base), what,
+                        owned[dof]);
         owned[dof] = held ? 0 : owned[dof];
     }
     return SAAMG_OK;
@@ -62,7 +63,7 @@ static int find_masses(Dynamics *d, const double *masses, double *inverse)
 {
     const System *system = d->system;
     const Mesh *mesh = system->mesh;
-    int b = system->numbering.block;
+    int b = system->space->numbering.block;
     TRY(NEW_ZEROED(&d->pool, d->mass, dofs_of(d) + (mesh ? (int64_t)mesh->halo->ghosts * b : 0)));
     TRY(gather(d, FORCE, "the masses", masses, d->mass));
     if (mesh) {
@@ -74,7 +75,8 @@ static int find_masses(Dynamics *d, const double *masses, double *inverse)
         if (!system->supports.held[dof] && !(isfinite(inverse[dof]) && inverse[dof] > 0))
             return FAIL(d->pool.env, SAAMG_ERROR_INPUT,
                         "row %lld has the mass %g; give it a density or a mass, or hold it",
-                        as_given(system->numbering.name[dof], system->base), d->mass[dof]);
+                        as_given(system->space->numbering.name[dof], system->space->base),
+                        d->mass[dof]);
     }
     return SAAMG_OK;
 }
@@ -158,7 +160,7 @@ static int check_start(const Dynamics *d, double step, double damping, int loads
 static int take_loads(Dynamics *d, int loads, const double *f, double *work)
 {
     const System *system = d->system;
-    int64_t length = system->unknowns.count;
+    int64_t length = system->space->unknowns.count;
     d->loads = loads;
     TRY(NEW(&d->start_pool, d->load, loads));
     for (int k = 0; k < loads; k++) {
@@ -167,7 +169,7 @@ static int take_loads(Dynamics *d, int loads, const double *f, double *work)
     }
     memset(work, 0, (size_t)dofs_of(d) * sizeof *work);
     TRY(NEW(&d->start_pool, d->held, system_extent(system)));
-    TRY(supports_reduce_load(&system->supports, &system->matrix, system->prescribed,
+    TRY(supports_reduce_load(&system->supports, &system->matrix, system->space->prescribed,
                              system_names(system), work, d->held));
     int64_t pulls = 0;
     for (int64_t dof = 0; dof < dofs_of(d); dof++)
@@ -222,7 +224,7 @@ int dynamics_advance(Dynamics *d, int steps, const double *weights)
     for (int64_t k = 0; weights && k < ((int64_t)steps + 1) * d->loads; k++)
         if (!isfinite(weights[k]))
             return FAIL(comm->env, SAAMG_ERROR_INPUT, "weight %lld is not a finite number",
-                        as_given(k, d->system->base));
+                        as_given(k, d->system->space->base));
     TRY(comm_require_same(comm, "the number of steps", steps));
     if (steps == 0)
         return SAAMG_OK;
@@ -266,10 +268,10 @@ static int give(const Dynamics *d, const Vector *x, double *callers)
     if (!is_wanted)
         return SAAMG_OK;
     if (!callers)
-        TRY(NEW(&scratch, callers, system->unknowns.count));
+        TRY(NEW(&scratch, callers, system->space->unknowns.count));
     TRY(NEW(&scratch, owned, dofs_of(d)));
     TRY(fetch(d, x, owned));
-    return numbering_scatter(&system->numbering, DISPLACEMENT, owned, callers);
+    return numbering_scatter(&system->space->numbering, DISPLACEMENT, owned, callers);
 }
 
 int dynamics_get(Dynamics *d, double *u, double *v)

@@ -21,7 +21,7 @@ static int find_imbalance(double *share, const System *system, const double *x, 
                           const double *f)
 {
     double sums[4] = {0};
-    for (int64_t dof = 0; dof < numbering_dofs(&system->numbering); dof++) {
+    for (int64_t dof = 0; dof < numbering_dofs(&system->space->numbering); dof++) {
         sums[0] += x[dof] * force[dof];
         sums[1] += fabs(x[dof] * f[dof]);
         sums[2] += x[dof] * matrix_diagonal(&system->matrix, dof) * x[dof];

@@ -46,7 +46,7 @@ void load_case_aim(LoadCase *c, Solver *solver, double unit)
     goal.target = fmax(options->rtol * goal.load, goal.enough);
     goal.error_target = tolerance / fmax(SAFETY, solver->contrast.ratio / ORDINARY_CONTRAST);
     goal.has_guess = options->first_guess == GUESS_GIVEN && goal.load > 0;
-    double unknowns = (double)setup->system->numbering.callers.total;
+    double unknowns = (double)setup->system->space->numbering.callers.total;
     bool is_blind = setup->hierarchy.cycle.level->treatment == BY_DIAGONAL && goal.has_guess;
     goal.before.amplification = is_blind ? fmin(unknowns * unknowns, BLINDNESS) : 1;
     *c = (LoadCase){solver, goal, unit, tolerance, .deflation.pool = {setup->pool.env}};
@@ -151,7 +151,7 @@ static int relax_supports(LoadCase *c)
     SCOPED Pool scratch = {system->comm->env};
     Backend *backend = solver->setup.backend;
     Pcg *pcg = &solver->pcg;
-    int64_t dofs = numbering_dofs(&system->numbering);
+    int64_t dofs = numbering_dofs(&system->space->numbering);
     double *uncoupled, *u;
     TRY(NEW(&scratch, uncoupled, dofs));
     TRY(NEW(&scratch, u, system_extent(system)));

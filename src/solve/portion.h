@@ -9,6 +9,7 @@
 
 typedef struct Portion {
     const System *whole;
+    Space space;
     System system;
     Slice slice;
     int32_t first_unknown;

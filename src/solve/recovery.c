@@ -127,7 +127,7 @@ const char *advice_after(const Setup *setup, double iterations, bool is_mostly_r
     if (iterations < MANY_ITERATIONS || setup->hierarchy.method != METHOD_AMG ||
         strcmp(setup->statistics.near_nullspace, "constants") != 0)
         return "none";
-    if (setup->system->unknowns.block > 1)
+    if (setup->system->space->unknowns.block > 1)
         return "give the nodes' coordinates, without which multigrid knows no rotations";
     return "if this is a structure, give its block size (the unknowns a node) and its coordinates";
 }

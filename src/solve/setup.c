@@ -91,9 +91,9 @@ static int count_unknowns_and_bytes(Setup *setup)
     const Env *env = system->comm->env;
     Statistics *s = &setup->statistics;
     int64_t named = 0, held = 0;
-    for (int64_t dof = 0; dof < numbering_dofs(&system->numbering); dof++) {
-        named += system->numbering.name[dof] >= 0;
-        held += system->numbering.name[dof] >= 0 && system->supports.held[dof];
+    for (int64_t dof = 0; dof < numbering_dofs(&system->space->numbering); dof++) {
+        named += system->space->numbering.name[dof] >= 0;
+        held += system->space->numbering.name[dof] >= 0 && system->supports.held[dof];
     }
     int64_t sums[] = {named,
                       held,
@@ -189,11 +189,11 @@ int setup_apply(Setup *setup, const double *r, double *z)
     const System *system = setup->system;
     SCOPED Pool scratch = {system->comm->env};
     Backend *backend = setup->backend;
-    int64_t dofs = numbering_dofs(&system->numbering);
+    int64_t dofs = numbering_dofs(&system->space->numbering);
     double *force, *motion, largest = 0;
     TRY(NEW(&scratch, force, dofs));
     TRY(NEW(&scratch, motion, dofs));
-    TRY(system_gather(system, FORCE, "r", r, force));
+    TRY(space_gather(system->space, FORCE, "r", r, force));
     for (int64_t dof = 0; dof < dofs; dof++)
         largest = system->supports.held[dof] ? largest : MAX(largest, fabs(force[dof]));
     TRY(comm_reduce(system->comm, REDUCE_MAX, 1, &largest));
@@ -204,5 +204,5 @@ int setup_apply(Setup *setup, const double *r, double *z)
     backend->ops->get(backend, setup->r, motion);
     supports_divide(&system->supports, force, motion);
     TRY(comm_agree(system->comm));
-    return numbering_scatter(&system->numbering, DISPLACEMENT, motion, z);
+    return numbering_scatter(&system->space->numbering, DISPLACEMENT, motion, z);
 }

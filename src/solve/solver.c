@@ -25,7 +25,7 @@ static int create_vectors(Solver *solver)
     Vector **vectors[] = {&pcg.f, &pcg.u, &pcg.r, &pcg.p, &pcg.q};
     for (int k = 0; k < LENGTH(vectors); k++)
         TRY(setup_vector(&solver->setup, &trial, vectors[k]));
-    TRY(NEW(&trial, solver->host, numbering_dofs(&system->numbering)));
+    TRY(NEW(&trial, solver->host, numbering_dofs(&system->space->numbering)));
     TRY(NEW(&trial, solver->held, system_extent(system)));
     TRY(comm_agree(system->comm));
     pool_absorb(&solver->setup.backend_pool, &trial);
@@ -53,7 +53,7 @@ static int upload_matrix(Solver *solver)
     Backend *backend = solver->setup.backend;
     Operator *old = solver->value_version ? solver->pcg.a : NULL;
     solver->value_version = 0;
-    if (system->matrix.action && !system->matrix.source && system->origin != FROM_DIAGONAL)
+    if (system->matrix.matrix_free && !system->matrix.source && system->origin != FROM_DIAGONAL)
         TRY(supports_check_action(&system->supports, &system->matrix, system_names(system)));
     TRY(contrast_measure(&solver->contrast, system));
     TRY(operator_renew(&solver->pcg.a, backend, &solver->operator_pool, system, old));
@@ -92,10 +92,10 @@ static int put_load(Solver *solver, const double *f, double *most)
 {
     const System *system = solver->setup.system;
     const double *load = solver->host;
-    int64_t dofs = numbering_dofs(&system->numbering);
+    int64_t dofs = numbering_dofs(&system->space->numbering);
     double largest = 0, poison = 0;
-    TRY(system_gather(system, FORCE, "f", f, solver->host));
-    TRY(supports_reduce_load(&system->supports, &system->matrix, system->prescribed,
+    TRY(space_gather(system->space, FORCE, "f", f, solver->host));
+    TRY(supports_reduce_load(&system->supports, &system->matrix, system->space->prescribed,
                              system_names(system), solver->host, solver->held));
 #pragma omp simd reduction(max : largest) reduction(+ : poison) simdlen(8)
     for (int64_t dof = 0; dof < dofs; dof++) {
@@ -127,7 +127,7 @@ static int take_load(Solver *solver, const double *f, double *unit)
 static int put_guess(Solver *solver, const double *u)
 {
     const System *system = solver->setup.system;
-    TRY(system_gather(system, DISPLACEMENT, "the first guess", u, solver->host));
+    TRY(space_gather(system->space, DISPLACEMENT, "the first guess", u, solver->host));
     supports_copy(&system->supports, NULL, solver->host);
     solver->setup.backend->ops->put(solver->setup.backend, solver->host, solver->pcg.u);
     return SAAMG_OK;
@@ -173,7 +173,7 @@ static int give_solution(const LoadCase *c, double *u)
     if (solver->port)
         return solver->port->give_solution(solver);
     supports_copy(&system->supports, solver->held, solver->host);
-    return numbering_scatter(&system->numbering, DISPLACEMENT, solver->host, u);
+    return numbering_scatter(&system->space->numbering, DISPLACEMENT, solver->host, u);
 }
 
 /* Leaves the load, and the guess if there is one, in the backend's f and u. */
@@ -203,8 +203,8 @@ static int solve_case(Solver *solver, int lane, const double *f, double *u, Verd
 
 /* Where case k starts in the caller's array, which is NULL on a rank without unknowns. */
 #define CASE(solver, array, k)                                                                     \
-    ((array) && (solver)->setup.system->unknowns.count                                             \
-         ? (array) + (int64_t)(k) * (solver)->setup.system->unknowns.count                         \
+    ((array) && (solver)->setup.system->space->unknowns.count                                      \
+         ? (array) + (int64_t)(k) * (solver)->setup.system->space->unknowns.count                  \
          : NULL)
 
 static int fill_batch(Solver *solver, int cases, const double *f, const double *u)
@@ -315,7 +315,7 @@ int solver_solve(Solver *solver, int cases, const double *f, double *u)
                        &verdict));
         if (is_solved(worst) && cases > 1)
             env_format(statistics->env, subject, sizeof subject, "load case %d",
-                       k + solver->setup.system->base);
+                       k + solver->setup.system->space->base);
         first_unsolved = is_solved(worst) ? verdict : first_unsolved;
         worst = MAX(worst, verdict.reason);
         record_case(statistics, &verdict, &solver->pcg.lanczos, worst);

@@ -14,10 +14,10 @@ static int find_busiest_node(Suspect *suspect, const System *system, double own,
 {
     double most = own;
     TRY(comm_reduce(system->comm, REDUCE_MAX, 1, &most));
-    int64_t node = system->matrix.layout.first + dof / system->numbering.block;
+    int64_t node = system->matrix.layout.first + dof / system->space->numbering.block;
     suspect->node = own == most && own > 0 ? node : -1;
     TRY(comm_reduce_integers(system->comm, REDUCE_MAX, 1, &suspect->node));
-    int64_t name = own > 0 && suspect->node == node ? system_node_name(system, dof) : -1;
+    int64_t name = own > 0 && suspect->node == node ? space_node_name(system->space, dof) : -1;
     TRY(comm_reduce_integers(system->comm, REDUCE_MAX, 1, &name));
     suspect->name = name;
     return SAAMG_OK;

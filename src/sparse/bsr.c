@@ -57,7 +57,7 @@ typedef struct Transposing {
     int32_t *column, *source;
 } Transposing;
 
-static int count_columns(const Stretch *s, void *data)
+static int count_columns(const Range *s, void *data)
 {
     const Bsr *a = ((Transposing *)data)->a;
     int32_t *count = ((Transposing *)data)->place + (int64_t)s->index * a->columns;
@@ -67,7 +67,7 @@ static int count_columns(const Stretch *s, void *data)
     return SAAMG_OK;
 }
 
-static int fill_columns(const Stretch *s, void *data)
+static int fill_columns(const Range *s, void *data)
 {
     const Transposing *t = data;
     const Bsr *a = t->a;
@@ -116,13 +116,13 @@ typedef struct Pieces {
     Bsr *whole, piece[MAX_THREADS];
 } Pieces;
 
-static int make_piece(const Stretch *rows, void *data)
+static int make_piece(const Range *rows, void *data)
 {
     Pieces *pieces = data;
     return pieces->make(&pieces->piece[rows->index], rows, pieces->data);
 }
 
-static int join_piece(const Stretch *rows, void *data)
+static int join_piece(const Range *rows, void *data)
 {
     const Pieces *pieces = data;
     const Bsr *piece = &pieces->piece[rows->index];
@@ -140,7 +140,7 @@ int pattern_from_pieces(Bsr *pattern, Pool *pool, int32_t rows, PieceOfPattern *
                         const void *data)
 {
     if (pool->env->threads == 1)
-        return make(pattern, &(Stretch){0, 0, rows, pool}, data);
+        return make(pattern, &(Range){0, 0, rows, pool}, data);
     SCOPED Pool scratch = {pool->env};
     Pieces pieces = {make, data, pattern};
     int64_t blocks = 0;
@@ -160,7 +160,7 @@ typedef struct Fold {
     int32_t *reach; /* [rows] the last column, by which a later stretch passes over most rows */
 } Fold;
 
-static int find_reach(const Stretch *rows, void *data)
+static int find_reach(const Range *rows, void *data)
 {
     const Fold *fold = data;
     for (int32_t i = rows->first; i < rows->end; i++) {
@@ -198,7 +198,7 @@ static int mirror_upper(Bsr *mirror, Pool *pool, const Fold *fold, int32_t first
     return SAAMG_OK;
 }
 
-static int fold_rows(Bsr *lower, const Stretch *rows, const void *data)
+static int fold_rows(Bsr *lower, const Range *rows, const void *data)
 {
     SCOPED Pool scratch = {rows->pool->env};
     const Bsr *a = ((const Fold *)data)->a;
@@ -264,7 +264,7 @@ typedef struct Building {
     const void *data;
 } Building;
 
-static int build_piece(Bsr *piece, const Stretch *rows, const void *data)
+static int build_piece(Bsr *piece, const Range *rows, const void *data)
 {
     const Building *b = data;
     PatternBuilder builder;

@@ -7,7 +7,7 @@ typedef struct Unfolding {
     Adjacency *rows;
 } Unfolding;
 
-static int count_edges(const Stretch *s, void *data)
+static int count_edges(const Range *s, void *data)
 {
     const Symmetric *a = ((Unfolding *)data)->a;
     int64_t *start = ((Unfolding *)data)->rows->start;
@@ -23,7 +23,7 @@ static int count_edges(const Stretch *s, void *data)
     return SAAMG_OK;
 }
 
-static int fill_edges(const Stretch *s, void *data)
+static int fill_edges(const Range *s, void *data)
 {
     const Symmetric *a = ((Unfolding *)data)->a;
     int64_t *start = ((Unfolding *)data)->rows->start;

@@ -20,9 +20,9 @@ struct Gate {
 
 bool gate_is_possible(const Backend *backend, const Device *callers, const System *system)
 {
-    const Numbering *numbering = &system->numbering;
+    const Numbering *numbering = &system->space->numbering;
     return strcmp(backend->name, "opencl") == 0 && ((const Opencl *)backend)->device == callers &&
-           (!numbering->place || numbering->halo.ghosts == 0);
+           (!numbering->local || numbering->halo.ghosts == 0);
 }
 
 static void release_gate(void *gate)
@@ -33,13 +33,14 @@ static void release_gate(void *gate)
 static int create(Gate **created, Opencl *cl, Pool *pool, const System *system)
 {
     SCOPED Pool trial = {pool->env};
-    const int32_t *place = system->numbering.place;
+    const int32_t *place = system->space->numbering.local;
     Gate *gate = pool_alloc_resource(&trial, sizeof *gate, release_gate);
     TRY(pool_status(gate));
     *gate = (Gate){cl, system, .held_pool = {pool->env}};
     TRY(device_kernels(cl->device, (Variant){GATE_SOURCE, DOUBLE}, &gate->kernels));
     if (place)
-        TRY(buffer_create(&gate->place, cl, &trial, system->unknowns.count, sizeof *place, place));
+        TRY(buffer_create(&gate->place, cl, &trial, system->space->unknowns.count, sizeof *place,
+                          place));
     pool_absorb(pool, &trial);
     *created = gate;
     return SAAMG_OK;
@@ -97,17 +98,17 @@ static int refuse_entry(const Gate *gate, cl_mem from, const char *what)
     const System *system = gate->system;
     SCOPED Pool scratch = {system->comm->env};
     double *callers;
-    TRY(NEW(&scratch, callers, system->unknowns.count));
-    queue_read(gate->cl, from, 0, (size_t)system->unknowns.count * sizeof *callers, callers);
+    TRY(NEW(&scratch, callers, system->space->unknowns.count));
+    queue_read(gate->cl, from, 0, (size_t)system->space->unknowns.count * sizeof *callers, callers);
     TRY(queue_status(gate->cl));
-    return system_require_finite(system, what, callers);
+    return space_require_finite(system->space, what, callers);
 }
 
 int gate_take(const Gate *gate, cl_mem from, const char *what, bool divides, Vector *x,
               double *largest)
 {
     vector_clear(gate->cl, x, x->nodes);
-    put_listed(gate, gate->system->unknowns.count, gate->place, from, 1, x);
+    put_listed(gate, gate->system->space->unknowns.count, gate->place, from, 1, x);
     take_listed(gate, gate->held, gate->dofs, memory_of(x), divides ? gate->diagonal : NULL,
                 gate->waiting);
     put_listed(gate, gate->held, gate->dofs, NULL, 0, x);
@@ -146,7 +147,7 @@ static int some_support_may_move(const Gate *gate, int64_t *moves)
     for (int32_t k = 0; k < gate->held; k++) {
         int32_t dof = gate->dof[k];
         bool is_prescribed = system->supports.held[dof] & HELD_BY_CALLER;
-        *moves |= (is_prescribed ? system->prescribed[dof] : gate->entry[k]) != 0;
+        *moves |= (is_prescribed ? system->space->prescribed[dof] : gate->entry[k]) != 0;
     }
     return comm_reduce_integers(system->comm, REDUCE_MAX, 1, moves);
 }
@@ -162,10 +163,10 @@ int gate_reduce_load(const Gate *gate, Vector *x, double *work, double *held, do
             held[gate->dof[k]] = 0;
         return SAAMG_OK;
     }
-    memset(work, 0, (size_t)numbering_dofs(&system->numbering) * sizeof *work);
+    memset(work, 0, (size_t)numbering_dofs(&system->space->numbering) * sizeof *work);
     for (int32_t k = 0; k < gate->held; k++)
         work[gate->dof[k]] = gate->entry[k];
-    TRY(supports_reduce_load(&system->supports, &system->matrix, system->prescribed,
+    TRY(supports_reduce_load(&system->supports, &system->matrix, system->space->prescribed,
                              system_names(system), work, held));
     return add_sparse(gate, work, x, largest);
 }
@@ -178,6 +179,6 @@ int gate_give(const Gate *gate, Vector *x, const double *held, cl_mem to)
         queue_write(gate->cl, AT_ONCE, gate->waiting, 0, (size_t)gate->held * sizeof *held,
                     gate->entry);
     put_listed(gate, gate->held, gate->dofs, gate->waiting, 0, x);
-    take_listed(gate, gate->system->unknowns.count, gate->place, memory_of(x), NULL, to);
+    take_listed(gate, gate->system->space->unknowns.count, gate->place, memory_of(x), NULL, to);
     return queue_status(gate->cl);
 }

@@ -6,8 +6,8 @@
  *
  * Where each rank gives only its own rows, every block to a visitor has such another half. Those
  * are not noted, but compared with the assembled blocks. */
-#ifndef MATRIX_SYMMETRY_H
-#define MATRIX_SYMMETRY_H
+#ifndef IMPORT_SYMMETRY_H
+#define IMPORT_SYMMETRY_H
 
 #include "matrix/assembly.h"
 

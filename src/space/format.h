@@ -1,6 +1,6 @@
 /* Reading the caller's integer arrays in the width and base that its saamg_format gives. */
-#ifndef MATRIX_FORMAT_H
-#define MATRIX_FORMAT_H
+#ifndef SPACE_FORMAT_H
+#define SPACE_FORMAT_H
 
 #include "base/env.h"
 

@@ -1,10 +1,10 @@
 /* The caller's compressed rows, in any of their forms, read as scalar rows of places. */
-#ifndef MATRIX_READER_H
-#define MATRIX_READER_H
+#ifndef IMPORT_READER_H
+#define IMPORT_READER_H
 
 #include "base/idmap.h"
-#include "matrix/format.h"
-#include "matrix/numbering.h"
+#include "space/format.h"
+#include "space/numbering.h"
 
 typedef struct CompressedRows {
     int format;
@@ -52,6 +52,13 @@ typedef struct Reader {
  * is not there yet is an error. */
 int reader_open(Reader *reader, Pool *pool, const CompressedRows *input, const Numbering *numbering,
                 IdMap *visitors, bool frozen);
+
+/* Whether a row has the columns of the k-th row of its node's list, which starts at `first`. */
+static inline bool reader_repeats(const Reader *reader, int64_t first, int64_t k)
+{
+    int32_t row = reader->row_of[k];
+    return k > first && reader->row_of[k - 1] == row - 1 && reader->repeats[row];
+}
 
 /* Asks for a row that will be read soon. */
 void reader_prefetch(const Reader *reader, int32_t row);

@@ -1,52 +1,13 @@
-#include "matrix/door.h"
+/* Reading the values of the caller's rows into a known pattern, in one pass. */
+#include "import/import.h"
 
 #include "base/finite.h"
-#include "matrix/symmetry.h"
+#include "import/symmetry.h"
 #include "sparse/block.h"
 
 #include <math.h>
 
 enum { NODES_AHEAD = 3 };
-
-/* Whether a row has the columns of the k-th row of its node's list, which starts at `first`. */
-static bool repeats_previous(const Reader *reader, int64_t first, int64_t k)
-{
-    int32_t row = reader->row_of[k];
-    return k > first && reader->row_of[k - 1] == row - 1 && reader->repeats[row];
-}
-
-KERNEL int find_rows(int b, Bsr *given, const Stretch *rows, const Reader *reader)
-{
-    int32_t count = rows->end - rows->first;
-    PatternBuilder builder;
-    int32_t *places;
-    TRY(NEW(rows->pool, places, reader->longest));
-    TRY(builder_start(&builder, given, rows->pool, count, reader->nodes, 32 * (int64_t)count));
-    for (int32_t i = rows->first; i < rows->end; i++) {
-        for (int64_t k = reader->node_start[i]; k < reader->node_start[i + 1]; k++) {
-            if (k + NODES_AHEAD * b < reader->rows)
-                reader_prefetch_columns(reader, reader->row_of[k + NODES_AHEAD * b]);
-            if (repeats_previous(reader, reader->node_start[i], k))
-                continue;
-            int64_t length = reader_places(reader, reader->row_of[k], places), nodes = 0;
-            for (int64_t m = 0, previous = -1; m < length; m++) {
-                int32_t node = places[m] / b;
-                places[nodes] = node;
-                nodes += node != previous;
-                previous = node;
-            }
-            TRY(builder_add(&builder, places, nodes));
-        }
-        builder_end_row(&builder);
-    }
-    return builder_finish(&builder);
-}
-
-static int find_pattern(Bsr *given, const Stretch *rows, const void *data)
-{
-    const Reader *reader = data;
-    return WITH_SIZE(reader->numbering->block, find_rows, given, rows, reader);
-}
 
 /* The state of one thread's pass over the values. */
 typedef struct Pass {
@@ -70,7 +31,7 @@ KERNEL int add_entries(int b, Pass *pass, int32_t i)
     int64_t length = 0;
     for (int64_t k = reader->node_start[i]; k < reader->node_start[i + 1]; k++) {
         int32_t row = reader->row_of[k];
-        if (!repeats_previous(reader, reader->node_start[i], k)) {
+        if (!reader_repeats(reader, reader->node_start[i], k)) {
             bool is_placed = k == reader->node_start[i] && pass->placed >= 0;
             length = is_placed ? pass->placed : reader_places(reader, row, at);
             for (int64_t m = 0; m < length; m++) {
@@ -115,7 +76,7 @@ KERNEL bool copy_tidy_row(int b, Pass *pass, int32_t i, const Edge *edge, int64_
     int64_t first = reader->node_start[i];
     int32_t wrong = reader->node_start[i + 1] - first != b;
     for (int p = 1; p < b && !wrong; p++)
-        wrong = !repeats_previous(reader, first, first + p);
+        wrong = !reader_repeats(reader, first, first + p);
     pass->placed = wrong ? -1 : reader_places(reader, reader->row_of[first], pass->places);
     if (pass->placed != edges * b)
         return false;
@@ -258,7 +219,7 @@ static int64_t edges_before(const Edge *edge, int64_t edges, int32_t end)
 
 /* From the last node to the first, so that each block of an upper triangle finds its mirror image
  * stored, and still in the cache. */
-KERNEL int read_values(int b, Pass *pass, const Stretch *nodes)
+KERNEL int read_values(int b, Pass *pass, const Range *nodes)
 {
     int area = b * b;
     size_t bytes = (size_t)area * sizeof(double);
@@ -285,7 +246,7 @@ KERNEL int read_values(int b, Pass *pass, const Stretch *nodes)
 }
 
 /* The rows that reach into later stretches are read again once those are stored. */
-KERNEL int read_border(int b, Pass *pass, const Stretch *nodes)
+KERNEL int read_border(int b, Pass *pass, const Range *nodes)
 {
     int32_t last_end = pass->check.first_unnoted;
     for (int32_t i = nodes->first; i < nodes->end && nodes->end < last_end; i++) {
@@ -309,7 +270,7 @@ typedef struct Reading {
     SymmetryCheck *checks; /* [threads] */
 } Reading;
 
-static int read_stretch(const Stretch *nodes, void *data)
+static int read_stretch(const Range *nodes, void *data)
 {
     SCOPED Pool scratch = {nodes->pool->env};
     const Reading *reading = data;
@@ -359,10 +320,11 @@ static int read_all(Reading *reading, SymmetryCheck *check)
     return status;
 }
 
-static int start_reading(Reading *reading, Pool *scratch, const Door *door, const Reader *reader)
+static int start_reading(Reading *reading, Pool *scratch, const Import *import,
+                         const Reader *reader)
 {
-    const Symmetric *part = &door->assembly.part;
-    const Adjacency *rows = &door->rows;
+    const Symmetric *part = &import->assembly.part;
+    const Adjacency *rows = &import->rows;
     int64_t b = part->block, places = rows->nodes * b;
     Pass *pass = &reading->common;
     *reading = (Reading){{reader, rows, *part, reader->input.format & SAAMG_TRIANGLE, {scratch}}};
@@ -374,61 +336,30 @@ static int start_reading(Reading *reading, Pool *scratch, const Door *door, cons
     TRY(NEW(scratch, pass->check.diagonal, places));
     TRY(NEW(scratch, pass->check.coupled, places));
 
-    int64_t visitor_rows = reader->rows - reader->node_start[door->assembly.owned];
+    int64_t visitor_rows = reader->rows - reader->node_start[import->assembly.owned];
     TRY(comm_reduce_integers(reader->numbering->comm, REDUCE_MAX, 1, &visitor_rows));
     pass->check.first_unnoted =
-        visitor_rows || door->assembly.joins_visitors ? rows->nodes : door->assembly.owned;
+        visitor_rows || import->assembly.joins_visitors ? rows->nodes : import->assembly.owned;
     return SAAMG_OK;
 }
 
-static int take_values(const Door *door, Values *values, Pool *pool, const Reader *reader)
+int import_values(const Import *import, const Reader *reader, Pool *pool, double **blocks,
+                  bool **one_sided)
 {
     SCOPED Pool scratch = {pool->env};
     const Numbering *numbering = reader->numbering;
     int b = numbering->block;
     Reading reading;
-    TRY(start_reading(&reading, &scratch, door, reader));
+    TRY(start_reading(&reading, &scratch, import, reader));
     Symmetric *part = &reading.common.part;
     SymmetryCheck check = reading.common.check;
-    TRY(values_create(&values->blocks, pool, part->blocks * b * b));
-    TRY(NEW_ZEROED(pool, values->one_sided, numbering_dofs(numbering)));
-    part->value = values->blocks;
+    TRY(values_create(blocks, pool, part->blocks * b * b));
+    TRY(NEW_ZEROED(pool, *one_sided, numbering_dofs(numbering)));
+    part->value = *blocks;
     clear_unnoted_nodes(&reading.common);
     TRY(read_all(&reading, &check));
     if (reading.common.is_triangle)
-        return assembly_finish(&door->assembly, values->blocks);
-    return symmetry_settle(&check, &door->assembly, part, &door->visitors, &numbering->nodes,
-                           numbering->name, reader->base, values->one_sided);
-}
-
-int door_first(Door *door, Matrix *a, Values *values, Pool *pattern_pool, Pool *value_pool,
-               const CompressedRows *input, const Numbering *numbering)
-{
-    SCOPED Pool scratch = {pattern_pool->env};
-    SCOPED Pool patterns = {pattern_pool->env};
-    IdMap *visitors = &door->visitor_map;
-    *visitors = (IdMap){pattern_pool};
-    for (int32_t k = 0; k < numbering->halo.ghosts; k++)
-        TRY(idmap_add(visitors, numbering->halo.ghost_id[k], NULL));
-    Reader reader;
-    TRY(reader_open(&reader, &scratch, input, numbering, visitors, false));
-    TRY(halo_create(&door->visitors, pattern_pool, numbering->comm, &numbering->nodes,
-                    visitors->count, visitors->id));
-
-    Bsr given;
-    *a = (Matrix){numbering->comm, numbering->nodes, .rows.block = numbering->block};
-    TRY(pattern_from_pieces(&given, &patterns, reader.nodes, find_pattern, &reader));
-    TRY(assembly_plan(&door->assembly, a, pattern_pool, &given, visitors->id));
-    pool_release(&patterns);
-    TRY(adjacency_create(&door->rows, pattern_pool, &door->assembly.part));
-    return take_values(door, values, value_pool, &reader);
-}
-
-int door_again(Door *door, Values *values, Pool *value_pool, const CompressedRows *input,
-               const Numbering *numbering)
-{
-    SCOPED Pool scratch = {value_pool->env};
-    Reader reader;
-    TRY(reader_open(&reader, &scratch, input, numbering, &door->visitor_map, true));
-    return take_values(door, values, value_pool, &reader);
+        return assembly_finish(&import->assembly, *blocks);
+    return symmetry_settle(&check, &import->assembly, part, &import->visitors, &numbering->nodes,
+                           numbering->name, reader->base, *one_sided);
 }

@@ -1,4 +1,4 @@
-#include "matrix/reader.h"
+#include "import/reader.h"
 
 #include "base/isa.h"
 #include "sparse/bsr.h"
@@ -123,7 +123,7 @@ typedef struct Scan {
     bool *needs_labels; /* [rows] */
 } Scan;
 
-static int scan_rows(const Stretch *rows, void *data)
+static int scan_rows(const Range *rows, void *data)
 {
     const Scan *scan = data;
     const Reader *reader = scan->reader;
@@ -146,7 +146,7 @@ static int scan_columns(Reader *reader, Pool *pool)
     reader->first = only_local ? 0 : numbering->callers.first;
     reader->direct = only_local || !numbering->given->id ? reader->rows : 0;
     int64_t total = numbering->callers.total;
-    reader->stride = numbering->place ? 1 : numbering->block;
+    reader->stride = numbering->local ? 1 : numbering->block;
     if (!only_local && in->size == 1 && reader->direct < total &&
         total <= TABLE_RANKS * reader->direct) {
         TRY(NEW_ZEROED(pool, reader->table, total / reader->stride));
@@ -261,7 +261,7 @@ int reader_open(Reader *reader, Pool *pool, const CompressedRows *input, const N
                        .numbering = numbering,
                        .base = input->base,
                        .rows = input->ids ? input->ids->count : numbering->given->count,
-                       .row_place = numbering->place,
+                       .row_place = numbering->local,
                        .labels = {pool}};
     TRY(check_offsets(reader));
     TRY(scan_columns(reader, pool));

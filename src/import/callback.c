@@ -1,37 +1,38 @@
-#include "matrix/callback.h"
+#include "import/callback.h"
 
 #include "comm/threads.h"
+#include "import/import.h"
 
 #include <string.h>
 
 typedef struct Callback {
-    Action action;
+    MatrixFree action;
     const System *system;
     saamg_operator_fn function;
     void *data;
-    double *x, *y; /* in the caller's layout */
+    double *y, x[]; /* in the caller's layout */
 } Callback;
 
-static int call(const Action *action, const double *x, double *y)
+static int call(const MatrixFree *action, const double *x, double *y)
 {
-    const Callback *callback = (const Callback *)action;
+    Callback *callback = (Callback *)action;
     const System *system = callback->system;
-    TRY(numbering_scatter(&system->numbering, DISPLACEMENT, x, callback->x));
+    TRY(numbering_scatter(&system->space->numbering, DISPLACEMENT, x, callback->x));
     /* The function may communicate, so no rank may enter it alone. */
     TRY(comm_agree(system->comm));
     int result = callback->function(callback->data, callback->x, callback->y);
     if (result != 0)
         return FAIL(system->comm->env, SAAMG_ERROR_ARGUMENT, "the operator returned %d", result);
-    return system_gather(system, FORCE, "the operator's result", callback->y, y);
+    return space_gather(system->space, FORCE, "the operator's result", callback->y, y);
 }
 
 static int set_diagonal(System *system, const double *diagonal)
 {
     SCOPED Pool scratch = {system->comm->env};
-    int base = system->base;
+    int base = system->space->base;
     int32_t *counting;
-    TRY(NEW(&scratch, counting, system->unknowns.count + 1));
-    for (int32_t k = 0; k <= system->unknowns.count; k++)
+    TRY(NEW(&scratch, counting, system->space->unknowns.count + 1));
+    for (int32_t k = 0; k <= system->space->unknowns.count; k++)
         counting[k] = k;
     return system_set_entries(system, FROM_DIAGONAL,
                               &(CompressedRows){SAAMG_LOCAL_COLUMNS | SAAMG_TRIANGLE, 1, base,
@@ -42,7 +43,7 @@ int system_set_callback(System *system, saamg_operator_fn function, void *data,
                         const double *diagonal)
 {
     SCOPED Pool pool = {system->comm->env};
-    int32_t count = system->unknowns.count;
+    int32_t count = system->space->unknowns.count;
     int64_t votes[] = {diagonal != NULL, !diagonal && count > 0};
     TRY(comm_reduce_integers(system->comm, REDUCE_MAX, LENGTH(votes), votes));
     if (votes[0] && votes[1])
@@ -50,20 +51,20 @@ int system_set_callback(System *system, saamg_operator_fn function, void *data,
     if (!votes[0] && (!system->value_version || system->matrix.source))
         return FAIL(pool.env, SAAMG_ERROR_ARGUMENT,
                     "an operator needs its diagonal, or stored entries to precondition it with");
-    Callback *callback;
-    TRY(NEW(&pool, callback, 1));
-    *callback = (Callback){{call}, system, function, data};
-    TRY(NEW(&pool, callback->x, count));
-    TRY(NEW_ZEROED(&pool, callback->y, count));
+    Callback *callback =
+        pool_alloc_zeroed(&pool, 1, sizeof *callback + 2 * (size_t)count * sizeof(double));
+    TRY(pool_status(callback));
+    *callback = (Callback){{call}, system, function, data, callback->x + count};
     TRY(votes[0] ? set_diagonal(system, diagonal) : comm_agree(system->comm));
-    pool_replace(&system->callback_pool, &pool);
-    system->matrix.action = &callback->action;
+    pool_free(&system->pattern_pool, system->matrix.matrix_free);
+    pool_absorb(&system->pattern_pool, &pool);
+    system->matrix.matrix_free = &callback->action;
     system->value_version++;
     return SAAMG_OK;
 }
 
 typedef struct Relay {
-    Action action;
+    MatrixFree action;
     const Numbering *numbering;
     const Matrix *whole;
     double *x, *y; /* thread 0's, over the whole's dofs */
@@ -84,7 +85,7 @@ static void call_for_all(void *const *errands, int threads)
         memcpy(own->x + at, errand->x, (size_t)dofs * sizeof *own->x);
         at += dofs;
     }
-    own->whole->action->apply(own->whole->action, own->x, own->y);
+    own->whole->matrix_free->apply(own->whole->matrix_free, own->x, own->y);
     if (comm_agree(own->whole->comm) != SAAMG_OK)
         return;
     for (int64_t t = 0, at = 0; t < threads; t++) {
@@ -95,7 +96,7 @@ static void call_for_all(void *const *errands, int threads)
     }
 }
 
-static int relay_call(const Action *action, const double *x, double *y)
+static int relay_call(const MatrixFree *action, const double *x, double *y)
 {
     const Relay *relay = (const Relay *)action;
     Comm *comm = relay->numbering->comm;
@@ -104,7 +105,7 @@ static int relay_call(const Action *action, const double *x, double *y)
     return comm->env->status;
 }
 
-int callback_for_threads(const Action **action, Pool *pool, const Numbering *numbering,
+int callback_for_threads(const MatrixFree **action, Pool *pool, const Numbering *numbering,
                          const Matrix *whole)
 {
     int64_t dofs = comm_thread(numbering->comm) ? 0 : whole->layout.count * numbering->block;

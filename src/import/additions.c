@@ -1,4 +1,4 @@
-#include "matrix/additions.h"
+#include "import/additions.h"
 
 #include "base/finite.h"
 

@@ -1,9 +1,9 @@
 /* The map between the caller's unknowns and the canonical nodes.
  *
  * An id is the caller's global name for an unknown. A dof is the canonical one, node * block +
- * component. A place is a dof's index in this rank's extended vectors. */
-#ifndef MATRIX_NUMBERING_H
-#define MATRIX_NUMBERING_H
+ * component. A local index is a dof's index in this rank's extended vectors. */
+#ifndef SPACE_NUMBERING_H
+#define SPACE_NUMBERING_H
 
 #include "comm/halo.h"
 
@@ -25,7 +25,7 @@ typedef struct Numbering {
     int64_t *name; /* [owned dofs] the id, or -1 for padding */
 
     /* NULL where the caller's numbering is already the canonical one. */
-    int32_t *place;    /* [given->count] */
+    int32_t *local;    /* [given->count] */
     bool *is_primary;  /* [given->count] the one copy of a shared unknown that carries forces */
     int64_t *node_key; /* [owned nodes] twice the caller's node, plus 1 for a node of rotations */
 } Numbering;
@@ -51,9 +51,9 @@ static inline int64_t numbering_id(const Numbering *numbering, int32_t unknown)
     return id ? id[unknown] : numbering->callers.first + unknown;
 }
 
-static inline int32_t numbering_place(const Numbering *numbering, int32_t unknown)
+static inline int32_t numbering_local(const Numbering *numbering, int32_t unknown)
 {
-    return numbering->place ? numbering->place[unknown] : unknown;
+    return numbering->local ? numbering->local[unknown] : unknown;
 }
 
 /* Collective. Replaces ids with their dofs, or with -1 if no rank has the id. */

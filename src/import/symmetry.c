@@ -1,6 +1,6 @@
-#include "matrix/symmetry.h"
+#include "import/symmetry.h"
 
-#include "matrix/format.h"
+#include "space/format.h"
 #include "sparse/block.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* The caller's own function as a system's operator. */
-#ifndef MATRIX_CALLBACK_H
-#define MATRIX_CALLBACK_H
+#ifndef IMPORT_CALLBACK_H
+#define IMPORT_CALLBACK_H
 
 #include "matrix/system.h"
 
@@ -9,7 +9,7 @@ int system_set_callback(System *system, saamg_operator_fn function, void *data,
                         const double *diagonal);
 
 /* Local. The action of `whole` for a thread that has `numbering`. Thread 0 carries it out. */
-int callback_for_threads(const Action **action, Pool *pool, const Numbering *numbering,
+int callback_for_threads(const MatrixFree **action, Pool *pool, const Numbering *numbering,
                          const Matrix *whole);
 
 #endif

@@ -1,8 +1,8 @@
-#include "matrix/numbering.h"
+#include "space/numbering.h"
 
 #include "base/idmap.h"
 #include "comm/directory.h"
-#include "matrix/format.h"
+#include "space/format.h"
 
 #include <string.h>
 
@@ -83,13 +83,13 @@ static int place_unknowns(Numbering *numbering, Pool *pool)
                                         : nodes->count + idmap_find(&ghosts, node);
         place[k] = (int32_t)(node * b + (given->component ? given->component[k] : k) % b);
     }
-    numbering->place = place;
+    numbering->local = place;
     return halo_create(&numbering->halo, pool, numbering->comm, nodes, ghosts.count, ghosts.id);
 }
 
 static int64_t dof_of(const Numbering *numbering, int32_t unknown)
 {
-    int32_t place = numbering_place(numbering, unknown), b = numbering->block;
+    int32_t place = numbering_local(numbering, unknown), b = numbering->block;
     return halo_global(&numbering->halo, place / b) * b + place % b;
 }
 
@@ -118,8 +118,8 @@ static int name_dofs(Numbering *numbering, Pool *pool)
     TRY(NEW(&scratch, unclaimed, extent - owned));
     memset(name, -1, (size_t)extent * sizeof *name);
     for (int32_t k = 0; k < count; k++) {
-        numbering->is_primary[k] = name[numbering->place[k]] < 0;
-        TRY(claim_name(numbering, &name[numbering->place[k]], numbering_id(numbering, k)));
+        numbering->is_primary[k] = name[numbering->local[k]] < 0;
+        TRY(claim_name(numbering, &name[numbering->local[k]], numbering_id(numbering, k)));
     }
     TRY(route_send(&halo->route, (size_t)b * sizeof *name, name + owned, arrived));
     for (int64_t k = 0; k < halo->route.arrivals * b; k++) {
@@ -129,7 +129,7 @@ static int name_dofs(Numbering *numbering, Pool *pool)
     }
     TRY(route_reply(&halo->route, (size_t)b * sizeof *name, arrived, unclaimed));
     for (int32_t k = 0; k < count; k++)
-        if (numbering->place[k] >= owned && !unclaimed[numbering->place[k] - owned])
+        if (numbering->local[k] >= owned && !unclaimed[numbering->local[k] - owned])
             numbering->is_primary[k] = false;
     numbering->name = name;
     return SAAMG_OK;
@@ -189,7 +189,7 @@ int numbering_create(Numbering *numbering, Pool *pool, Comm *comm, const Unknown
 
 int numbering_resolve(const Numbering *numbering, int64_t count, int64_t *ids)
 {
-    if (!numbering->place) {
+    if (!numbering->local) {
         for (int64_t k = 0; k < count; k++)
             ids[k] = ids[k] < numbering->callers.total ? ids[k] : -1;
         return SAAMG_OK;
@@ -209,13 +209,13 @@ int numbering_gather(const Numbering *numbering, Quantity quantity, const double
                      double *owned)
 {
     SCOPED Pool scratch = {numbering->comm->env};
-    if (numbering->place) {
+    if (numbering->local) {
         double *extended;
         TRY(NEW_ZEROED(&scratch, extended,
                        (int64_t)halo_extent(&numbering->halo) * numbering->block));
         for (int32_t k = 0; k < numbering->given->count; k++)
             if (quantity == FORCE || numbering->is_primary[k])
-                extended[numbering->place[k]] += callers[k];
+                extended[numbering->local[k]] += callers[k];
         TRY(halo_add(&numbering->halo, numbering->block, extended));
         callers = extended;
     }
@@ -226,7 +226,7 @@ int numbering_gather(const Numbering *numbering, Quantity quantity, const double
 int numbering_scatter(const Numbering *numbering, Quantity quantity, const double *owned,
                       double *callers)
 {
-    if (!numbering->place) {
+    if (!numbering->local) {
         copy_values(callers, owned, numbering_dofs(numbering));
         return SAAMG_OK;
     }
@@ -237,7 +237,7 @@ int numbering_scatter(const Numbering *numbering, Quantity quantity, const doubl
     TRY(halo_fill(&numbering->halo, (size_t)numbering->block * sizeof *owned, extended));
     for (int32_t k = 0; k < numbering->given->count; k++) {
         bool carries = quantity == DISPLACEMENT || numbering->is_primary[k];
-        callers[k] = carries ? extended[numbering->place[k]] : 0;
+        callers[k] = carries ? extended[numbering->local[k]] : 0;
     }
     return SAAMG_OK;
 }

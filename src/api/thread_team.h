@@ -1,7 +1,7 @@
-/* The threads that work on a solver, a hierarchy or dynamics. A crew of one works on the matrix's
+/* The threads that work on a solver, a hierarchy or dynamics. A team of one works on the matrix's
  * own system, and each worker of a larger one on a portion of it. */
-#ifndef API_CREW_H
-#define API_CREW_H
+#ifndef API_THREAD_TEAM_H
+#define API_THREAD_TEAM_H
 
 #include "api/handles.h"
 #include "comm/threads.h"
@@ -12,7 +12,7 @@ typedef struct Worker {
     Portion *portion; /* or NULL */
     void *state;      /* the handle's, for this thread */
 
-    /* The context's. Only a crew of one has them. */
+    /* The context's. Only a team of one has them. */
     struct DeviceCache **devices;
     Pool *device_pool;
 } Worker;
@@ -28,39 +28,40 @@ typedef struct Opening {
     const void *data;
 } Opening;
 
-typedef struct CrewKind {
+typedef struct HandleKind {
     size_t state_size;
     Task *open;                   /* with an Opening, on a zeroed state */
     void (*release)(void *state); /* however far that got */
     bool wants_mesh;
-} CrewKind;
+} HandleKind;
 
 /* All that such a handle is. */
-typedef struct Crew {
+typedef struct ThreadTeam {
     Handle handle;
-    const CrewKind *kind;
+    const HandleKind *kind;
     saamg_matrix *matrix;
     Options options;
-    Threads *team; /* NULL for a crew of one */
+    Threads *threads; /* NULL for a team of one */
     Pool worker_pool;
     int count;
     Worker *worker;
-} Crew;
+} ThreadTeam;
 
-/* Collective. Creates a crew and sets it up; if that fails on a device that backend=auto chose, it
+/* Collective. Creates a team and sets it up; if that fails on a device that backend=auto chose, it
  * starts again on the CPU. `options` may be NULL. Unless *created is NULL, it needs destroying even
  * if this fails. */
-int crew_create(Crew **created, saamg_matrix *matrix, const saamg_options *options,
-                const CrewKind *kind, const void *data);
-void crew_destroy(Crew *crew);
+int thread_team_create(ThreadTeam **created, saamg_matrix *matrix, const saamg_options *options,
+                       const HandleKind *kind, const void *data);
+void thread_team_destroy(ThreadTeam *team);
 
 /* Collective. Brings each worker's system up to date, and has it do its part of a call. */
-int crew_run(Crew *crew, Task *task, const void *call);
+int thread_team_run(ThreadTeam *team, Task *task, const void *call);
 
 /* Evaluates to that as a whole call on a handle, which may be NULL. */
-#define ON_CREW(owner, ...)                                                                        \
-    ((owner) ? COLLECTIVE((owner)->crew.handle.context, crew_run(&(owner)->crew, __VA_ARGS__))     \
-             : SAAMG_ERROR_ARGUMENT)
+#define ON_TEAM(owner, ...)                                                                        \
+    ((owner)                                                                                       \
+         ? COLLECTIVE((owner)->team.handle.context, thread_team_run(&(owner)->team, __VA_ARGS__))  \
+         : SAAMG_ERROR_ARGUMENT)
 
 /* Local. Follows a change of the near null space; a set-up begins with this. */
 static inline int worker_update_modes(const Worker *worker)

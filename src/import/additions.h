@@ -2,10 +2,10 @@
  *
  * Entries wait in a list, which is merged into compressed rows whenever it has grown as long as
  * they are. So memory follows the size of the sum, not the number of additions. */
-#ifndef MATRIX_ADDITIONS_H
-#define MATRIX_ADDITIONS_H
+#ifndef IMPORT_ADDITIONS_H
+#define IMPORT_ADDITIONS_H
 
-#include "matrix/reader.h"
+#include "import/reader.h"
 #include "sparse/bsr.h"
 
 typedef struct Additions {

@@ -1,0 +1,83 @@
+#include "import/import.h"
+
+#include "base/isa.h"
+
+enum { NODES_AHEAD = 3 };
+
+KERNEL int find_rows(int b, Bsr *given, const Range *rows, const Reader *reader)
+{
+    int32_t count = rows->end - rows->first;
+    PatternBuilder builder;
+    int32_t *places;
+    TRY(NEW(rows->pool, places, reader->longest));
+    TRY(builder_start(&builder, given, rows->pool, count, reader->nodes, 32 * (int64_t)count));
+    for (int32_t i = rows->first; i < rows->end; i++) {
+        for (int64_t k = reader->node_start[i]; k < reader->node_start[i + 1]; k++) {
+            if (k + NODES_AHEAD * b < reader->rows)
+                reader_prefetch_columns(reader, reader->row_of[k + NODES_AHEAD * b]);
+            if (reader_repeats(reader, reader->node_start[i], k))
+                continue;
+            int64_t length = reader_places(reader, reader->row_of[k], places), nodes = 0;
+            for (int64_t m = 0, previous = -1; m < length; m++) {
+                int32_t node = places[m] / b;
+                places[nodes] = node;
+                nodes += node != previous;
+                previous = node;
+            }
+            TRY(builder_add(&builder, places, nodes));
+        }
+        builder_end_row(&builder);
+    }
+    return builder_finish(&builder);
+}
+
+static int find_pattern(Bsr *given, const Range *rows, const void *data)
+{
+    const Reader *reader = data;
+    return WITH_SIZE(reader->numbering->block, find_rows, given, rows, reader);
+}
+
+/* Finds the pattern of the system's matrix, and leaves `reader` open on the entries. */
+static int plan_import(System *system, Reader *reader, Pool *reader_pool,
+                       const CompressedRows *input)
+{
+    Pool *pool = &system->pattern_pool;
+    SCOPED Pool scratch = {pool->env};
+    const Numbering *numbering = &system->space->numbering;
+    TRY(NEW(pool, system->import, 1));
+    Import *import = system->import;
+    IdMap *visitors = &import->visitor_map;
+    *visitors = (IdMap){pool};
+    for (int32_t k = 0; k < numbering->halo.ghosts; k++)
+        TRY(idmap_add(visitors, numbering->halo.ghost_id[k], NULL));
+    TRY(reader_open(reader, reader_pool, input, numbering, visitors, false));
+    TRY(halo_create(&import->visitors, pool, system->comm, &numbering->nodes, visitors->count,
+                    visitors->id));
+
+    Bsr given;
+    system->matrix = (Matrix){system->comm, numbering->nodes, .rows.block = numbering->block};
+    TRY(pattern_from_pieces(&given, &scratch, reader->nodes, find_pattern, reader));
+    TRY(assembly_plan(&import->assembly, &system->matrix, pool, &given, visitors->id));
+    pool_release(&scratch);
+    return adjacency_create(&import->rows, pool, &import->assembly.part);
+}
+
+int system_set_entries(System *system, Origin origin, const CompressedRows *input)
+{
+    SCOPED Pool scratch = {system->comm->env}, value_pool = {system->comm->env};
+    double start = clock_seconds();
+    Reader reader;
+    bool *one_sided;
+    TRY(system_begin_values(system, origin, input->base));
+    TRY(comm_require_same(system->comm, "the flag SAAMG_TRIANGLE",
+                          !!(input->format & SAAMG_TRIANGLE)));
+    if (system->value_version)
+        TRY(reader_open(&reader, &scratch, input, &system->space->numbering,
+                        &system->import->visitor_map, true));
+    else
+        TRY(plan_import(system, &reader, &scratch, input));
+    Matrix a = system->matrix;
+    TRY(import_values(system->import, &reader, &value_pool, &a.rows.value, &one_sided));
+    pool_release(&scratch);
+    return system_end_values(system, origin, &a, one_sided, &value_pool, input->base, start);
+}

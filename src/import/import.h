@@ -1,0 +1,25 @@
+/* The import: every form of the caller's entries becomes a system's block matrix here. */
+#ifndef IMPORT_IMPORT_H
+#define IMPORT_IMPORT_H
+
+#include "import/reader.h"
+#include "matrix/assembly.h"
+#include "matrix/system.h"
+
+/* What the first entries leave behind for later values on the same pattern. */
+typedef struct Import {
+    IdMap visitor_map; /* global nodes of other ranks that this rank's entries touch */
+    Halo visitors;
+    Assembly assembly;
+    Adjacency rows; /* of its part */
+} Import;
+
+/* Collective. The first entries settle the pattern, and later ones must lie within it. */
+int system_set_entries(System *system, Origin origin, const CompressedRows *input);
+
+/* Collective. Reads the values of the import's matrix into `pool`. `one_sided` marks the owned dofs
+ * whose row has no entry off the diagonal, whatever their column has. */
+int import_values(const Import *import, const Reader *reader, Pool *pool, double **blocks,
+                  bool **one_sided);
+
+#endif
