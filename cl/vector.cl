@@ -1,6 +1,6 @@
 /* Vectors, entry by entry. backend.h has the contracts. */
 
-KERNEL combine(int length, double a, global const Real *x, double b, global Real *y)
+KERNEL axpby(int length, double a, global const Real *x, double b, global Real *y)
 {
     size_t k = get_global_id(0);
     if (k < length)
@@ -83,8 +83,8 @@ KERNEL largest(int count, global const double *x, global double *partial)
     partial[get_group_id(0)] = most;
 }
 
-KERNEL redirect(int length, global const double *scalar, int rz, int previous, global const Real *z,
-                global Real *p)
+KERNEL update_direction(int length, global const double *scalar, int rz, int previous,
+                        global const Real *z, global Real *p)
 {
     size_t k = get_global_id(0);
     if (k < length)
@@ -108,9 +108,9 @@ KERNEL add_packed(int first, int end, int block, global const int *node, global 
         x[(long)node[k / block] * block + k % block] += packed[k];
 }
 
-KERNEL leap(int length, double before, double after, double damping, double weight,
-            global const Real *inverse_mass, global const Real *f, global const Real *inner,
-            global Real *u, global Real *v, global Real *work)
+KERNEL leapfrog(int length, double before, double after, double damping, double weight,
+                global const Real *inverse_mass, global const Real *f, global const Real *inner,
+                global Real *u, global Real *v, global Real *work)
 {
     size_t k = get_global_id(0);
     if (k >= length)

@@ -131,7 +131,7 @@ static void check_vectors(Bench *t)
         for (int i = 0; i < t->size; i++)
             expected[i] = a * x[i] + b * y[i];
         Vector *sum = nodal(t, b != 0 ? y : numbers(t, t->size, NAN, NAN));
-        t->ops->combine(t->backend, a, a != 0 ? nodal(t, x) : NULL, b, sum);
+        t->ops->axpby(t->backend, a, a != 0 ? nodal(t, x) : NULL, b, sum);
         check_nodal(t, sum, expected);
     }
     for (int i = 0; i < t->size; i++)
@@ -176,7 +176,7 @@ static void check_cg_steps(Bench *t)
     t->ops->dot(t->backend, vu, vu, RZ_EVEN);
     t->ops->multiply_dot(t->backend, scaled_operator(t, NULL), vp, vq);
     t->ops->advance(t->backend, RZ_ODD, vp, vq, vu, vr);
-    t->ops->redirect(t->backend, RZ_ODD, RZ_EVEN, vq, vp);
+    t->ops->update_direction(t->backend, RZ_ODD, RZ_EVEN, vq, vp);
     t->ops->read_scalars(t->backend, got);
     double pq = reference_dot(t->size, p, q), rz = reference_dot(t->size, r, r);
     double beta = rz / reference_dot(t->size, u, u);

@@ -2,8 +2,8 @@
  * rank's OpenCL misbehave. */
 // ranks: 1 2
 // wraps: clGetPlatformIDs clGetDeviceInfo clCreateContext clCreateCommandQueue clBuildProgram
-// wraps: clCreateKernel clCreateBuffer clReleaseMemObject clSetKernelArg clEnqueueNDRangeKernel
-// wraps: clEnqueueReadBuffer clEnqueueWriteBuffer clEnqueueMapBuffer
+// wraps: clCreateKernelsInProgram clCreateBuffer clReleaseMemObject clSetKernelArg
+// wraps: clEnqueueNDRangeKernel clEnqueueReadBuffer clEnqueueWriteBuffer clEnqueueMapBuffer
 // wraps: clEnqueueMigrateMemObjects clWaitForEvents clCreateProgramWithSource
 #include "support/harness.h"
 #include "support/problem.h"
@@ -70,7 +70,7 @@ WRAP_MAKER(cl_context, clCreateContext, (const cl_context_properties *p, cl_uint
            cl_int *code), (p, n, d, f, u, code))
 WRAP_MAKER(cl_command_queue, clCreateCommandQueue, (cl_context c, cl_device_id d,
            cl_command_queue_properties p, cl_int *code), (c, d, p, code))
-WRAP_MAKER(cl_kernel, clCreateKernel, (cl_program p, const char *s, cl_int *code), (p, s, code))
+WRAP(clCreateKernelsInProgram, (cl_program p, cl_uint n, cl_kernel *k, cl_uint *c), (p, n, k, c))
 WRAP_MAKER(void *, clEnqueueMapBuffer, (cl_command_queue q, cl_mem m, cl_bool b, cl_map_flags f,
            size_t o, size_t s, EVENTS, cl_int *code), (q, m, b, f, o, s, n, after, event, code))
 // clang-format on

@@ -20,7 +20,7 @@ static double solve_coarse(Level *coarse)
     swap_vectors(&e->x, &coarse->first);
     e->backend->ops->multiply(e->backend, e->a, -OVERSTEP, coarse->first, e->b, e->b);
     visit(coarse);
-    e->backend->ops->combine(e->backend, 1, coarse->first, 1, e->x);
+    e->backend->ops->axpby(e->backend, 1, coarse->first, 1, e->x);
     return OVERSTEP;
 }
 

@@ -42,10 +42,10 @@ int largest_eigenvalue(double *largest, const Equation *e, const Layout *nodes, 
             break;
         operator_multiply(backend, e->a, 1 / norm, motion, NULL, next);
         if (t.steps > 0)
-            backend->ops->combine(backend, -norm / older_norm, older, 1, next);
+            backend->ops->axpby(backend, -norm / older_norm, older, 1, next);
         quotient = t.diagonal[t.steps] = backend_dot(backend, motion, next) / norm;
         t.beside_squared[t.steps] = t.steps > 0 ? norm * norm : 0;
-        backend->ops->combine(backend, -quotient / norm, force, 1, next);
+        backend->ops->axpby(backend, -quotient / norm, force, 1, next);
         swap_vectors(&older, &force);
         swap_vectors(&force, &next);
         older_norm = norm;

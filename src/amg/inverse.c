@@ -109,7 +109,7 @@ static Vector *iterate_triangle(const Inverse *m, Backend *backend, bool transpo
         Vector *next = m->work[sweep % 2];
         if (transposed) {
             ops->multiply_transposed(backend, m->l, sum, next);
-            ops->combine(backend, 1, z, -1, next);
+            ops->axpby(backend, 1, z, -1, next);
         } else {
             ops->multiply(backend, m->l, -1, sum, z, next);
         }
@@ -129,11 +129,11 @@ void inverse_apply(const Inverse *m, Backend *backend, double step, Vector *r, V
         ops->scale(backend, m->blocks, step, r, z);
         return;
     }
-    ops->combine(backend, step, r, 0, z);
+    ops->axpby(backend, step, r, 0, z);
     if (!m->jacobi_sweeps) {
         ops->solve_triangles(backend, m->l, m->blocks, z);
         return;
     }
     ops->scale(backend, m->blocks, 1, iterate_triangle(m, backend, false, z), z);
-    ops->combine(backend, 1, iterate_triangle(m, backend, true, z), 0, z);
+    ops->axpby(backend, 1, iterate_triangle(m, backend, true, z), 0, z);
 }

@@ -184,7 +184,7 @@ static void take_step(const Smoother *s, Equation *e, double step)
     } else if (s->inverse.l) {
         backend->ops->multiply(backend, e->a, -1, e->x, e->b, e->r);
         inverse_apply(&s->inverse, backend, step, e->r, e->r);
-        backend->ops->combine(backend, 1, e->r, 1, e->x);
+        backend->ops->axpby(backend, 1, e->r, 1, e->x);
     } else {
         operator_relax(backend, e->a, s->inverse.blocks, step, e->b, e->x, e->spare);
         swap_vectors(&e->x, &e->spare);
@@ -199,7 +199,7 @@ void smooth_before(const Smoother *s, Equation *e)
         ops->sweep_forward(backend, e->a, s->inverse.blocks, s->weight, e->b, e->x, e->r);
         for (int k = 1; k < s->sweeps; k++) {
             ops->sweep_forward(backend, e->a, s->inverse.blocks, s->weight, e->r, e->spare, e->r);
-            ops->combine(backend, 1, e->spare, 1, e->x);
+            ops->axpby(backend, 1, e->spare, 1, e->x);
         }
         return;
     }

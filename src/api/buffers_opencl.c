@@ -1,9 +1,9 @@
-/* The caller's queue and buffers. They go through a gate where that is possible on all ranks, and
- * otherwise through the host. */
+/* The caller's queue and buffers. They stay on the device where that is possible on all ranks, and
+ * otherwise pass through the host. */
 #include "saamg_opencl.h"
 
 #include "api/solver.h"
-#include "backend/opencl/gate.h"
+#include "backend/opencl/vector_io.h"
 
 static int set_queue(saamg_context *context, cl_command_queue queue)
 {
@@ -19,7 +19,7 @@ int saamg_context_set_queue(saamg_context *context, cl_command_queue queue)
 
 /* One call's vectors. */
 typedef struct Buffers {
-    Port port; /* first, so that it leads here */
+    CaseIo case_io; /* first, so that it leads here */
     cl_mem in, out;
     const Device *device;
     size_t bytes;
@@ -67,14 +67,15 @@ static int check_buffers(Buffers *b, const ThreadTeam *team, const char *in, con
     return comm_agree(&team->handle.context->comm);
 }
 
-/* Opens the gate, if *is_direct. */
+/* Prepares the vectors' input and output, if *is_direct. */
 static int choose_way(bool *is_direct, const Buffers *b, const ThreadTeam *team, Setup *setup)
 {
     Comm *comm = &team->handle.context->comm;
-    int64_t all_can = gate_is_possible(setup->backend, b->device, setup->system);
+    int64_t all_can = vector_io_is_possible(setup->backend, b->device, setup->system);
     TRY(comm_reduce_integers(comm, REDUCE_MIN, 1, &all_can));
     *is_direct = all_can;
-    return all_can ? gate_update(&setup->gate, setup->backend, &setup->backend_pool, setup->system)
+    return all_can ? vector_io_update(&setup->vector_io, setup->backend, &setup->backend_pool,
+                                      setup->system)
                    : SAAMG_OK;
 }
 
@@ -104,26 +105,27 @@ static int pass_through_host(const Buffers *b, ThreadTeam *team, Task *task)
 
 static const Buffers *buffers_of(const Solver *solver)
 {
-    return (const Buffers *)solver->port;
+    return (const Buffers *)solver->case_io;
 }
 
 static int put_load(Solver *solver, double *largest)
 {
-    const Gate *gate = solver->setup.gate;
-    TRY(gate_take(gate, buffers_of(solver)->in, "f", false, solver->pcg.f, largest));
-    return gate_reduce_load(gate, solver->pcg.f, solver->host, solver->held, largest);
+    const VectorIo *io = solver->setup.vector_io;
+    TRY(vector_io_input(io, buffers_of(solver)->in, "f", false, solver->pcg.f, largest));
+    return vector_io_reduce_load(io, solver->pcg.f, solver->host, solver->held, largest);
 }
 
 static int put_guess(Solver *solver)
 {
     double largest;
-    return gate_take(solver->setup.gate, buffers_of(solver)->out, "the first guess", false,
-                     solver->pcg.u, &largest);
+    return vector_io_input(solver->setup.vector_io, buffers_of(solver)->out, "the first guess",
+                           false, solver->pcg.u, &largest);
 }
 
 static int give_solution(Solver *solver)
 {
-    return gate_give(solver->setup.gate, solver->pcg.u, solver->held, buffers_of(solver)->out);
+    return vector_io_output(solver->setup.vector_io, solver->pcg.u, solver->held,
+                            buffers_of(solver)->out);
 }
 
 static int solve(ThreadTeam *team, cl_mem f, cl_mem u)
@@ -137,9 +139,9 @@ static int solve(ThreadTeam *team, cl_mem f, cl_mem u)
     TRY(choose_way(&is_direct, &b, team, &solver->setup));
     if (!is_direct)
         return pass_through_host(&b, team, solver_solve_arrays);
-    solver->port = &b.port;
+    solver->case_io = &b.case_io;
     int status = solver_solve(solver, 1, NULL, NULL);
-    solver->port = NULL;
+    solver->case_io = NULL;
     return status;
 }
 
@@ -162,11 +164,11 @@ static int apply(ThreadTeam *team, cl_mem r, cl_mem z)
     TRY(choose_way(&is_direct, &b, team, setup));
     if (!is_direct)
         return pass_through_host(&b, team, hierarchy_apply_arrays);
-    TRY(gate_take(setup->gate, r, "r", true, setup->r, &largest));
+    TRY(vector_io_input(setup->vector_io, r, "r", true, setup->r, &largest));
     TRY(comm_reduce(setup->system->comm, REDUCE_MAX, 1, &largest));
     setup->hierarchy.cycle.preconditioner.apply(&setup->hierarchy.cycle.preconditioner, largest,
                                                 setup->r, setup->r);
-    return gate_give(setup->gate, setup->r, NULL, z);
+    return vector_io_output(setup->vector_io, setup->r, NULL, z);
 }
 
 int saamg_hierarchy_apply_buffers(saamg_hierarchy *hierarchy, cl_mem r, cl_mem z)

@@ -52,10 +52,10 @@ typedef enum Scalar { RZ_EVEN, RZ_ODD, PQ, RR, SCALAR_COUNT } Scalar;
 
 /* One kick of central differences, over the times `before` and `after` a whole step, under the load
  * weight f and the inner forces. */
-typedef struct Leap {
+typedef struct Leapfrog {
     double before, after, damping, weight;
     const Vector *inverse_mass, *f, *inner;
-} Leap;
+} Leapfrog;
 
 typedef struct Backend Backend;
 
@@ -81,7 +81,7 @@ typedef struct BackendOps {
     void (*get)(Backend *, const Vector *x, double *host);
 
     /* y = a x + b y, where a vector whose factor is zero is not read. */
-    void (*combine)(Backend *, double a, const Vector *x, double b, Vector *y);
+    void (*axpby)(Backend *, double a, const Vector *x, double b, Vector *y);
     /* y = a s x, entry by entry. s has the precision of the cycle, as has one of x and y. */
     void (*convert)(Backend *, double a, const Vector *s, const Vector *x, Vector *y);
     void (*dot)(Backend *, const Vector *x, const Vector *y, Scalar result);
@@ -104,12 +104,12 @@ typedef struct BackendOps {
     /* With α = rz / PQ: u += α p and r −= α q, with RR = r·r. Nothing moves unless PQ > 0. */
     void (*advance)(Backend *, Scalar rz, const Vector *p, const Vector *q, Vector *u, Vector *r);
     /* p = z + (rz / previous) p. */
-    void (*redirect)(Backend *, Scalar rz, Scalar previous, const Vector *z, Vector *p);
+    void (*update_direction)(Backend *, Scalar rz, Scalar previous, const Vector *z, Vector *p);
 
     /* Collective. f = K u, for doubles that both have room for the mesh's ghosts. */
     void (*element_forces)(Backend *, const Elements *, Vector *u, Vector *f);
     /* Kicks v, moves u on by twice `after`, and adds the load's work on each unknown. */
-    void (*leap)(Backend *, const Leap *, Vector *u, Vector *v, Vector *work);
+    void (*leapfrog)(Backend *, const Leapfrog *, Vector *u, Vector *v, Vector *work);
 
     /* Sequential by nature, so NULL on a device. Gauss-Seidel moves each node by its entry of
      * `weight` times the full step, and treats ghosts as Jacobi does. The forward sweep starts from
@@ -123,7 +123,8 @@ typedef struct BackendOps {
 
     /* NULL on a device. A batch is BATCH_LANES vectors that share each pass over a matrix. Batches
      * may stand for all the vectors of a call above, but for the factors `s` and `weight`; not in
-     * put, get, element_forces or leap. Each lane has scalars of its own. A new batch is zero. */
+     * put, get, element_forces or leapfrog. Each lane has scalars of its own. A new batch is zero.
+     */
     int (*batch)(Backend *, Pool *, const Vector *like, Vector **);
     void (*put_lane)(Backend *, const Vector *x, int lane, Vector *batch);
     void (*get_lane)(Backend *, const Vector *batch, int lane, Vector *x);

@@ -115,7 +115,7 @@ void operator_multiply(Backend *backend, const Operator *op, double a, Vector *x
         act_on_the_host(backend, work);
     ops->convert(backend, a, action->scale, work->f, y);
     if (b)
-        ops->combine(backend, 1, b, 1, y);
+        ops->axpby(backend, 1, b, 1, y);
 }
 
 void operator_multiply_dot(Backend *backend, const Operator *op, Vector *p, Vector *q)
@@ -137,5 +137,5 @@ void operator_relax(Backend *backend, const Operator *op, const Diagonal *m, dou
     }
     operator_multiply(backend, op, -1, x, b, y);
     backend->ops->scale(backend, m, step, y, y);
-    backend->ops->combine(backend, 1, x, 1, y);
+    backend->ops->axpby(backend, 1, x, 1, y);
 }

@@ -23,8 +23,8 @@ void batch_clear(Batch *batch)
 {
     Backend *backend = batch->pcg.backend;
     batch->count = 0;
-    backend->ops->combine(backend, 0, NULL, 0, batch->pcg.u);
-    backend->ops->combine(backend, 0, NULL, 0, batch->pcg.r);
+    backend->ops->axpby(backend, 0, NULL, 0, batch->pcg.u);
+    backend->ops->axpby(backend, 0, NULL, 0, batch->pcg.r);
 }
 
 void batch_add(Batch *batch, Pcg *plain, Goal goal)
@@ -60,12 +60,12 @@ static int freeze(Batch *batch)
 }
 
 /* The cycle scales all lanes alike, and none may overflow. Their loads are of one size, so they
- * seldom lie far apart; one that vanishes beside the others just breaks off. */
+ * seldom lie far apart; one that vanishes beside the others just breaks down. */
 static double largest_residual(const Batch *batch)
 {
     double largest = 0;
     for (int k = 0; k < batch->count; k++)
-        if (batch->lane[k].progress.ending != BROKE_OFF)
+        if (batch->lane[k].progress.ending != BREAKDOWN)
             largest = fmax(largest, batch->lane[k].progress.residual);
     return largest;
 }
@@ -105,7 +105,7 @@ void batch_run(Batch *batch)
 void batch_hand_over(const Batch *batch, int index, Pcg *plain, Goal *goal, Lanczos *lanczos)
 {
     const Lane *lane = &batch->lane[index];
-    if (lane->progress.ending == BROKE_OFF || lane->progress.iterations == 0)
+    if (lane->progress.ending == BREAKDOWN || lane->progress.iterations == 0)
         return;
     plain->backend->ops->get_lane(plain->backend, batch->pcg.u, index, plain->u);
     *lanczos = lane->lanczos;

@@ -37,7 +37,7 @@ void batch_add(Batch *batch, Pcg *plain, Goal goal);
 void batch_run(Batch *batch);
 
 /* Local. Gives `plain` the iterate of a case, and its history to the goal and to `lanczos`. A case
- * that broke off is left to start anew, since its verdict rests on the direction that broke. */
+ * that broke down is left to start anew, since its verdict rests on the direction that broke. */
 void batch_hand_over(const Batch *batch, int index, Pcg *plain, Goal *goal, Lanczos *lanczos);
 
 #endif

@@ -58,11 +58,11 @@ int deflation_add(Deflation *deflation, Backend *backend, const Matrix *a, const
 void deflation_project_motion(const Deflation *deflation, Backend *backend, Vector *z)
 {
     for (const FreeMotion *m = deflation ? deflation->first : NULL; m; m = m->next)
-        backend->ops->combine(backend, -backend_dot(backend, m->dx, z), m->x, 1, z);
+        backend->ops->axpby(backend, -backend_dot(backend, m->dx, z), m->x, 1, z);
 }
 
 void deflation_project_force(const Deflation *deflation, Backend *backend, Vector *r)
 {
     for (const FreeMotion *m = deflation ? deflation->first : NULL; m; m = m->next)
-        backend->ops->combine(backend, -backend_dot(backend, m->x, r), m->dx, 1, r);
+        backend->ops->axpby(backend, -backend_dot(backend, m->x, r), m->dx, 1, r);
 }

@@ -193,8 +193,8 @@ int dynamics_start(Dynamics *d, double step, double damping, const double *u, co
     backend->ops->put(backend, work, d->u);
     TRY(gather_free(d, DISPLACEMENT, "v", v, work));
     backend->ops->put(backend, work, d->v);
-    backend->ops->combine(backend, 0, NULL, 0, d->work);
-    backend->ops->combine(backend, 0, NULL, 0, d->f);
+    backend->ops->axpby(backend, 0, NULL, 0, d->work);
+    backend->ops->axpby(backend, 0, NULL, 0, d->f);
     TRY(comm_agree(backend->comm));
     d->step = step;
     d->damping = damping;
@@ -206,15 +206,15 @@ int dynamics_start(Dynamics *d, double step, double damping, const double *u, co
 static void kick(Dynamics *d, double before, double after, const double *weights)
 {
     Backend *backend = d->backend;
-    Leap leap = {before, after, d->damping, 1, d->inverse_mass, d->f, d->inner};
+    Leapfrog leapfrog = {before, after, d->damping, 1, d->inverse_mass, d->f, d->inner};
     if (d->loads == 1) {
-        leap.f = d->load[0];
-        leap.weight = weights ? *weights : 1;
+        leapfrog.f = d->load[0];
+        leapfrog.weight = weights ? *weights : 1;
     }
     for (int k = 0; k < d->loads && d->loads > 1; k++)
-        backend->ops->combine(backend, weights ? weights[k] : 1, d->load[k], k > 0, d->f);
+        backend->ops->axpby(backend, weights ? weights[k] : 1, d->load[k], k > 0, d->f);
     operator_multiply(backend, d->k, -1, d->u, d->pull, d->inner);
-    backend->ops->leap(backend, &leap, d->u, d->v, d->work);
+    backend->ops->leapfrog(backend, &leapfrog, d->u, d->v, d->work);
 }
 
 int dynamics_advance(Dynamics *d, int steps, const double *weights)

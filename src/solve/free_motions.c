@@ -69,7 +69,7 @@ int free_motions_take_out(Deflation *deflation, const System *system, Contrast c
         TRY(deflation_add(deflation, pcg->backend, &system->matrix, body.motion[m], &is_new));
         *has_taken |= is_new;
     }
-    if (*has_taken || verdict->progress.ending != BROKE_OFF || contrast.ratio > DOUBTFUL_CONTRAST ||
+    if (*has_taken || verdict->progress.ending != BREAKDOWN || contrast.ratio > DOUBTFUL_CONTRAST ||
         contrast.is_equilibrated)
         return SAAMG_OK;
     TRY(download(&direction, &scratch, pcg, suspect->x));

@@ -169,7 +169,7 @@ static int relax_supports(LoadCase *c)
         double change = sqrt(backend_dot(backend, pcg->q, pcg->q)) / c->unit;
         if (change <= DBL_EPSILON * c->goal.load)
             break;
-        backend->ops->combine(backend, 1 / c->unit, pcg->q, 1, pcg->f);
+        backend->ops->axpby(backend, 1 / c->unit, pcg->q, 1, pcg->f);
         c->goal.load = fmax(c->goal.load, change);
         c->goal.target = fmax(c->goal.target, solver->setup.options.rtol * change);
         TRY(resume_and_recover(c));
@@ -211,7 +211,7 @@ static double put_noise(const Solver *solver, int sample, Vector *noise)
         solver->host[dof] *=
             random_unit((uint64_t)((first + dof) * SAMPLES + sample)) * matrix_diagonal(a, dof);
     backend->ops->put(backend, solver->host, noise);
-    backend->ops->combine(backend, 0, NULL, ROUNDING, noise);
+    backend->ops->axpby(backend, 0, NULL, ROUNDING, noise);
     return sqrt(backend_dot(backend, noise, noise));
 }
 
@@ -236,9 +236,9 @@ static int measure_rounding(LoadCase *c)
         goal.load = sample ? put_noise(solver, sample, probe.f) : goal.load;
         Ending ending = pcg_solve(&probe, goal).ending;
         pcg_relative_sizes(&solver->pcg, probe.u, sizes);
-        if (ending == BROKE_OFF && solver->contrast.ratio <= DIRE_CONTRAST)
+        if (ending == BREAKDOWN && solver->contrast.ratio <= DIRE_CONTRAST)
             break; /* on a free motion that the set-up did not meet */
-        if (ending == BROKE_OFF || !(sizes[0] <= limit))
+        if (ending == BREAKDOWN || !(sizes[0] <= limit))
             doubt(&c->verdict);
         if ((most = fmax(most, sizes[0])) < FAR_BELOW * limit)
             break;
@@ -256,14 +256,14 @@ static int assume_any_contrast(LoadCase *c)
     Vector *u = c->solver->pcg.u, *kept;
     TRY(setup_vector(&c->solver->setup, &scratch, &kept));
     TRY(comm_agree(backend->comm));
-    backend->ops->combine(backend, 1, u, 0, kept);
+    backend->ops->axpby(backend, 1, u, 0, kept);
     double error_target = c->goal.error_target;
     c->goal.error_target = 0;
     TRY(resume_and_recover(c));
     c->goal.error_target = error_target;
     if (c->verdict.reason != REASON_SINGULAR)
         return is_solved(c->verdict.reason) ? measure_rounding(c) : SAAMG_OK;
-    backend->ops->combine(backend, 1, kept, 0, u);
+    backend->ops->axpby(backend, 1, kept, 0, u);
     verdict.progress.iterations = c->verdict.progress.iterations;
     c->verdict = verdict;
     c->solver->setup.statistics.singular = true;

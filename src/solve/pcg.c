@@ -64,7 +64,7 @@ static void advance(Pcg *pcg, int step, const Vector *z)
     const BackendOps *ops = backend->ops;
     ops->dot(backend, pcg->r, z, rz_of(step));
     if (step)
-        ops->redirect(backend, rz_of(step), rz_of(step + 1), z, pcg->p);
+        ops->update_direction(backend, rz_of(step), rz_of(step + 1), z, pcg->p);
     operator_multiply_dot(backend, pcg->a, pcg->p, pcg->q);
     deflation_project_force(pcg->deflation, backend, pcg->q);
     ops->advance(backend, rz_of(step), pcg->p, pcg->q, pcg->u, pcg->r);
@@ -81,7 +81,7 @@ Ending pcg_accept_step(Progress *progress, Memory *memory, Lanczos *lanczos, con
     double rz = scalars[rz_of(step)], beta = step ? rz / scalars[rz_of(step + 1)] : 0;
     memory->expected = rz + beta * beta * memory->expected;
     if (!(rz > 0 && scalars[PQ] > FLAT * memory->expected && isfinite(scalars[RR])))
-        return BROKE_OFF;
+        return BREAKDOWN;
     if (lanczos)
         lanczos_add(lanczos, rz / scalars[PQ], beta);
     memory->inverse_trace += memory->expected / scalars[PQ];
@@ -165,7 +165,7 @@ static Ending run(Pcg *pcg, const Goal *goal, double aim, Progress *progress)
         advance(pcg, step, z);
         pcg->backend->ops->read_scalars(pcg->backend, scalars);
         Ending ending = pcg_accept_step(progress, &memory, lanczos, goal, step, scalars);
-        if (ending != BROKE_OFF && pcg_is_told_to_stop(pcg, goal, progress))
+        if (ending != BREAKDOWN && pcg_is_told_to_stop(pcg, goal, progress))
             return WAS_STOPPED;
         if (ending != MET_TARGET)
             return ending;
@@ -186,8 +186,8 @@ Progress pcg_start(Pcg *pcg, const Goal *goal)
     if (goal->has_guess) {
         progress.residual = recompute_residual(pcg);
     } else {
-        ops->combine(pcg->backend, 0, NULL, 0, pcg->u);
-        ops->combine(pcg->backend, 1, pcg->f, 0, pcg->r);
+        ops->axpby(pcg->backend, 0, NULL, 0, pcg->u);
+        ops->axpby(pcg->backend, 1, pcg->f, 0, pcg->r);
         progress.residual = pcg->deflation ? deflated_norm(pcg) : goal->load;
     }
     if (!goal->is_resumed && pcg_is_told_to_stop(pcg, goal, &progress))
@@ -205,7 +205,7 @@ Progress pcg_solve(Pcg *pcg, Goal goal)
         double aim = progress.is_accurate ? fmax(goal.target / 2, before / 10)
                                           : pcg_first_aim(&goal, progress.residual);
         progress.ending = run(pcg, &goal, aim, &progress);
-        if (progress.iterations > start.iterations || progress.ending == BROKE_OFF)
+        if (progress.iterations > start.iterations || progress.ending == BREAKDOWN)
             progress.residual = recompute_residual(pcg);
         if (!goal.is_rough && start.residual > FAR_START * goal.load)
             progress.is_accurate = false;

@@ -33,7 +33,7 @@ typedef struct Pcg {
 typedef enum Ending {
     MET_TARGET,
     STAGNATED,  /* a fresh start no longer halves the true residual */
-    BROKE_OFF,  /* p has no energy to speak of, or a number was not finite */
+    BREAKDOWN,  /* p has no energy to speak of, or a number was not finite */
     STALLED,    /* it gains too little in an iteration, and the goal is impatient */
     RAN_OUT,    /* of iterations */
     WAS_STOPPED /* by the monitor */

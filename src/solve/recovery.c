@@ -72,7 +72,7 @@ int remedy_choose(Remedy *remedy, Setup *setup, const Verdict *verdict)
     if (options->precision == PRECISION_MIXED &&
         (is_stuck || looks_loose || (has_stalled && verdict->energy < FLOAT_ENERGY))) {
         *remedy = REMEDY_DOUBLE;
-    } else if (is_stuck && verdict->progress.ending == BROKE_OFF && !options->is_cautious) {
+    } else if (is_stuck && verdict->progress.ending == BREAKDOWN && !options->is_cautious) {
         *remedy = REMEDY_SAFER_SMOOTHER;
     } else if ((is_stuck || is_slow) && !setup->is_just_slow) {
         TRY(choose_for_stall(remedy, setup));

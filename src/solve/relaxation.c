@@ -24,9 +24,9 @@ static double take_step(Pcg *pcg, double low, double high, bool is_first, double
     const BackendOps *ops = backend->ops;
     double sum = sqrt(high) + sqrt(low), ratio = (sqrt(high) - sqrt(low)) / sum;
     double scalars[SCALAR_COUNT];
-    ops->combine(backend, 4 / (sum * sum), pcg->r, is_first ? 0 : ratio * ratio, pcg->q);
+    ops->axpby(backend, 4 / (sum * sum), pcg->r, is_first ? 0 : ratio * ratio, pcg->q);
     pcg->preconditioner->apply(pcg->preconditioner, *residual, pcg->q, pcg->p);
-    ops->combine(backend, 1, pcg->p, 1, pcg->u);
+    ops->axpby(backend, 1, pcg->p, 1, pcg->u);
     ops->dot(backend, pcg->p, pcg->q, INERTIA);
     ops->dot(backend, pcg->p, pcg->r, WORK_BEFORE);
     operator_multiply(backend, pcg->a, -1, pcg->u, pcg->f, pcg->r);
@@ -46,7 +46,7 @@ static Ending relax(Pcg *pcg, const Goal *goal, double high, Progress *progress)
         double quotient = take_step(pcg, low, high, progress->iterations == 0, &progress->residual);
         progress->iterations++;
         if (!isfinite(progress->residual) || quotient < -NEGATIVE_ENERGY * high)
-            return progress->residual < goal->load ? STAGNATED : BROKE_OFF;
+            return progress->residual < goal->load ? STAGNATED : BREAKDOWN;
         if (pcg_is_told_to_stop(pcg, goal, progress))
             return WAS_STOPPED;
         high = quotient > high ? MARGIN * quotient : high;

@@ -159,7 +159,7 @@ int setup_leave_device(Setup *setup)
     pool_replace(&setup->backend_pool, &trial);
     setup->backend = cpu;
     setup->r = NULL;
-    setup->gate = NULL;
+    setup->vector_io = NULL;
     setup->statistics.backend = cpu->name;
     setup->statistics.device = cpu->device;
     hierarchy_init(&setup->hierarchy, setup->system, &setup->options, cpu, &setup->statistics);

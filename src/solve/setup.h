@@ -17,8 +17,8 @@ typedef struct Setup {
     int64_t set_up_version;                 /* and those of all the rest */
     bool is_just_slow;                      /* since that rebuild, a stall has found no remedy */
     Vector *r;                              /* for setup_apply */
-    struct Gate *gate;       /* for the caller's vectors on a device, once there have been any */
-    Pool pool, backend_pool; /* the second has the backend, and the vectors on it */
+    struct VectorIo *vector_io; /* for the caller's vectors on a device, once there have been any */
+    Pool pool, backend_pool;    /* the second has the backend, and the vectors on it */
 } Setup;
 
 /* Collective. Opens the backend; there is no hierarchy until the first update. The preconditioner

@@ -114,13 +114,14 @@ static int take_load(Solver *solver, const double *f, double *unit)
 {
     Backend *backend = solver->setup.backend;
     double largest;
-    TRY(solver->port ? solver->port->put_load(solver, &largest) : put_load(solver, f, &largest));
+    TRY(solver->case_io ? solver->case_io->put_load(solver, &largest)
+                        : put_load(solver, f, &largest));
     TRY(comm_reduce(backend->comm, REDUCE_MAX, 1, &largest));
     if (isinf(largest))
         return FAIL(backend->comm->env, SAAMG_ERROR_INPUT,
                     "the load, with the forces of the supports, overflows; choose other units");
     *unit = isnormal(largest) ? ldexp(1, ilogb(largest)) : 1;
-    backend->ops->combine(backend, 0, NULL, 1 / *unit, solver->pcg.f);
+    backend->ops->axpby(backend, 0, NULL, 1 / *unit, solver->pcg.f);
     return SAAMG_OK;
 }
 
@@ -136,8 +137,8 @@ static int put_guess(Solver *solver, const double *u)
 static int take_guess(Solver *solver, const double *u, double unit)
 {
     Backend *backend = solver->setup.backend;
-    TRY(solver->port ? solver->port->put_guess(solver) : put_guess(solver, u));
-    backend->ops->combine(backend, 0, NULL, 1 / unit, solver->pcg.u);
+    TRY(solver->case_io ? solver->case_io->put_guess(solver) : put_guess(solver, u));
+    backend->ops->axpby(backend, 0, NULL, 1 / unit, solver->pcg.u);
     return comm_agree(backend->comm);
 }
 
@@ -151,7 +152,7 @@ static int check_solution(const LoadCase *c, double work)
     if (!isfinite(largest))
         return FAIL(system->comm->env, SAAMG_ERROR_INPUT,
                     "the solution overflows; choose other units");
-    if (!solver->port || c->verdict.reason == REASON_ROUNDING_LIMIT)
+    if (!solver->case_io || c->verdict.reason == REASON_ROUNDING_LIMIT)
         TRY(free_motions_dominate(&is_mostly_rigid, system, &solver->pcg, &c->verdict, solver->host,
                                   work));
     solver->is_mostly_rigid |= is_mostly_rigid;
@@ -164,14 +165,14 @@ static int give_solution(const LoadCase *c, double *u)
     const System *system = solver->setup.system;
     Backend *backend = solver->setup.backend;
     double work = c->unit * backend_dot(backend, solver->pcg.f, solver->pcg.u) * c->unit;
-    backend->ops->combine(backend, 0, NULL, c->unit, solver->pcg.u);
-    if (!solver->port || c->verdict.reason == REASON_ROUNDING_LIMIT)
+    backend->ops->axpby(backend, 0, NULL, c->unit, solver->pcg.u);
+    if (!solver->case_io || c->verdict.reason == REASON_ROUNDING_LIMIT)
         backend->ops->get(backend, solver->pcg.u, solver->host);
     if (is_solved(c->verdict.reason))
         TRY(check_solution(c, work));
     TRY(comm_agree(system->comm));
-    if (solver->port)
-        return solver->port->give_solution(solver);
+    if (solver->case_io)
+        return solver->case_io->give_solution(solver);
     supports_copy(&system->supports, solver->held, solver->host);
     return numbering_scatter(&system->space->numbering, DISPLACEMENT, solver->host, u);
 }

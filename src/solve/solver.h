@@ -10,11 +10,11 @@ typedef struct Solver Solver;
 
 /* The way in and out for one load case whose vectors are not on the host. The backend's f and u get
  * the free unknowns alone, and put_load leaves the held ones' displacements in `held`. */
-typedef struct Port {
+typedef struct CaseIo {
     int (*put_load)(Solver *, double *largest); /* of this rank; infinite if it overflows */
     int (*put_guess)(Solver *);
     int (*give_solution)(Solver *);
-} Port;
+} CaseIo;
 
 struct Solver {
     Setup setup;
@@ -25,7 +25,7 @@ struct Solver {
     double *host;          /* [owned dofs] a load or a solution on its way */
     double *held;          /* [extended dofs] the held unknowns' displacements */
     Batch *batch;          /* NULL until it is needed, and again after each set-up */
-    const Port *port;      /* unless NULL, it stands for the arrays of solver_solve */
+    const CaseIo *case_io; /* unless NULL, it stands for the arrays of solver_solve */
     Pool operator_pool, case_pool, batch_pool;
 };
 

@@ -99,7 +99,7 @@ int verdict_reach(Verdict *verdict, const System *system, Contrast contrast, con
     double rounding = 0;
     suspect->energy = NAN;
     TRY(verdict_suspect(&u, system, pcg->backend, pcg->u));
-    if (progress.ending == BROKE_OFF)
+    if (progress.ending == BREAKDOWN)
         TRY(verdict_suspect(suspect, system, pcg->backend, pcg->p));
     if (!suspect->x || (!(suspect->energy <= u.energy) && !isnan(u.energy)))
         *suspect = u;
@@ -107,9 +107,9 @@ int verdict_reach(Verdict *verdict, const System *system, Contrast contrast, con
     if (progress.is_accurate && progress.residual <= ROUNDING_CEILING * goal.load)
         TRY(bound_rounding(&rounding, system, pcg));
 
-    /* PCG breaks off before a direction is quite free. Under block Jacobi, what it expects is at
+    /* PCG breaks down before a direction is quite free. Under block Jacobi, what it expects is at
      * most the block size times the measure of `energy`. */
-    double no_energy = progress.ending == BROKE_OFF ? MAX_BLOCK * FLAT : FREE_ENERGY;
+    double no_energy = progress.ending == BREAKDOWN ? MAX_BLOCK * FLAT : FREE_ENERGY;
     bool has_time_left = progress.ending != RAN_OUT && progress.ending != STALLED;
     if (suspect->energy < -NEGATIVE_ENERGY)
         verdict->reason = REASON_INDEFINITE;

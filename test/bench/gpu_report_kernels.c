@@ -17,7 +17,7 @@ typedef enum Operation {
 } Operation;
 
 static const char *const names[] = {
-    "copy", "dot", "product", "advance", "redirect", "leap", "narrow", "widen",
+    "copy", "dot", "product", "advance", "update_direction", "leapfrog", "narrow", "widen",
     "scale", "residual", "relax", "restrict", "prolong"};
 // clang-format on
 
@@ -31,7 +31,7 @@ static Vector *perform(Solver *solver, int index, Operation operation)
     Equation *e = &level->equation;
     switch (operation) {
     case COPY:
-        return ops->combine(backend, 1, cg->p, 0, cg->q), cg->q;
+        return ops->axpby(backend, 1, cg->p, 0, cg->q), cg->q;
     case DOT:
         return ops->dot(backend, cg->p, cg->r, RZ_EVEN), NULL;
     case PRODUCT_DOT:
@@ -39,9 +39,10 @@ static Vector *perform(Solver *solver, int index, Operation operation)
     case ADVANCE:
         return ops->advance(backend, PQ, cg->p, cg->q, cg->u, cg->r), cg->r;
     case REDIRECT:
-        return ops->redirect(backend, RZ_EVEN, RR, cg->q, cg->p), cg->p;
+        return ops->update_direction(backend, RZ_EVEN, RR, cg->q, cg->p), cg->p;
     case KICK:
-        ops->leap(backend, &(Leap){0.1, 0.2, 0.3, 0.4, cg->f, cg->f, cg->q}, cg->u, cg->r, cg->p);
+        ops->leapfrog(backend, &(Leapfrog){0.1, 0.2, 0.3, 0.4, cg->f, cg->f, cg->q}, cg->u, cg->r,
+                      cg->p);
         return cg->p;
     case NARROW:
         return ops->convert(backend, 2, cg->cycle->scale, cg->r, e->b), e->b;

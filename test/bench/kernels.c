@@ -50,7 +50,7 @@ static double measure_bandwidth(const Solver *solver, bool on_cpu)
     if (on_cpu)
         TIME(seconds, solver, backend->ops->dot(backend, x, y, RR));
     else
-        TIME(seconds, solver, backend->ops->combine(backend, 1, x, 0, y));
+        TIME(seconds, solver, backend->ops->axpby(backend, 1, x, 0, y));
     return 16.0 * length * world.size / seconds;
 }
 

@@ -46,7 +46,7 @@ static void advance(int64_t length, const double *restrict alpha, const void *p,
         }
 }
 
-static void redirect(int64_t length, const double *restrict beta, const void *z, void *p)
+static void update_direction(int64_t length, const double *restrict beta, const void *z, void *p)
 {
     for (int64_t k = 0; k < length; k += BATCH_LANES)
         FOR_LANES (lane)
@@ -61,7 +61,7 @@ const Kernels TABLE_NAME(KERNEL_TABLE) = {
     .widen = widen,
     .dot = dot,
     .advance = advance,
-    .redirect = redirect,
+    .update_direction = update_direction,
     .multiply_symmetric = multiply_symmetric,
     .multiply_border = multiply_border,
     .multiply = multiply,

@@ -29,9 +29,9 @@ static void get(Backend *backend, const Vector *x, double *host)
             *host++ = node[c];
 }
 
-static void combine(Backend *backend, double a, const Vector *x, double b, Vector *y)
+static void axpby(Backend *backend, double a, const Vector *x, double b, Vector *y)
 {
-    kernels(backend, y->precision)->combine(length(y), a, data(x), b, data(y));
+    kernels(backend, y->precision)->axpby(length(y), a, data(x), b, data(y));
 }
 
 static void convert(Backend *backend, double a, const Vector *s, const Vector *x, Vector *y)
@@ -137,18 +137,19 @@ static void advance(Backend *backend, Scalar rz, const Vector *p, const Vector *
     set_sums(backend, RR, lanes(u), shares);
 }
 
-static void redirect(Backend *backend, Scalar rz, Scalar previous, const Vector *z, Vector *p)
+static void update_direction(Backend *backend, Scalar rz, Scalar previous, const Vector *z,
+                             Vector *p)
 {
     double beta[BATCH_LANES];
     divide(backend, p, rz, previous, beta);
-    kernels_for(backend, p)->redirect(length(p), beta, data(z), data(p));
+    kernels_for(backend, p)->update_direction(length(p), beta, data(z), data(p));
 }
 
-static void leap(Backend *backend, const Leap *times, Vector *u, Vector *v, Vector *work)
+static void leapfrog(Backend *backend, const Leapfrog *times, Vector *u, Vector *v, Vector *work)
 {
     kernels(backend, u->precision)
-        ->leap(length(u), times, data(times->inverse_mass), data(times->f), data(times->inner),
-               data(u), data(v), data(work));
+        ->leapfrog(length(u), times, data(times->inverse_mass), data(times->f), data(times->inner),
+                   data(u), data(v), data(work));
 }
 
 /* ---- Products ---- */
@@ -271,7 +272,7 @@ static void sweep_backward(Backend *backend, const Operator *op, const Diagonal 
     const CpuOperator *a = (const CpuOperator *)op;
     const Kernels *k = kernels_for(backend, x);
     start_halo(backend, &a->exchange, x);
-    combine(backend, 0, NULL, 0, work);
+    axpby(backend, 0, NULL, 0, work);
     finish_halo(&a->exchange);
     k->multiply_border(&a->border, -1, data(x), data(work), (double[BATCH_LANES]){0});
     k->sweep_backward(&(Sweep){&a->rows, blocks(m), data(weight), data(b)}, data(x), data(work));
@@ -290,7 +291,7 @@ static const BackendOps cpu_ops = {
     .elements = cpu_elements,
     .put = put,
     .get = get,
-    .combine = combine,
+    .axpby = axpby,
     .convert = convert,
     .dot = dot,
     .largest = largest,
@@ -301,9 +302,9 @@ static const BackendOps cpu_ops = {
     .relax = relax,
     .multiply_dot = multiply_dot,
     .advance = advance,
-    .redirect = redirect,
+    .update_direction = update_direction,
     .element_forces = element_forces,
-    .leap = leap,
+    .leapfrog = leapfrog,
     .sweep_forward = sweep_forward,
     .sweep_backward = sweep_backward,
     .solve_triangles = solve_triangles,

@@ -27,21 +27,21 @@ typedef struct Sweep {
 
 /* `void *` is to the table's own precision. Lengths count the padding and the lanes. Sums are added
  * to `total` or `energy`, which like alpha and beta have an entry for each lane. The tables for
- * batches lack round, combine, leap, pack and add_packed. */
+ * batches lack round, axpby, leapfrog, pack and add_packed. */
 typedef struct Kernels {
     /* Blocks start[i] up to start[i + 1] of row i, or only block i if start is NULL. */
     void (*round)(const Rows *pattern, const double *values, Scaling, void *rounded);
 
-    void (*combine)(int64_t length, double a, const void *x, double b, void *y);
+    void (*axpby)(int64_t length, double a, const void *x, double b, void *y);
     void (*narrow)(int block, int32_t nodes, double a, const void *s, const double *x, void *y);
     void (*widen)(int block, int32_t nodes, double a, const void *s, const void *x, double *y);
     void (*dot)(int64_t length, const void *x, const void *y, double *total);
     void (*advance)(int64_t length, const double *alpha, const void *p, const void *q, void *u,
                     void *r, double *total);
-    void (*redirect)(int64_t length, const double *beta, const void *z, void *p);
+    void (*update_direction)(int64_t length, const double *beta, const void *z, void *p);
 
-    void (*leap)(int64_t length, const Leap *, const void *inverse_mass, const void *f,
-                 const void *inner, void *u, void *v, void *work);
+    void (*leapfrog)(int64_t length, const Leapfrog *, const void *inverse_mass, const void *f,
+                     const void *inner, void *u, void *v, void *work);
 
     /* y = b + a A x; the energy is x·A x, over the rows at hand. */
     void (*multiply_symmetric)(const Rows *lower, double a, const void *x, const void *b, void *y,

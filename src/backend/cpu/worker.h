@@ -31,7 +31,7 @@ static void round_values(const Rows *pattern, const double *values, Scaling scal
     WITH_SHAPE(pattern->height, pattern->width, round_shaped, *pattern, values, scaling, rounded);
 }
 
-static void combine(int64_t length, double a, const void *from, double b, void *to)
+static void axpby(int64_t length, double a, const void *from, double b, void *to)
 {
     const Real *x = from;
     Real *y = to;
@@ -85,13 +85,13 @@ static void advance(int64_t length, const double *alpha, const void *p, const vo
     *total += sum;
 }
 
-static void redirect(int64_t length, const double *beta, const void *z, void *p)
+static void update_direction(int64_t length, const double *beta, const void *z, void *p)
 {
-    combine(length, 1, z, *beta, p);
+    axpby(length, 1, z, *beta, p);
 }
 
-static void leap(int64_t length, const Leap *times, const void *inverse_mass, const void *f,
-                 const void *inner, void *u, void *v, void *work)
+static void leapfrog(int64_t length, const Leapfrog *times, const void *inverse_mass, const void *f,
+                     const void *inner, void *u, void *v, void *work)
 {
     Real before = (Real)times->before, after = (Real)times->after, weight = (Real)times->weight;
     Real drag = (Real)(1 + times->damping * before);
@@ -125,13 +125,13 @@ static void add_packed(int stride, int64_t count, const int32_t *nodes, const vo
 
 const Kernels TABLE_NAME(KERNEL_TABLE) = {
     .round = round_values,
-    .combine = combine,
+    .axpby = axpby,
     .narrow = narrow,
     .widen = widen,
     .dot = dot,
     .advance = advance,
-    .redirect = redirect,
-    .leap = leap,
+    .update_direction = update_direction,
+    .leapfrog = leapfrog,
     .multiply_symmetric = multiply_symmetric,
     .multiply_border = multiply_border,
     .multiply = multiply,

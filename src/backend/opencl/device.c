@@ -8,38 +8,29 @@ enum { LEAST_GROUP = 32, BEST_GROUP = 128 };
 
 extern const char cl_source_common[], cl_source_vector[], cl_source_slices[], cl_source_matrix[],
     cl_source_level[], cl_source_galerkin[], cl_source_formulas[], cl_source_element[],
-    cl_source_gate[];
+    cl_source_vector_io[];
 
 static const struct {
-    const char *prelude, *text, *kernel[MAX_KERNELS];
+    const char *prelude, *text;
 } sources[] = {
-    [VECTOR_SOURCE] = {"",
-                       cl_source_vector,
-                       {"combine", "narrow", "widen", "inner_product", "advance", "finish_sum",
-                        "largest", "redirect", "pack", "add_packed", "leap"}},
-    [MATRIX_SOURCE] = {cl_source_slices,
-                       cl_source_matrix,
-                       {"fill", "refill", "pack_rows", "round_copy", "product", "product_by_teams",
-                        "scale"}},
-    [LEVEL_SOURCE] = {cl_source_slices,
-                      cl_source_level,
-                      {"invert", "add_couplings", "invert_couplings", "round_inverses", "measure",
-                       "find_range", "round_scale"}},
-    [GALERKIN_SOURCE] = {cl_source_slices,
-                         cl_source_galerkin,
-                         {"smooth", "galerkin", "fold", "add_arrivals"}},
-    [ELEMENT_SOURCE] = {cl_source_formulas,
-                        cl_source_element,
-                        {"built_in_parts", "given_parts", "gather_parts"}},
-    [GATE_SOURCE] = {"", cl_source_gate, {"take_listed", "put_listed"}},
+    [VECTOR_SOURCE] = {"", cl_source_vector},
+    [MATRIX_SOURCE] = {cl_source_slices, cl_source_matrix},
+    [LEVEL_SOURCE] = {cl_source_slices, cl_source_level},
+    [GALERKIN_SOURCE] = {cl_source_slices, cl_source_galerkin},
+    [ELEMENT_SOURCE] = {cl_source_formulas, cl_source_element},
+    [VECTOR_IO_SOURCE] = {"", cl_source_vector_io},
 };
 
-typedef struct Program {
-    struct Program *next;
+/* Room for any source's kernels. A source that outgrows it fails to build. */
+enum { MAX_KERNELS = 24, NAME_BYTES = 32 };
+
+struct Program {
+    Program *next;
     Variant variant;
     cl_program program;
     cl_kernel kernel[MAX_KERNELS];
-} Program;
+    char name[MAX_KERNELS][NAME_BYTES];
+};
 
 static void close_device(void *object)
 {
@@ -168,11 +159,11 @@ static int build(Program *program, const Device *device, int group, Pool *scratc
     code = clBuildProgram(program->program, 1, &device->facts.id, options, NULL, NULL);
     if (code != CL_SUCCESS)
         return refuse_build(device, program->program, code, scratch);
-    const char *const *names = sources[variant.source].kernel;
-    for (int k = 0; k < MAX_KERNELS && names[k]; k++) {
-        program->kernel[k] = clCreateKernel(program->program, names[k], &code);
-        TRY(check_cl(env, code, "clCreateKernel"));
-    }
+    TRY(CALL_CL(env, clCreateKernelsInProgram, program->program, MAX_KERNELS, program->kernel,
+                NULL));
+    for (int k = 0; k < MAX_KERNELS && program->kernel[k]; k++)
+        TRY(CALL_CL(env, clGetKernelInfo, program->kernel[k], CL_KERNEL_FUNCTION_NAME, NAME_BYTES,
+                    program->name[k], NULL));
     return SAAMG_OK;
 }
 
@@ -207,7 +198,7 @@ static int build_to_fit(Program *program, const Device *device, Pool *scratch)
                 LEAST_GROUP);
 }
 
-int device_kernels(Device *device, Variant variant, const cl_kernel **kernels)
+int device_program(Device *device, Variant variant, const Program **found)
 {
     Program *program = device->programs;
     while (program && memcmp(&program->variant, &variant, sizeof variant) != 0)
@@ -220,6 +211,15 @@ int device_kernels(Device *device, Variant variant, const cl_kernel **kernels)
         pool_absorb(device->pool, &trial);
         device->programs = program;
     }
-    *kernels = program->kernel;
+    *found = program;
     return SAAMG_OK;
+}
+
+/* A few short comparisons, beside the microseconds that a driver takes for a launch. */
+cl_kernel kernel_named(const Program *program, const char *name)
+{
+    for (int k = 0; k < MAX_KERNELS; k++)
+        if (program->name[k][0] == name[0] && strcmp(program->name[k], name) == 0)
+            return program->kernel[k];
+    return NULL;
 }

@@ -12,35 +12,16 @@ typedef enum Source {
     LEVEL_SOURCE,
     GALERKIN_SOURCE,
     ELEMENT_SOURCE,
-    GATE_SOURCE
+    VECTOR_IO_SOURCE
 } Source;
-
-/* The kernels of each source, in the order of their names in device.c. */
-enum {
-    COMBINE,
-    NARROW,
-    WIDEN,
-    INNER_PRODUCT,
-    ADVANCE,
-    FINISH_SUM,
-    LARGEST,
-    REDIRECT,
-    PACK,
-    ADD_PACKED,
-    LEAP
-};
-enum { FILL, REFILL, PACK_ROWS, ROUND_COPY, PRODUCT, PRODUCT_BY_TEAMS, SCALE };
-enum { INVERT, ADD_COUPLINGS, INVERT_COUPLINGS, ROUND_INVERSES, MEASURE, FIND_RANGE, ROUND_SCALE };
-enum { SMOOTH, GALERKIN, FOLD, ADD_ARRIVALS };
-enum { BUILT_IN_PARTS, GIVEN_PARTS, GATHER_PARTS };
-enum { TAKE_LISTED, PUT_LISTED };
-enum { MAX_KERNELS = 11 };
 
 typedef struct Variant {
     Source source;
     Precision precision;
     int height, width;
 } Variant;
+
+typedef struct Program Program;
 
 typedef struct DeviceCache {
     struct DeviceCache *next;
@@ -50,7 +31,7 @@ typedef struct DeviceCache {
     DeviceFacts facts;
     cl_context context;
     cl_command_queue queue;
-    struct Program *programs;
+    Program *programs;
 } Device;
 
 /* Finds the device in the list *cache, or opens it into `cache_pool`. */
@@ -63,6 +44,10 @@ int device_adopt(cl_command_queue queue, DeviceCache **cache, Pool *cache_pool);
 /* The device that has been adopted, or NULL. */
 Device *device_of_caller(DeviceCache *cache);
 
-int device_kernels(Device *device, Variant variant, const cl_kernel **kernels);
+/* Builds the program at its first use. */
+int device_program(Device *device, Variant variant, const Program **found);
+
+/* The kernel that has this name in its source, or NULL, which no launch accepts. */
+cl_kernel kernel_named(const Program *program, const char *name);
 
 #endif

@@ -9,7 +9,7 @@ enum { PARTS_BYTES = 128 << 20 };
 /* Consecutive elements of a group, and the nodes that they touch. */
 typedef struct Batch {
     const Group *group;
-    const cl_kernel *kernels;
+    const Program *program;
     int32_t count, listed;
     cl_mem corners, sets, factors, node, start, slot;
 } Batch;
@@ -61,9 +61,9 @@ static int upload_batch(Batch *batch, Opencl *cl, Pool *pool, int block, int64_t
     const Group *group = batch->group;
     Shape shape = group->shape;
     const int32_t *corners = group->node + first * shape.corners;
-    TRY(device_kernels(cl->device,
+    TRY(device_program(cl->device,
                        (Variant){ELEMENT_SOURCE, DOUBLE, MIN(group->type, SAAMG_BEAM), block},
-                       &batch->kernels));
+                       &batch->program));
     TRY(buffer_create(&batch->corners, cl, pool, batch->count,
                       (size_t)shape.corners * sizeof *corners, corners));
     TRY(buffer_create(&batch->sets, cl, pool, group->is_shared ? 1 : batch->count,
@@ -117,16 +117,17 @@ void elements_forces(Backend *backend, const Elements *elements, Vector *u, Vect
         Shape shape = b->group->shape;
         int set_step = b->group->is_shared ? 0 : shape.width;
         if (b->group->type == GIVEN_MATRICES)
-            LAUNCH(cl, b->kernels[GIVEN_PARTS], b->count * shape.corners, INTEGER(b->count),
-                   INTEGER(shape.corners), INTEGER(shape.dofs), BUFFER(b->corners), BUFFER(b->sets),
-                   INTEGER(set_step), BUFFER(b->factors), BUFFER(memory_of(u)), BUFFER(all->parts));
+            LAUNCH(cl, kernel_named(b->program, "given_parts"), b->count * shape.corners,
+                   INTEGER(b->count), INTEGER(shape.corners), INTEGER(shape.dofs),
+                   BUFFER(b->corners), BUFFER(b->sets), INTEGER(set_step), BUFFER(b->factors),
+                   BUFFER(memory_of(u)), BUFFER(all->parts));
         else
-            LAUNCH(cl, b->kernels[BUILT_IN_PARTS], b->count, INTEGER(b->count), BUFFER(b->corners),
-                   BUFFER(b->sets), INTEGER(set_step), BUFFER(all->xyz), BUFFER(memory_of(u)),
-                   BUFFER(all->parts));
-        LAUNCH(cl, b->kernels[GATHER_PARTS], b->listed, INTEGER(b->listed), BUFFER(b->node),
-               BUFFER(b->start), BUFFER(b->slot), INTEGER(b->count), INTEGER(shape.dofs),
-               BUFFER(all->parts), BUFFER(memory_of(f)));
+            LAUNCH(cl, kernel_named(b->program, "built_in_parts"), b->count, INTEGER(b->count),
+                   BUFFER(b->corners), BUFFER(b->sets), INTEGER(set_step), BUFFER(all->xyz),
+                   BUFFER(memory_of(u)), BUFFER(all->parts));
+        LAUNCH(cl, kernel_named(b->program, "gather_parts"), b->listed, INTEGER(b->listed),
+               BUFFER(b->node), BUFFER(b->start), BUFFER(b->slot), INTEGER(b->count),
+               INTEGER(shape.dofs), BUFFER(all->parts), BUFFER(memory_of(f)));
     }
     started = exchange_start_add(&all->exchange, cl, memory_of(f));
     exchange_finish_add(&all->exchange, cl, started, memory_of(f));

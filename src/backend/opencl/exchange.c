@@ -24,7 +24,7 @@ int exchange_create(Exchange *e, Opencl *cl, Pool *pool, const Halo *halo, Preci
     if (!halo || halo->ghosts + halo->route.arrivals == 0)
         return SAAMG_OK;
     e->halo = halo;
-    TRY(device_kernels(cl->device, (Variant){VECTOR_SOURCE, precision}, &e->kernels));
+    TRY(device_program(cl->device, (Variant){VECTOR_SOURCE, precision}, &e->program));
     TRY(buffer_create(&e->shared, cl, pool, halo->route.arrivals, sizeof(cl_int), halo->shared));
     TRY(buffer_create(&e->packed, cl, pool, halo->route.arrivals, e->node_bytes, NULL));
     TRY(pinned_create(&e->host_packed, cl, pool, packed_bytes(e) + ghost_bytes(e)));
@@ -37,8 +37,8 @@ cl_event exchange_start_fill(const Exchange *e, Opencl *cl, cl_mem x)
     if (!e->halo)
         return NULL;
     int64_t length = e->halo->route.arrivals * e->block;
-    LAUNCH(cl, e->kernels[PACK], length, INTEGER(length), INTEGER(e->block), BUFFER(e->shared),
-           BUFFER(x), BUFFER(e->packed));
+    LAUNCH(cl, kernel_named(e->program, "pack"), length, INTEGER(length), INTEGER(e->block),
+           BUFFER(e->shared), BUFFER(x), BUFFER(e->packed));
     return queue_start_read(cl, e->packed, 0, packed_bytes(e), e->host_packed);
 }
 
@@ -71,7 +71,7 @@ void exchange_finish_add(const Exchange *e, Opencl *cl, cl_event started, cl_mem
     /* Several ranks may add to one node, so each has a launch of its own. */
     for (int k = 0; k < route->in.count; k++) {
         int64_t first = route->in.start[k] * e->block, end = route->in.start[k + 1] * e->block;
-        LAUNCH(cl, e->kernels[ADD_PACKED], end - first, INTEGER(first), INTEGER(end),
-               INTEGER(e->block), BUFFER(e->shared), BUFFER(e->packed), BUFFER(x));
+        LAUNCH(cl, kernel_named(e->program, "add_packed"), end - first, INTEGER(first),
+               INTEGER(end), INTEGER(e->block), BUFFER(e->shared), BUFFER(e->packed), BUFFER(x));
     }
 }

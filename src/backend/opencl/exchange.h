@@ -8,7 +8,7 @@
 
 typedef struct Exchange {
     const Halo *halo; /* NULL if this rank has nothing to send or receive */
-    const cl_kernel *kernels;
+    const Program *program;
     int block;
     size_t node_bytes;
     cl_mem shared, packed;

@@ -31,7 +31,7 @@ static const BackendOps opencl_ops = {
     .elements = elements_upload,
     .put = vector_put,
     .get = vector_get,
-    .combine = vector_combine,
+    .axpby = vector_axpby,
     .convert = vector_convert,
     .dot = vector_dot,
     .largest = vector_largest,
@@ -42,9 +42,9 @@ static const BackendOps opencl_ops = {
     .relax = matrix_relax,
     .multiply_dot = matrix_product_dot,
     .advance = vector_advance,
-    .redirect = vector_redirect,
+    .update_direction = vector_update_direction,
     .element_forces = elements_forces,
-    .leap = vector_leap,
+    .leapfrog = vector_leapfrog,
 };
 
 int opencl_open(Backend **backend, Pool *pool, Comm *comm, int device, DeviceCache **cache,

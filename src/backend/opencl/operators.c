@@ -178,8 +178,8 @@ int diagonal_start(DeviceDiagonal **created, Opencl *cl, Pool *pool, Diagonal di
     TRY(NEW(pool, *created, 1));
     DeviceDiagonal *m = *created;
     m->diagonal = diagonal;
-    TRY(device_kernels(cl->device, (Variant){MATRIX_SOURCE, diagonal.precision, b, b},
-                       &m->kernels));
+    TRY(device_program(cl->device, (Variant){MATRIX_SOURCE, diagonal.precision, b, b},
+                       &m->program));
     return buffer_create(&m->memory, cl, pool, (int64_t)diagonal.nodes * b * (b + 1) / 2,
                          real_size(diagonal.precision), packed);
 }
@@ -262,6 +262,7 @@ void diagonal_scale(Backend *backend, const Diagonal *diagonal, double a, const 
                     Vector *y)
 {
     const DeviceDiagonal *m = (const DeviceDiagonal *)diagonal;
-    LAUNCH((Opencl *)backend, m->kernels[SCALE], diagonal->nodes, INTEGER(diagonal->nodes),
-           BUFFER(m->memory), FACTOR(a), BUFFER(memory_of(x)), BUFFER(memory_of(y)));
+    LAUNCH((Opencl *)backend, kernel_named(m->program, "scale"), diagonal->nodes,
+           INTEGER(diagonal->nodes), BUFFER(m->memory), FACTOR(a), BUFFER(memory_of(x)),
+           BUFFER(memory_of(y)));
 }

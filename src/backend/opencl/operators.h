@@ -21,7 +21,7 @@ typedef struct DeviceOperator {
 
 typedef struct DeviceDiagonal {
     Diagonal diagonal;
-    const cl_kernel *kernels;
+    const Program *program;
     cl_mem memory;
 } DeviceDiagonal;
 

@@ -38,8 +38,8 @@ bool resident_fits(const Opencl *cl, const Symmetric *a)
 
 static void refill(const Split *split, Opencl *cl, cl_mem columns, cl_mem values, cl_mem scale)
 {
-    WALK_SPLIT(split, cl, split->inner.kernels[REFILL], BUFFER(columns), BUFFER(values),
-               BUFFER(scale));
+    WALK_SPLIT(split, cl, kernel_named(split->inner.program, "refill"), BUFFER(columns),
+               BUFFER(values), BUFFER(scale));
 }
 
 int resident_renew(Backend *backend, Operator *exact, const Matrix *a, bool *is_done)
@@ -83,7 +83,7 @@ static int open_from(Resident *level, Opencl *cl, Pool *pool, const Split *sourc
     const Symmetric *a = &level->a->rows;
     TRY(buffer_create(&level->columns, cl, pool, a->blocks, sizeof(cl_int), NULL));
     TRY(buffer_create(&level->values, cl, pool, a->blocks, block_bytes(a), NULL));
-    WALK_SPLIT(source, cl, source->inner.kernels[PACK_ROWS], BUFFER(level->columns),
+    WALK_SPLIT(source, cl, kernel_named(source->inner.program, "pack_rows"), BUFFER(level->columns),
                BUFFER(has_values ? level->values : NULL));
     return queue_status(cl);
 }
@@ -121,15 +121,15 @@ int resident_invert(Backend *backend, Pool *pool, Resident *level, Pivots *pivot
     Opencl *cl = (Opencl *)backend;
     const Symmetric *a = &level->a->rows;
     int64_t extent = halo_extent(&level->a->halo);
-    const cl_kernel *kernels;
+    const Program *program;
     cl_int found[] = {0, INT32_MAX};
     cl_mem flags;
-    TRY(device_kernels(cl->device, variant_of(level, LEVEL_SOURCE, level->precision), &kernels));
+    TRY(device_program(cl->device, variant_of(level, LEVEL_SOURCE, level->precision), &program));
     TRY(buffer_create(&level->inverse, cl, pool, extent, block_bytes(a), NULL));
     TRY(buffer_create(&level->weight, cl, pool, dofs_of(level), sizeof(double), NULL));
     TRY(buffer_create(&level->scale, cl, pool, extent * a->block, sizeof(double), NULL));
     TRY(buffer_create(&flags, cl, &scratch, 1, sizeof found, found));
-    LAUNCH(cl, kernels[INVERT], a->nodes, INTEGER(a->nodes), BUFFER(level->values),
+    LAUNCH(cl, kernel_named(program, "invert"), a->nodes, INTEGER(a->nodes), BUFFER(level->values),
            BUFFER(level->reference), FACTOR(SAFE_PIVOT), FACTOR(FREE_ENERGY),
            FACTOR(NEGATIVE_ENERGY), BUFFER(level->inverse), BUFFER(level->weight),
            BUFFER(level->scale), BUFFER(flags));
@@ -156,13 +156,13 @@ int resident_strength(Backend *backend, const Resident *level, float *strength)
     SCOPED Pool scratch = {backend->comm->env};
     Opencl *cl = (Opencl *)backend;
     const Symmetric *a = &level->a->rows;
-    const cl_kernel *kernels;
+    const Program *program;
     cl_mem norms;
-    TRY(device_kernels(cl->device, variant_of(level, LEVEL_SOURCE, level->precision), &kernels));
+    TRY(device_program(cl->device, variant_of(level, LEVEL_SOURCE, level->precision), &program));
     TRY(buffer_create(&norms, cl, &scratch, a->blocks, sizeof *strength, NULL));
-    LAUNCH(cl, kernels[MEASURE], a->nodes, INTEGER(a->nodes), BUFFER(level->layout.inner.start),
-           BUFFER(level->layout.border.start), BUFFER(level->columns), BUFFER(level->values),
-           BUFFER(level->scale), BUFFER(norms));
+    LAUNCH(cl, kernel_named(program, "measure"), a->nodes, INTEGER(a->nodes),
+           BUFFER(level->layout.inner.start), BUFFER(level->layout.border.start),
+           BUFFER(level->columns), BUFFER(level->values), BUFFER(level->scale), BUFFER(norms));
     queue_read(cl, norms, 0, (size_t)a->blocks * sizeof *strength, strength);
     return queue_status(cl);
 }
@@ -186,12 +186,12 @@ static int round_inverses(Opencl *cl, Pool *pool, Precision precision, const Res
                           cl_mem blocks, Diagonal **created)
 {
     const Symmetric *a = &level->a->rows;
-    const cl_kernel *kernels;
+    const Program *program;
     DeviceDiagonal *m;
-    TRY(device_kernels(cl->device, variant_of(level, LEVEL_SOURCE, precision), &kernels));
+    TRY(device_program(cl->device, variant_of(level, LEVEL_SOURCE, precision), &program));
     TRY(diagonal_start(&m, cl, pool, (Diagonal){precision, a->block, a->nodes}, NULL));
     *created = &m->diagonal;
-    LAUNCH(cl, kernels[ROUND_INVERSES], a->nodes, INTEGER(a->nodes), BUFFER(blocks),
+    LAUNCH(cl, kernel_named(program, "round_inverses"), a->nodes, INTEGER(a->nodes), BUFFER(blocks),
            BUFFER(level->scale), BUFFER(m->memory));
     return queue_status(cl);
 }
@@ -208,15 +208,16 @@ int resident_spai0(Backend *backend, Pool *pool, Precision precision, const Resi
     SCOPED Pool scratch = {pool->env};
     Opencl *cl = (Opencl *)backend;
     const Symmetric *a = &level->a->rows;
-    const cl_kernel *kernels;
+    const Program *program;
     cl_mem sums;
-    TRY(device_kernels(cl->device, variant_of(level, LEVEL_SOURCE, precision), &kernels));
+    TRY(device_program(cl->device, variant_of(level, LEVEL_SOURCE, precision), &program));
     TRY(buffer_create(&sums, cl, &scratch, a->nodes, block_bytes(a), NULL));
     TRY(fill_ghosts(level, cl, a->block * a->block, level->inverse));
-    WALK_SPLIT(&level->layout, cl, kernels[ADD_COUPLINGS], BUFFER(level->columns),
+    WALK_SPLIT(&level->layout, cl, kernel_named(program, "add_couplings"), BUFFER(level->columns),
                BUFFER(level->values), BUFFER(level->inverse), BUFFER(sums));
-    LAUNCH(cl, kernels[INVERT_COUPLINGS], a->nodes, INTEGER(a->nodes), BUFFER(level->values),
-           BUFFER(level->weight), BUFFER(level->inverse), FACTOR(FREE_ENERGY), BUFFER(sums));
+    LAUNCH(cl, kernel_named(program, "invert_couplings"), a->nodes, INTEGER(a->nodes),
+           BUFFER(level->values), BUFFER(level->weight), BUFFER(level->inverse),
+           FACTOR(FREE_ENERGY), BUFFER(sums));
     return round_inverses(cl, pool, precision, level, sums, created);
 }
 
@@ -225,14 +226,14 @@ int resident_scale_range(Backend *backend, const Resident *level, const uint8_t 
 {
     SCOPED Pool scratch = {backend->comm->env};
     Opencl *cl = (Opencl *)backend;
-    const cl_kernel *kernels;
+    const Program *program;
     cl_int found[] = {INT32_MIN, INT32_MIN};
     cl_mem flags, mask;
-    TRY(device_kernels(cl->device, variant_of(level, LEVEL_SOURCE, level->precision), &kernels));
+    TRY(device_program(cl->device, variant_of(level, LEVEL_SOURCE, level->precision), &program));
     TRY(buffer_create(&mask, cl, &scratch, dofs_of(level), sizeof *held, held));
     TRY(buffer_create(&flags, cl, &scratch, 1, sizeof found, found));
-    LAUNCH(cl, kernels[FIND_RANGE], dofs_of(level), INTEGER(dofs_of(level)), BUFFER(mask),
-           BUFFER(level->scale), BUFFER(flags));
+    LAUNCH(cl, kernel_named(program, "find_range"), dofs_of(level), INTEGER(dofs_of(level)),
+           BUFFER(mask), BUFFER(level->scale), BUFFER(flags));
     queue_read(cl, flags, 0, sizeof found, found);
     exponents[0] = found[0];
     exponents[1] = found[1];
@@ -242,10 +243,10 @@ int resident_scale_range(Backend *backend, const Resident *level, const uint8_t 
 int resident_round_scale(const Resident *level, Opencl *cl, Precision precision, cl_mem held,
                          double factor, bool divides, cl_mem rounded)
 {
-    const cl_kernel *kernels;
-    TRY(device_kernels(cl->device, variant_of(level, LEVEL_SOURCE, precision), &kernels));
-    LAUNCH(cl, kernels[ROUND_SCALE], dofs_of(level), INTEGER(dofs_of(level)), BUFFER(held),
-           BUFFER(level->scale), FACTOR(factor), INTEGER(divides), BUFFER(rounded));
+    const Program *program;
+    TRY(device_program(cl->device, variant_of(level, LEVEL_SOURCE, precision), &program));
+    LAUNCH(cl, kernel_named(program, "round_scale"), dofs_of(level), INTEGER(dofs_of(level)),
+           BUFFER(held), BUFFER(level->scale), FACTOR(factor), INTEGER(divides), BUFFER(rounded));
     return queue_status(cl);
 }
 

@@ -185,7 +185,8 @@ static int fill_part(const Sell *sell, Opencl *cl, Draft *draft, const Part *par
                      int area, Factors factors)
 {
     const EdgeRows *rows = draft->rows;
-    Filling f = {sell->kernels[FILL], rows, part, .values = values, .factors = factors};
+    Filling f = {kernel_named(sell->program, "fill"), rows, part, .values = values,
+                 .factors = factors};
     TRY(buffer_create(&f.lanes, cl, draft->pool, part->lanes, sizeof(Lane), draft->lane));
     TRY(buffer_create(&f.edges, cl, draft->pool, draft->end_edge - draft->first_edge, sizeof(Edge),
                       rows->edge + draft->first_edge));
@@ -236,7 +237,7 @@ int sell_create(Sell *sell, Opencl *cl, Pool *pool, Variant variant, const EdgeR
                 Factors factors)
 {
     *sell = (Sell){0};
-    TRY(device_kernels(cl->device, variant, &sell->kernels));
+    TRY(device_program(cl->device, variant, &sell->program));
     TRY(start_pattern(sell, pool));
     SellPattern *pattern = sell->pattern;
     int area = variant.height * variant.width;
@@ -273,7 +274,7 @@ int sell_share(Sell *sell, Opencl *cl, Pool *pool, Variant variant, const Sell *
                bool has_values)
 {
     *sell = (Sell){.start = other->start};
-    TRY(device_kernels(cl->device, variant, &sell->kernels));
+    TRY(device_program(cl->device, variant, &sell->program));
     TRY(take_reference(sell, pool, other->pattern));
     if (!has_values)
         return SAAMG_OK;
@@ -308,7 +309,7 @@ int sell_round(Sell *sell, Opencl *cl, Pool *pool, Variant variant, const Sell *
     TRY(sell_share(sell, cl, pool, variant, exact, true));
     for (int64_t k = 0; k < sell->pattern->parts; k++) {
         const Part *part = &sell->pattern->part[k];
-        LAUNCH(cl, sell->kernels[ROUND_COPY], part->lanes, INTEGER(part->lanes),
+        LAUNCH(cl, kernel_named(sell->program, "round_copy"), part->lanes, INTEGER(part->lanes),
                BUFFER(part->slices), BUFFER(part->rows), BUFFER(part->columns),
                BUFFER(exact->values[k]), BUFFER(factors.row), BUFFER(factors.column),
                BUFFER(sell->values[k]));
@@ -318,7 +319,7 @@ int sell_round(Sell *sell, Opencl *cl, Pool *pool, Variant variant, const Sell *
 
 static int64_t groups_of(const Sell *sell, Opencl *cl, const Part *part)
 {
-    int64_t group = kernel_group(cl, sell->kernels[PRODUCT_BY_TEAMS]);
+    int64_t group = kernel_group(cl, kernel_named(sell->program, "product_by_teams"));
     return (part->lanes + group - 1) / group;
 }
 
@@ -336,8 +337,8 @@ void sell_multiply(const Sell *sell, Opencl *cl, const Product *p)
     for (int64_t k = 0; k < sell->pattern->parts; k++) {
         const Part *part = &sell->pattern->part[k];
         bool by_teams = part->has_teams || p->partial;
-        LAUNCH(cl, sell->kernels[by_teams ? PRODUCT_BY_TEAMS : PRODUCT], part->lanes,
-               INTEGER(part->lanes), BUFFER(part->slices), BUFFER(part->rows),
+        LAUNCH(cl, kernel_named(sell->program, by_teams ? "product_by_teams" : "product"),
+               part->lanes, INTEGER(part->lanes), BUFFER(part->slices), BUFFER(part->rows),
                BUFFER(part->columns), BUFFER(sell->values[k]), BUFFER(p->factors.column),
                BUFFER(p->factors.row), BUFFER(p->x), FACTOR(p->a), BUFFER(p->b), BUFFER(p->m),
                INTEGER(p->nodes), FACTOR(p->step), BUFFER(p->base), BUFFER(p->y),

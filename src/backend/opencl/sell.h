@@ -50,7 +50,7 @@ typedef struct Factors {
 } Factors;
 
 typedef struct Sell {
-    const cl_kernel *kernels;
+    const Program *program;
     struct SellPattern *pattern; /* shared with rounded copies */
     cl_mem *values;              /* for each part, or NULL */
     cl_mem start;                /* the packing's, as ints; NULL if there are no rows */

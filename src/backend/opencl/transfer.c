@@ -5,7 +5,7 @@
 #include <string.h>
 
 typedef struct Transfer {
-    const cl_kernel *kernels;
+    const Program *program;
     const Halo *halo;
     const Assembly *assembly;
     DeviceOperator *p;
@@ -27,10 +27,10 @@ static int smooth(Opencl *cl, const Resident *fine, const Prolongation *s)
     const Bsr *p = &s->p;
     int32_t nodes = fine->a->rows.nodes, ghosts = fine->a->halo.ghosts;
     size_t bytes = (size_t)(p->height * p->width) * sizeof(double);
-    const cl_kernel *kernels;
+    const Program *program;
     cl_mem is_hub, column_of, t, start, columns;
-    TRY(device_kernels(cl->device, (Variant){GALERKIN_SOURCE, fine->precision, p->height, p->width},
-                       &kernels));
+    TRY(device_program(cl->device, (Variant){GALERKIN_SOURCE, fine->precision, p->height, p->width},
+                       &program));
     TRY(buffer_create(&is_hub, cl, &scratch, nodes, sizeof(cl_int), s->is_hub));
     TRY(buffer_create(&column_of, cl, &scratch, nodes + ghosts, sizeof(cl_int), s->column_of));
     TRY(offsets_upload(&start, cl, &scratch, nodes, p->start));
@@ -38,9 +38,9 @@ static int smooth(Opencl *cl, const Resident *fine, const Prolongation *s)
     TRY(buffer_create(&t, cl, &scratch, nodes + ghosts, bytes, NULL));
     queue_write(cl, AT_ONCE, t, 0, (size_t)nodes * bytes, s->own_t);
     queue_write(cl, AT_ONCE, t, (size_t)nodes * bytes, (size_t)ghosts * bytes, s->ghost_t);
-    WALK_SPLIT(&fine->layout, cl, kernels[SMOOTH], BUFFER(fine->columns), BUFFER(fine->values),
-               BUFFER(fine->inverse), BUFFER(is_hub), BUFFER(column_of), BUFFER(t),
-               FACTOR(s->omega), BUFFER(start), BUFFER(columns), BUFFER(fine->smoothed));
+    WALK_SPLIT(&fine->layout, cl, kernel_named(program, "smooth"), BUFFER(fine->columns),
+               BUFFER(fine->values), BUFFER(fine->inverse), BUFFER(is_hub), BUFFER(column_of),
+               BUFFER(t), FACTOR(s->omega), BUFFER(start), BUFFER(columns), BUFFER(fine->smoothed));
     return queue_status(cl);
 }
 
@@ -57,16 +57,16 @@ static int fetch_shared_rows(Opencl *cl, const Resident *fine, const Bsr *p)
             TRY(RESERVE(&scratch, block, capacity, count + 1));
             block[count++] = (cl_int)m;
         }
-    const cl_kernel *kernels;
+    const Program *program;
     cl_mem blocks, packed;
     double *fetched;
     TRY(require_block_count(scratch.env, count * area));
-    TRY(device_kernels(cl->device, (Variant){VECTOR_SOURCE, DOUBLE}, &kernels));
+    TRY(device_program(cl->device, (Variant){VECTOR_SOURCE, DOUBLE}, &program));
     TRY(buffer_create(&blocks, cl, &scratch, count, sizeof *block, block));
     TRY(buffer_create(&packed, cl, &scratch, count, bytes, NULL));
     TRY(NEW(&scratch, fetched, count * area));
-    LAUNCH(cl, kernels[PACK], count * area, INTEGER(count * area), INTEGER(area), BUFFER(blocks),
-           BUFFER(fine->smoothed), BUFFER(packed));
+    LAUNCH(cl, kernel_named(program, "pack"), count * area, INTEGER(count * area), INTEGER(area),
+           BUFFER(blocks), BUFFER(fine->smoothed), BUFFER(packed));
     queue_read(cl, packed, 0, (size_t)count * bytes, fetched);
     for (int64_t k = 0; k < count; k++)
         memcpy(p->value + (int64_t)block[k] * area, fetched + k * area, bytes);
@@ -177,9 +177,9 @@ int transfer_hold_coarse(Backend *backend, Pool *pool, Resident *fine, const Des
                     d->fine_unit,
                     d->coarse_unit};
     fine->transfer = t;
-    TRY(device_kernels(cl->device,
+    TRY(device_program(cl->device,
                        (Variant){GALERKIN_SOURCE, fine->precision, d->p->height, d->p->width},
-                       &t->kernels));
+                       &t->program));
     TRY(upload_prolongator(t, cl, pool, fine, d->p));
     TRY(upload_plan(t, cl, pool, d));
     return resident_create(coarse, cl, pool, fine->precision, d->coarse, NULL);
@@ -193,7 +193,8 @@ static int pack_prolongator(cl_mem *columns, cl_mem *values, Opencl *cl, Pool *p
     size_t own = (size_t)t->own_blocks, ghosts = (size_t)t->ghost_blocks;
     TRY(buffer_create(columns, cl, pool, t->own_blocks + t->ghost_blocks, sizeof(cl_int), NULL));
     TRY(buffer_create(values, cl, pool, t->own_blocks + t->ghost_blocks, bytes, NULL));
-    WALK_SPLIT(rows, cl, rows->inner.kernels[PACK_ROWS], BUFFER(*columns), BUFFER(*values));
+    WALK_SPLIT(rows, cl, kernel_named(rows->inner.program, "pack_rows"), BUFFER(*columns),
+               BUFFER(*values));
     queue_write(cl, AT_ONCE, *columns, own * sizeof(cl_int), ghosts * sizeof(cl_int),
                 t->ghost_columns);
     queue_write(cl, AT_ONCE, *values, own * bytes, ghosts * bytes, t->ghost_values);
@@ -210,16 +211,17 @@ static int multiply(Opencl *cl, const Resident *fine, const Resident *coarse)
     cl_mem columns, p, above;
     TRY(pack_prolongator(&columns, &p, cl, &scratch, t));
     TRY(buffer_create(&above, cl, &scratch, part->blocks * area, sizeof(double), NULL));
-    LAUNCH(cl, t->kernels[GALERKIN], part->nodes * kernel_group(cl, t->kernels[GALERKIN]),
+    LAUNCH(cl, kernel_named(t->program, "galerkin"),
+           part->nodes * kernel_group(cl, kernel_named(t->program, "galerkin")),
            BUFFER(fine->layout.inner.start), BUFFER(fine->layout.border.start),
            BUFFER(fine->columns), BUFFER(fine->values),
            BUFFER(fine->reference ? fine->reference : fine->weight), BUFFER(t->p->rows.inner.start),
            BUFFER(columns), BUFFER(p), FACTOR(t->unit), BUFFER(t->hp_start), BUFFER(t->hp_rows),
            BUFFER(t->edge_start), BUFFER(t->edges), BUFFER(coarse->values), BUFFER(above),
            BUFFER(coarse->reference));
-    LAUNCH(cl, t->kernels[FOLD], (part->blocks - part->nodes) * area, INTEGER(part->nodes),
-           INTEGER(part->lower[part->nodes]), INTEGER(part->blocks), BUFFER(above),
-           BUFFER(coarse->values));
+    LAUNCH(cl, kernel_named(t->program, "fold"), (part->blocks - part->nodes) * area,
+           INTEGER(part->nodes), INTEGER(part->lower[part->nodes]), INTEGER(part->blocks),
+           BUFFER(above), BUFFER(coarse->values));
     return queue_status(cl);
 }
 
@@ -246,8 +248,8 @@ static int assemble(Opencl *cl, const Transfer *t, cl_mem values)
         SCOPED Pool own = {scratch.env};
         int64_t from = senders->start[k], blocks = senders->start[k + 1] - from;
         TRY(buffer_create(&arrivals, cl, &own, blocks, bytes, arrived + from * area));
-        LAUNCH(cl, t->kernels[ADD_ARRIVALS], blocks * area, INTEGER(from), INTEGER(blocks),
-               BUFFER(t->targets), BUFFER(arrivals), BUFFER(values));
+        LAUNCH(cl, kernel_named(t->program, "add_arrivals"), blocks * area, INTEGER(from),
+               INTEGER(blocks), BUFFER(t->targets), BUFFER(arrivals), BUFFER(values));
     }
     return queue_status(cl);
 }

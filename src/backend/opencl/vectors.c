@@ -10,9 +10,9 @@ static int64_t length(const Vector *x)
     return (int64_t)x->nodes * x->block;
 }
 
-static cl_kernel kernel(const Vector *x, int which)
+static cl_kernel kernel(const Vector *x, const char *name)
 {
-    return ((const DeviceVector *)x)->kernels[which];
+    return kernel_named(((const DeviceVector *)x)->program, name);
 }
 
 int scalars_create(Opencl *cl, Pool *pool)
@@ -24,7 +24,7 @@ int scalars_create(Opencl *cl, Pool *pool)
 
 void vector_clear(Opencl *cl, Vector *x, int32_t nodes)
 {
-    LAUNCH(cl, kernel(x, COMBINE), nodes * x->block, INTEGER(nodes * x->block), FACTOR(0),
+    LAUNCH(cl, kernel(x, "axpby"), nodes * x->block, INTEGER(nodes * x->block), FACTOR(0),
            BUFFER(NULL), FACTOR(0), BUFFER(memory_of(x)));
 }
 
@@ -41,7 +41,7 @@ int vector_create(Backend *backend, Pool *pool, Precision precision, int block, 
     TRY(NEW(pool, x, 1));
     x->vector = (Vector){precision, block, nodes};
     *created = &x->vector;
-    TRY(device_kernels(cl->device, (Variant){VECTOR_SOURCE, precision}, &x->kernels));
+    TRY(device_program(cl->device, (Variant){VECTOR_SOURCE, precision}, &x->program));
     TRY(buffer_create(&x->memory, cl, pool, extent, real_size(precision), NULL));
     vector_clear(cl, &x->vector, nodes + ghosts);
     return queue_status(cl);
@@ -68,33 +68,34 @@ void vector_get(Backend *backend, const Vector *x, double *host)
     queue_read((Opencl *)backend, memory_of(x), 0, (size_t)length(x) * sizeof *host, host);
 }
 
-void vector_combine(Backend *backend, double a, const Vector *x, double b, Vector *y)
+void vector_axpby(Backend *backend, double a, const Vector *x, double b, Vector *y)
 {
-    LAUNCH((Opencl *)backend, kernel(y, COMBINE), length(y), INTEGER(length(y)), FACTOR(a),
+    LAUNCH((Opencl *)backend, kernel(y, "axpby"), length(y), INTEGER(length(y)), FACTOR(a),
            BUFFER(memory_of(x)), FACTOR(b), BUFFER(memory_of(y)));
 }
 
 void vector_convert(Backend *backend, double a, const Vector *s, const Vector *x, Vector *y)
 {
-    LAUNCH((Opencl *)backend, kernel(s, x->precision == DOUBLE ? NARROW : WIDEN), length(y),
+    LAUNCH((Opencl *)backend, kernel(s, x->precision == DOUBLE ? "narrow" : "widen"), length(y),
            INTEGER(length(y)), FACTOR(a), BUFFER(memory_of(s)), BUFFER(memory_of(x)),
            BUFFER(memory_of(y)));
 }
 
-void vector_redirect(Backend *backend, Scalar rz, Scalar previous, const Vector *z, Vector *p)
+void vector_update_direction(Backend *backend, Scalar rz, Scalar previous, const Vector *z,
+                             Vector *p)
 {
     Opencl *cl = (Opencl *)backend;
-    LAUNCH(cl, kernel(p, REDIRECT), length(p), INTEGER(length(p)), BUFFER(cl->scalars), INTEGER(rz),
-           INTEGER(previous), BUFFER(memory_of(z)), BUFFER(memory_of(p)));
+    LAUNCH(cl, kernel(p, "update_direction"), length(p), INTEGER(length(p)), BUFFER(cl->scalars),
+           INTEGER(rz), INTEGER(previous), BUFFER(memory_of(z)), BUFFER(memory_of(p)));
 }
 
-void vector_leap(Backend *backend, const Leap *leap, Vector *u, Vector *v, Vector *work)
+void vector_leapfrog(Backend *backend, const Leapfrog *leapfrog, Vector *u, Vector *v, Vector *work)
 {
-    LAUNCH((Opencl *)backend, kernel(u, LEAP), length(u), INTEGER(length(u)), FACTOR(leap->before),
-           FACTOR(leap->after), FACTOR(leap->damping), FACTOR(leap->weight),
-           BUFFER(memory_of(leap->inverse_mass)), BUFFER(memory_of(leap->f)),
-           BUFFER(memory_of(leap->inner)), BUFFER(memory_of(u)), BUFFER(memory_of(v)),
-           BUFFER(memory_of(work)));
+    LAUNCH((Opencl *)backend, kernel(u, "leapfrog"), length(u), INTEGER(length(u)),
+           FACTOR(leapfrog->before), FACTOR(leapfrog->after), FACTOR(leapfrog->damping),
+           FACTOR(leapfrog->weight), BUFFER(memory_of(leapfrog->inverse_mass)),
+           BUFFER(memory_of(leapfrog->f)), BUFFER(memory_of(leapfrog->inner)), BUFFER(memory_of(u)),
+           BUFFER(memory_of(v)), BUFFER(memory_of(work)));
 }
 
 /* How a reduction deals a vector out to the work-groups. */
@@ -104,7 +105,7 @@ typedef struct Stretches {
 
 static Stretches stretch(Opencl *cl, const Vector *x)
 {
-    int64_t group = kernel_group(cl, kernel(x, INNER_PRODUCT));
+    int64_t group = kernel_group(cl, kernel(x, "inner_product"));
     int64_t each = group * MAX(4, length(x) / (group * MOST_SUMS) + 1);
     int64_t count = (length(x) + each - 1) / each;
     return (Stretches){each, count, count * group};
@@ -113,7 +114,7 @@ static Stretches stretch(Opencl *cl, const Vector *x)
 /* One rank leaves the sum on the device. Several must bring it through the host. */
 void finish_sum(Opencl *cl, const Vector *x, cl_mem partial, int64_t count, Scalar result)
 {
-    LAUNCH(cl, kernel(x, FINISH_SUM), 1, INTEGER(count), BUFFER(partial), BUFFER(cl->scalars),
+    LAUNCH(cl, kernel(x, "finish_sum"), 1, INTEGER(count), BUFFER(partial), BUFFER(cl->scalars),
            INTEGER(result));
     if (cl->backend.comm->size == 1)
         return;
@@ -128,7 +129,7 @@ void vector_dot(Backend *backend, const Vector *x, const Vector *y, Scalar resul
 {
     Opencl *cl = (Opencl *)backend;
     Stretches s = stretch(cl, x);
-    LAUNCH(cl, kernel(x, INNER_PRODUCT), s.items, INTEGER(length(x)), INTEGER(s.length),
+    LAUNCH(cl, kernel(x, "inner_product"), s.items, INTEGER(length(x)), INTEGER(s.length),
            BUFFER(memory_of(x)), BUFFER(memory_of(y)), BUFFER(cl->partial_sums));
     finish_sum(cl, x, cl->partial_sums, s.count, result);
 }
@@ -136,7 +137,7 @@ void vector_dot(Backend *backend, const Vector *x, const Vector *y, Scalar resul
 void vector_largest(Backend *backend, const Vector *x, double *most)
 {
     Opencl *cl = (Opencl *)backend;
-    cl_kernel largest = kernel(x, LARGEST);
+    cl_kernel largest = kernel(x, "largest");
     int64_t group = kernel_group(cl, largest), groups = MIN(MOST_SUMS, length(x) / group + 1);
     LAUNCH(cl, largest, groups * group, INTEGER(length(x)), BUFFER(memory_of(x)),
            BUFFER(cl->partial_sums));
@@ -150,7 +151,7 @@ void vector_advance(Backend *backend, Scalar rz, const Vector *p, const Vector *
 {
     Opencl *cl = (Opencl *)backend;
     Stretches s = stretch(cl, u);
-    LAUNCH(cl, kernel(u, ADVANCE), s.items, INTEGER(length(u)), INTEGER(s.length),
+    LAUNCH(cl, kernel(u, "advance"), s.items, INTEGER(length(u)), INTEGER(s.length),
            BUFFER(cl->scalars), INTEGER(rz), INTEGER(PQ), BUFFER(memory_of(p)),
            BUFFER(memory_of(q)), BUFFER(memory_of(u)), BUFFER(memory_of(r)),
            BUFFER(cl->partial_sums));

@@ -7,7 +7,7 @@
 
 typedef struct DeviceVector {
     Vector vector;
-    const cl_kernel *kernels;
+    const Program *program;
     cl_mem memory;
 } DeviceVector;
 
@@ -28,13 +28,13 @@ int vector_create(Backend *, Pool *, Precision, int block, int32_t nodes, int32_
                   Vector **);
 void vector_put(Backend *, const double *host, Vector *x);
 void vector_get(Backend *, const Vector *x, double *host);
-void vector_combine(Backend *, double a, const Vector *x, double b, Vector *y);
+void vector_axpby(Backend *, double a, const Vector *x, double b, Vector *y);
 void vector_convert(Backend *, double a, const Vector *s, const Vector *x, Vector *y);
 void vector_dot(Backend *, const Vector *x, const Vector *y, Scalar result);
 void vector_largest(Backend *, const Vector *x, double *most);
 void vector_advance(Backend *, Scalar rz, const Vector *p, const Vector *q, Vector *u, Vector *r);
-void vector_redirect(Backend *, Scalar rz, Scalar previous, const Vector *z, Vector *p);
-void vector_leap(Backend *, const Leap *, Vector *u, Vector *v, Vector *work);
+void vector_update_direction(Backend *, Scalar rz, Scalar previous, const Vector *z, Vector *p);
+void vector_leapfrog(Backend *, const Leapfrog *, Vector *u, Vector *v, Vector *work);
 void scalars_read(Backend *, double values[SCALAR_COUNT]);
 
 #endif
