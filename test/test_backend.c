@@ -7,7 +7,7 @@
 #include "support/reference.h"
 
 #include "api/handles.h"
-#include "backend/backend.h"
+#include "backend/operator.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -156,13 +156,13 @@ static void check_symmetric(Bench *t)
     for (int k = 0; k < LENGTH(operators); k++) {
         Vector *y = nodal(t, b);
         double *residual = times(t, t->dense, -1, x, b);
-        t->ops->multiply(t->backend, operators[k], -1, nodal(t, x), y, y);
+        operator_multiply(t->backend, operators[k], -1, nodal(t, x), y, y);
         check_nodal(t, y, residual);
         t->ops->scale(t->backend, m, 0.5, y, y);
         check_nodal(t, y, times(t, blocks, 0.5, residual, NULL));
-        t->ops->multiply(t->backend, operators[k], 2, nodal(t, x), NULL, y);
+        operator_multiply(t->backend, operators[k], 2, nodal(t, x), NULL, y);
         check_nodal(t, y, times(t, t->dense, 2, x, NULL));
-        t->ops->relax(t->backend, operators[k], m, 0.7, nodal(t, b), nodal(t, x), y);
+        operator_relax(t->backend, operators[k], m, 0.7, nodal(t, b), nodal(t, x), y);
         check_nodal(t, y, times(t, blocks, 0.7, residual, x));
     }
 }
@@ -174,7 +174,7 @@ static void check_cg_steps(Bench *t)
     Vector *vp = nodal(t, p), *vq = nodal(t, NULL), *vu = nodal(t, u), *vr = nodal(t, r);
     t->ops->dot(t->backend, vr, vr, RZ_ODD);
     t->ops->dot(t->backend, vu, vu, RZ_EVEN);
-    t->ops->multiply_dot(t->backend, scaled_operator(t, NULL), vp, vq);
+    operator_multiply_dot(t->backend, scaled_operator(t, NULL), vp, vq);
     t->ops->advance(t->backend, RZ_ODD, vp, vq, vu, vr);
     t->ops->update_direction(t->backend, RZ_ODD, RZ_EVEN, vq, vp);
     t->ops->read_scalars(t->backend, got);
@@ -245,9 +245,9 @@ static void check_general(Bench *t, int width)
                           (Scaling){row + t->first, extend(t, &halo, width, column)}, &a));
     double *x = numbers(t, columns, -1, 1), *b = numbers(t, t->size, -1, 1);
     Vector *vx = vector(t, t->precision, width, &halo, x), *y = nodal(t, b);
-    t->ops->multiply(t->backend, a, 1.5, vx, y, y);
+    operator_multiply(t->backend, a, 1.5, vx, y, y);
     check_nodal(t, y, strided(t, t->size, columns, dense, columns, 1, 1.5, x, b));
-    t->ops->multiply_transposed(t->backend, a, nodal(t, b), vx);
+    operator_multiply_transposed(t->backend, a, nodal(t, b), vx);
     check_vector(t, vx, &halo, strided(t, columns, t->size, dense, 1, columns, 1, b, NULL));
 }
 

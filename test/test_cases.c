@@ -6,7 +6,7 @@
 #include "support/problem.h"
 #include "support/reference.h"
 
-#include "solve/batch.h"
+#include "krylov/batch.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* The models that are hard for multigrid, and the safety net, with no option set but the method. */
 // ranks: 1 3
 // wraps: jacobi_radius
-#include "amg/eigenvalue.h"
+#include "amg/inverse.h"
 #include "support/hard.h"
 #include "support/harness.h"
 #include "support/problem.h"

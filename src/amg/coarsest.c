@@ -202,8 +202,8 @@ static void solve_on_host(const Coarsest *c, Backend *backend, const Vector *b, 
 void coarsest_solve(const Coarsest *c, Backend *backend, Vector *b, Vector *x)
 {
     if (c->w) {
-        backend->ops->multiply(backend, c->w, 1, b, NULL, c->between);
-        backend->ops->multiply_transposed(backend, c->w, c->between, x);
+        operator_multiply(backend, c->w, 1, b, NULL, c->between);
+        operator_multiply_transposed(backend, c->w, c->between, x);
     } else {
         solve_on_host(c, backend, b, x);
     }

@@ -8,7 +8,7 @@
 #define AMG_COARSEST_H
 
 #include "amg/diagonals.h"
-#include "backend/backend.h"
+#include "backend/operator.h"
 #include "sparse/factor.h"
 
 /* What depends on the level's pattern alone. The other ranks have a factor of no nodes. */

@@ -18,7 +18,7 @@ static double solve_coarse(Level *coarse)
     if (!coarse->first)
         return 1;
     swap_vectors(&e->x, &coarse->first);
-    e->backend->ops->multiply(e->backend, e->a, -OVERSTEP, coarse->first, e->b, e->b);
+    operator_multiply(e->backend, e->a, -OVERSTEP, coarse->first, e->b, e->b);
     visit(coarse);
     e->backend->ops->axpby(e->backend, 1, coarse->first, 1, e->x);
     return OVERSTEP;
@@ -52,9 +52,9 @@ static void visit(Level *level)
         smooth_before(&level->smoother, e);
         if (level->p) {
             Level *coarse = level + 1;
-            backend->ops->multiply_transposed(backend, level->p, e->r, coarse->equation.b);
+            operator_multiply_transposed(backend, level->p, e->r, coarse->equation.b);
             double factor = solve_coarse(coarse);
-            backend->ops->multiply(backend, level->p, factor, coarse->equation.x, e->x, e->x);
+            operator_multiply(backend, level->p, factor, coarse->equation.x, e->x, e->x);
         }
         smooth_after(&level->smoother, e);
     }
@@ -96,6 +96,6 @@ static int widen(const Preconditioner *preconditioner, Pool *pool, Preconditione
 void cycle_finish(Cycle *cycle)
 {
     const Level *finest = cycle->level;
-    bool has_batches = finest->equation.backend->ops->batch && !finest->equation.a->is_action;
+    bool has_batches = finest->equation.backend->ops->batch && finest->equation.a->ops->has_entries;
     cycle->preconditioner = (Preconditioner){apply, has_batches ? widen : NULL};
 }

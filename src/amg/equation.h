@@ -20,11 +20,4 @@ static inline int equation_vector(const Equation *e, Pool *pool, Vector **create
                                    e->ghosts, created);
 }
 
-static inline void swap_vectors(Vector **x, Vector **y)
-{
-    Vector *former = *x;
-    *x = *y;
-    *y = former;
-}
-
 #endif

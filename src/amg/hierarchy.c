@@ -1,6 +1,5 @@
 #include "amg/hierarchy.h"
 
-#include "amg/eigenvalue.h"
 #include "amg/numeric.h"
 #include "amg/tentative.h"
 

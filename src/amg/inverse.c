@@ -1,5 +1,6 @@
 #include "amg/inverse.h"
 
+#include "krylov/eigenvalue.h"
 #include "sparse/block.h"
 #include "sparse/ilu.h"
 
@@ -108,10 +109,10 @@ static Vector *iterate_triangle(const Inverse *m, Backend *backend, bool transpo
     for (int sweep = 0; sweep < m->jacobi_sweeps; sweep++) {
         Vector *next = m->work[sweep % 2];
         if (transposed) {
-            ops->multiply_transposed(backend, m->l, sum, next);
+            operator_multiply_transposed(backend, m->l, sum, next);
             ops->axpby(backend, 1, z, -1, next);
         } else {
-            ops->multiply(backend, m->l, -1, sum, z, next);
+            operator_multiply(backend, m->l, -1, sum, z, next);
         }
         sum = next;
     }
@@ -122,7 +123,7 @@ void inverse_apply(const Inverse *m, Backend *backend, double step, Vector *r, V
 {
     const BackendOps *ops = backend->ops;
     if (m->lines) {
-        ops->multiply(backend, m->lines, step, r, NULL, z);
+        operator_multiply(backend, m->lines, step, r, NULL, z);
         return;
     }
     if (!m->l) {
@@ -136,4 +137,35 @@ void inverse_apply(const Inverse *m, Backend *backend, double step, Vector *r, V
     }
     ops->scale(backend, m->blocks, 1, iterate_triangle(m, backend, false, z), z);
     ops->axpby(backend, 1, iterate_triangle(m, backend, true, z), 0, z);
+}
+
+typedef struct InverseAsPreconditioner {
+    Preconditioner preconditioner;
+    Backend *backend;
+    const Inverse *m;
+} InverseAsPreconditioner;
+
+/* No M reads ghosts, so r stays as it is. */
+static void precondition(Preconditioner *preconditioner, double norm, const Vector *r, Vector *z)
+{
+    const InverseAsPreconditioner *b = (InverseAsPreconditioner *)preconditioner;
+    (void)norm;
+    inverse_apply(b->m, b->backend, 1, (Vector *)r, z);
+}
+
+int inverse_radius(double *radius, const Equation *e, const Layout *nodes, const Inverse *m,
+                   int steps)
+{
+    InverseAsPreconditioner b = {{precondition}, e->backend, m};
+    Pencil pencil = {e->backend, e->a, &b.preconditioner,
+                     nodes,      NULL, {e->r, e->spare, e->b, e->x}};
+    return largest_eigenvalue(radius, &pencil, steps);
+}
+
+int jacobi_radius(double *radius, const Equation *e, const Layout *nodes, const Inverse *jacobi,
+                  int steps)
+{
+    TRY(inverse_radius(radius, e, nodes, jacobi, steps));
+    *radius = MAX(*radius, 1);
+    return SAAMG_OK;
 }

@@ -35,4 +35,12 @@ int inverse_ilu0(Inverse *m, Factoring *outcome, Pool *pool, const Equation *e, 
 /* z = step M r, where z may be r unless M is of lines. */
 void inverse_apply(const Inverse *m, Backend *backend, double step, Vector *r, Vector *z);
 
+/* Collective. The largest eigenvalue of M A, from below. The equation's vectors are overwritten. */
+int inverse_radius(double *radius, const Equation *e, const Layout *nodes, const Inverse *m,
+                   int steps);
+
+/* Collective. The same for the inverse block diagonal, where it is known to be at least one. */
+int jacobi_radius(double *radius, const Equation *e, const Layout *nodes, const Inverse *jacobi,
+                  int steps);
+
 #endif

@@ -45,7 +45,7 @@ int numeric_start(Hierarchy *h, bool refresh, Stage *finest)
 {
     Backend *backend = h->backend;
     LevelInput *input = &finest->input;
-    const Operator *exact = input->exact && !input->exact->is_action ? input->exact : NULL;
+    const Operator *exact = input->exact && input->exact->ops->has_entries ? input->exact : NULL;
     Precision precision = h->options->precision == PRECISION_DOUBLE ? DOUBLE : SINGLE;
     if (!may_be_resident(h, input->a))
         return diagonals_create(&input->diagonals, &finest->pool, input->a, NULL);

@@ -1,6 +1,5 @@
 #include "amg/smoother.h"
 
-#include "amg/eigenvalue.h"
 #include "sparse/block.h"
 
 #include <math.h>
@@ -108,7 +107,7 @@ static int try_whole_steps(Smoother *s, Pool *pool, const Equation *e, const Mat
         TRY(inverse_ilu0(&s->inverse, &factoring, pool, e, a, diagonals,
                          s->kind == SMOOTHER_ILU0 ? 0 : ilu_sweeps));
     if (factoring != BROKE_DOWN)
-        TRY(largest_eigenvalue(&largest, e, &a->layout, &s->inverse, NULL, LANCZOS_STEPS));
+        TRY(inverse_radius(&largest, e, &a->layout, &s->inverse, LANCZOS_STEPS));
     s->repair = !(largest > 0 && largest <= WORST_OVERSHOOT) ? REPAIR_REPLACED
                 : MARGIN * largest >= 2                      ? REPAIR_DAMPED
                 : factoring == SHIFTED                       ? REPAIR_SHIFTED
@@ -119,7 +118,7 @@ static int try_whole_steps(Smoother *s, Pool *pool, const Equation *e, const Mat
 
 static void choose_kind(Smoother *s, const Equation *e, const Inverse *jacobi, int kind, int sweeps)
 {
-    bool can_sweep = e->backend->ops->sweep_forward && !e->a->is_action && !jacobi->lines;
+    bool can_sweep = e->backend->ops->sweep_forward && e->a->ops->has_entries && !jacobi->lines;
     s->kind = kind != SMOOTHER_AUTO ? kind : can_sweep ? SMOOTHER_GAUSS_SEIDEL : SMOOTHER_CHEBYSHEV;
     s->sweeps = sweeps ? sweeps : s->kind == SMOOTHER_CHEBYSHEV ? 2 : 1;
 }
@@ -129,7 +128,7 @@ int smoother_create(Smoother *s, Pool *pool, const Equation *e, const Matrix *a,
 {
     *s = (Smoother){0};
     choose_kind(s, e, jacobi, options->smoother, options->sweeps);
-    if (e->a->is_action && s->kind != SMOOTHER_CHEBYSHEV && s->kind != SMOOTHER_JACOBI) {
+    if (!e->a->ops->has_entries && s->kind != SMOOTHER_CHEBYSHEV && s->kind != SMOOTHER_JACOBI) {
         s->repair = REPAIR_REPLACED; /* the others need stored entries */
         choose_kind(s, e, jacobi, SMOOTHER_AUTO, options->sweeps);
     }
@@ -180,9 +179,9 @@ static void take_step(const Smoother *s, Equation *e, double step)
     Backend *backend = e->backend;
     if (s->inverse.lines) {
         operator_multiply(backend, e->a, -1, e->x, e->b, e->r);
-        backend->ops->multiply(backend, s->inverse.lines, step, e->r, e->x, e->x);
+        operator_multiply(backend, s->inverse.lines, step, e->r, e->x, e->x);
     } else if (s->inverse.l) {
-        backend->ops->multiply(backend, e->a, -1, e->x, e->b, e->r);
+        operator_multiply(backend, e->a, -1, e->x, e->b, e->r);
         inverse_apply(&s->inverse, backend, step, e->r, e->r);
         backend->ops->axpby(backend, 1, e->r, 1, e->x);
     } else {

@@ -24,11 +24,12 @@ typedef struct Vector {
     bool is_batch;
 } Vector;
 
+/* A linear map from nodes of `width` unknowns to `rows` nodes of `height`; see operator.h. */
 typedef struct Operator {
     Precision precision;
     int height, width;
     int32_t rows;
-    bool is_action; /* operator.h made it, and only the functions there take it */
+    const struct OperatorOps *ops;
 } Operator;
 
 typedef struct Elements {
@@ -89,19 +90,10 @@ typedef struct BackendOps {
     void (*largest)(Backend *, const Vector *x, double *most);
     void (*read_scalars)(Backend *, double values[SCALAR_COUNT]);
 
-    /* y = b + a A x, where b may be NULL or y. The ghosts of x are overwritten. */
-    void (*multiply)(Backend *, const Operator *, double a, Vector *x, const Vector *b, Vector *y);
-    /* y = Aᵀ x, for a general matrix. */
-    void (*multiply_transposed)(Backend *, const Operator *, const Vector *x, Vector *y);
     /* y = a M x, where y may be x. */
     void (*scale)(Backend *, const Diagonal *, double a, const Vector *x, Vector *y);
-    /* y = x + step M (b − A x), where y is not x. */
-    void (*relax)(Backend *, const Operator *, const Diagonal *, double step, const Vector *b,
-                  Vector *x, Vector *y);
 
-    /* CG. q = A p, with PQ = p·q, for a symmetric matrix of doubles that is not a copy. */
-    void (*multiply_dot)(Backend *, const Operator *, Vector *p, Vector *q);
-    /* With α = rz / PQ: u += α p and r −= α q, with RR = r·r. Nothing moves unless PQ > 0. */
+    /* CG. With α = rz / PQ: u += α p and r −= α q, with RR = r·r. Nothing moves unless PQ > 0. */
     void (*advance)(Backend *, Scalar rz, const Vector *p, const Vector *q, Vector *u, Vector *r);
     /* p = z + (rz / previous) p. */
     void (*update_direction)(Backend *, Scalar rz, Scalar previous, const Vector *z, Vector *p);
@@ -169,5 +161,12 @@ bool backend_gives_way(Comm *comm, const Options *options);
 
 /* Collective. x·y, brought to the host at once. */
 double backend_dot(Backend *backend, const Vector *x, const Vector *y);
+
+static inline void swap_vectors(Vector **x, Vector **y)
+{
+    Vector *former = *x;
+    *x = *y;
+    *y = former;
+}
 
 #endif

@@ -1,13 +1,47 @@
-/* A system's operator on any backend, whether its entries are stored or it is only an action. The
- * functions here take either kind; BackendOps takes only the stored one. */
+/* Linear operators on a backend's vectors. Each backend's stored matrices implement them, and so do
+ * a matrix-free mesh and the caller's callback. Applying one is collective. */
 #ifndef BACKEND_OPERATOR_H
 #define BACKEND_OPERATOR_H
 
 #include "backend/backend.h"
 #include "matrix/system.h"
 
-/* Local. K in doubles, with the supports cut out, as it is to be solved for. An action is zero at
- * held unknowns. */
+/* Only `multiply` is required. The functions below have the contracts. */
+typedef struct OperatorOps {
+    bool has_entries; /* it is the backend's own, to sweep over or to copy from */
+    void (*multiply)(Backend *, const Operator *, double a, Vector *x, const Vector *b, Vector *y);
+    void (*multiply_transposed)(Backend *, const Operator *, const Vector *x, Vector *y);
+    /* These save passes over the vectors. */
+    void (*multiply_dot)(Backend *, const Operator *, Vector *p, Vector *q);
+    void (*relax)(Backend *, const Operator *, const Diagonal *, double step, const Vector *b,
+                  Vector *x, Vector *y);
+} OperatorOps;
+
+/* y = b + a A x, where b may be NULL, or y if A has entries. The ghosts of x are overwritten. */
+static inline void operator_multiply(Backend *backend, const Operator *op, double a, Vector *x,
+                                     const Vector *b, Vector *y)
+{
+    op->ops->multiply(backend, op, a, x, b, y);
+}
+
+/* y = Aᵀ x, for a general matrix. */
+static inline void operator_multiply_transposed(Backend *backend, const Operator *op,
+                                                const Vector *x, Vector *y)
+{
+    op->ops->multiply_transposed(backend, op, x, y);
+}
+
+/* q = A p, with PQ = p·q, for a symmetric operator of doubles that is not a copy. */
+void operator_multiply_dot(Backend *, const Operator *, Vector *p, Vector *q);
+
+/* y = x + step M (b − A x), where y is neither x nor b. */
+void operator_relax(Backend *, const Operator *, const Diagonal *, double step, const Vector *b,
+                    Vector *x, Vector *y);
+
+/* ---- A system's operator ---- */
+
+/* Local. K in doubles, with the supports cut out, as it is to be solved for. A matrix-free one is
+ * zero at held unknowns. */
 int operator_of_system(Operator **created, Backend *backend, Pool *pool, const System *system);
 
 /* Local. The same after a change of values. `old`, unless NULL, is from this system and fills the
@@ -19,12 +53,5 @@ int operator_renew(Operator **created, Backend *backend, Pool *pool, const Syste
  * operator_of_system; if there are no stored entries, it must outlive this one. */
 int operator_scaled(Operator **created, Backend *backend, Pool *pool, Precision precision,
                     const System *system, const double *scale, const Operator *exact);
-
-/* As BackendOps has them, but b is not y. */
-void operator_multiply(Backend *, const Operator *, double a, Vector *x, const Vector *b,
-                       Vector *y);
-void operator_multiply_dot(Backend *, const Operator *, Vector *p, Vector *q);
-void operator_relax(Backend *, const Operator *, const Diagonal *, double step, const Vector *b,
-                    Vector *x, Vector *y);
 
 #endif

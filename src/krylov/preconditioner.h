@@ -7,8 +7,8 @@
 /* An implementation's own struct begins with this. */
 typedef struct Preconditioner Preconditioner;
 struct Preconditioner {
-    /* Collective. z = B r, for vectors of doubles; z may be r. `norm` is roughly that of r, and
-     * keeps floats in their range. */
+    /* Collective. z = B r, in the precision of the operator; z may be r. `norm` is roughly that of
+     * r, and keeps floats in their range. */
     void (*apply)(Preconditioner *, double norm, const Vector *r, Vector *z);
     /* Local. The same B for batches, which shares all but its work vectors. NULL if there is none.
      */

@@ -1,9 +1,9 @@
 #include "solve/dynamics.h"
 
-#include "amg/eigenvalue.h"
 #include "backend/operator.h"
 #include "base/subnormals.h"
 #include "element/inspection.h"
+#include "krylov/eigenvalue.h"
 
 #include <math.h>
 #include <string.h>
@@ -81,20 +81,26 @@ static int find_masses(Dynamics *d, const double *masses, double *inverse)
     return SAAMG_OK;
 }
 
+typedef struct InverseMass {
+    Preconditioner preconditioner;
+    const Dynamics *dynamics;
+} InverseMass;
+
+static void accelerate(Preconditioner *preconditioner, double norm, const Vector *f, Vector *a)
+{
+    const Dynamics *d = ((InverseMass *)preconditioner)->dynamics;
+    (void)norm;
+    d->backend->ops->convert(d->backend, 1, d->inverse_mass, f, a);
+}
+
 static int find_stable_step(Dynamics *d, const double *inverse_mass)
 {
-    SCOPED Pool scratch = {d->pool.env};
-    const Matrix *a = &d->system->matrix;
-    int b = a->rows.block;
-    double *blocks, frequency_squared;
-    Inverse m = {0};
-    TRY(NEW_ZEROED(&scratch, blocks, dofs_of(d) * b));
-    for (int64_t dof = 0; dof < dofs_of(d); dof++)
-        blocks[dof * b + dof % b] = inverse_mass[dof];
-    TRY(d->backend->ops->diagonal(d->backend, &scratch, DOUBLE, b, a->rows.nodes, blocks,
-                                  (Scaling){0}, &m.blocks));
-    Equation e = {d->backend, d->k, .b = d->inner, .x = d->u, .r = d->v, .spare = d->work};
-    TRY(largest_eigenvalue(&frequency_squared, &e, &a->layout, &m, inverse_mass, LANCZOS_STEPS));
+    InverseMass m = {{accelerate}, d};
+    Pencil pencil = {d->backend,        d->k,
+                     &m.preconditioner, &d->system->matrix.layout,
+                     inverse_mass,      {d->v, d->work, d->inner, d->u}};
+    double frequency_squared;
+    TRY(largest_eigenvalue(&frequency_squared, &pencil, LANCZOS_STEPS));
     d->stable_step = 2 / sqrt(MARGIN * frequency_squared);
     return SAAMG_OK;
 }

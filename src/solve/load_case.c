@@ -1,9 +1,9 @@
 #include "solve/load_case.h"
 
 #include "base/idmap.h"
+#include "krylov/relaxation.h"
 #include "solve/free_motions.h"
 #include "solve/recovery.h"
-#include "solve/relaxation.h"
 
 #include <float.h>
 #include <math.h>
@@ -58,7 +58,7 @@ static int iterate(LoadCase *c)
     Pcg *pcg = &c->solver->pcg;
     Progress progress;
     if (c->solver->setup.options.method == METHOD_RELAXATION && !c->goal.is_resumed)
-        TRY(relaxation_solve(&progress, pcg, &system->matrix.layout, c->goal));
+        TRY(relaxation_solve(&progress, pcg, &system->matrix, c->goal));
     else
         progress = pcg_solve(pcg, c->goal);
     TRY(comm_agree(system->comm));

@@ -2,8 +2,8 @@
 #ifndef SOLVE_SOLVER_H
 #define SOLVE_SOLVER_H
 
+#include "krylov/batch.h"
 #include "matrix/contrast.h"
-#include "solve/batch.h"
 #include "solve/setup.h"
 
 typedef struct Solver Solver;

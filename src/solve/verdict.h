@@ -2,9 +2,9 @@
 #ifndef SOLVE_VERDICT_H
 #define SOLVE_VERDICT_H
 
+#include "krylov/pcg.h"
 #include "matrix/contrast.h"
 #include "matrix/loose_body.h"
-#include "solve/pcg.h"
 
 /* No residual above this share of the load is put down to rounding. */
 #define ROUNDING_CEILING 1e-3

@@ -27,7 +27,7 @@ static Vector *perform(Solver *solver, int index, Operation operation)
     Backend *backend = solver->setup.backend;
     const BackendOps *ops = backend->ops;
     Pcg *cg = &solver->pcg;
-    Level *level = &cg->cycle->level[index];
+    Level *level = &solver->setup.hierarchy.cycle.level[index];
     Equation *e = &level->equation;
     switch (operation) {
     case COPY:
@@ -45,9 +45,9 @@ static Vector *perform(Solver *solver, int index, Operation operation)
                       cg->p);
         return cg->p;
     case NARROW:
-        return ops->convert(backend, 2, cg->cycle->scale, cg->r, e->b), e->b;
+        return ops->convert(backend, 2, solver->setup.hierarchy.cycle.scale, cg->r, e->b), e->b;
     case WIDEN:
-        return ops->convert(backend, 2, cg->cycle->scale, e->x, cg->q), cg->q;
+        return ops->convert(backend, 2, solver->setup.hierarchy.cycle.scale, e->x, cg->q), cg->q;
     case SCALE:
         return ops->scale(backend, level->jacobi.blocks, 0.5, e->b, e->r), e->r;
     case RESIDUAL:
@@ -55,24 +55,24 @@ static Vector *perform(Solver *solver, int index, Operation operation)
     case RELAX:
         return operator_relax(backend, e->a, level->jacobi.blocks, 0.5, e->b, e->x, e->r), e->r;
     case RESTRICT:
-        ops->multiply_transposed(backend, level->p, e->r, level[1].equation.b);
+        operator_multiply_transposed(backend, level->p, e->r, level[1].equation.b);
         return level[1].equation.b;
     default:
-        return ops->multiply(backend, level->p, 1, level[1].equation.x, e->r, e->r), e->r;
+        return operator_multiply(backend, level->p, 1, level[1].equation.x, e->r, e->r), e->r;
     }
 }
 
 /* The levels that an operation is tried on: from the finest, up to this one. */
 static int levels_of(const Solver *solver, Operation operation)
 {
-    return operation < SCALE ? 1 : solver->pcg.cycle->levels - 1;
+    return operation < SCALE ? 1 : solver->setup.hierarchy.cycle.levels - 1;
 }
 
 /* A level of thin walls relaxes with products instead. */
 static bool is_used(const Solver *solver, int index, Operation operation)
 {
     return (operation != SCALE && operation != RELAX) ||
-           solver->pcg.cycle->level[index].jacobi.blocks;
+           solver->setup.hierarchy.cycle.level[index].jacobi.blocks;
 }
 
 /* ---- Results ---- */
@@ -92,11 +92,17 @@ static double *outcome(Solver *solver, int index, Operation operation, int *leng
     SCOPED Pool pool = {solver->setup.pool.env};
     Backend *backend = solver->setup.backend;
     Pcg *cg = &solver->pcg;
-    Equation *e = &cg->cycle->level[index].equation;
+    Equation *e = &solver->setup.hierarchy.cycle.level[index].equation;
     Vector *inputs[] = {
-        cg->f, cg->u, cg->r,
-        cg->p, cg->q, e->b,
-        e->x,  e->r,  operation == PROLONG ? cg->cycle->level[index + 1].equation.x : e->x};
+        cg->f,
+        cg->u,
+        cg->r,
+        cg->p,
+        cg->q,
+        e->b,
+        e->x,
+        e->r,
+        operation == PROLONG ? solver->setup.hierarchy.cycle.level[index + 1].equation.x : e->x};
     Prng prng = {1 + (uint64_t)world.rank};
     for (int k = 0; k < LENGTH(inputs); k++)
         fill(backend, &prng, inputs[k]);
@@ -286,7 +292,7 @@ static double time_operation(Solver *solver, int index, Operation operation)
 static double bytes_of(const Solver *solver, int index, Operation operation)
 {
     const LevelStatistics *figures = &solver->setup.statistics.level[index];
-    const Level *level = &solver->pcg.cycle->level[index];
+    const Level *level = &solver->setup.hierarchy.cycle.level[index];
     double n = figures->unknowns, b = figures->block, entries = figures->nonzeros;
     double real = level->equation.x->precision == DOUBLE ? 8 : 4, indices = 4 * entries / (b * b);
     if (operation == RESTRICT || operation == PROLONG) {
@@ -340,7 +346,7 @@ double kernels_time(saamg_solver *handle)
     Solver *solver = solver_inside(handle);
     if (solver->setup.system->comm->threads > 1)
         return 0;
-    if (solver->pcg.a->is_action) {
+    if (!solver->pcg.a->ops->has_entries) {
         double seconds = time_operation(solver, 0, PRODUCT_DOT);
         SAY("    product by elements: %.0f us, %.0f M unknowns/s\n", 1e6 * seconds,
             1e-6 * solver->setup.statistics.unknowns / seconds);

@@ -13,7 +13,7 @@ static void synchronize(const Solver *solver)
 {
     double scalars[SCALAR_COUNT];
     Backend *backend = solver->setup.backend;
-    const Cycle *cycle = solver->pcg.cycle;
+    const Cycle *cycle = &solver->setup.hierarchy.cycle;
     backend_dot(backend, cycle->level[cycle->levels - 1].equation.spare,
                 cycle->level[cycle->levels - 1].equation.spare);
     backend->ops->read_scalars(backend, scalars);
@@ -64,7 +64,7 @@ static void time_level(Solver *solver, int index, bool on_cpu, double bandwidth)
     Backend *backend = solver->setup.backend;
     const BackendOps *ops = backend->ops;
     const LevelStatistics *figures = &solver->setup.statistics.level[index];
-    Level *level = &solver->pcg.cycle->level[index];
+    Level *level = &solver->setup.hierarchy.cycle.level[index];
     Equation *e = &level->equation;
     double n = figures->unknowns, b = figures->block, seconds;
     double stored = on_cpu ? (figures->nonzeros + n * b) / 2 : figures->nonzeros;
@@ -73,7 +73,7 @@ static void time_level(Solver *solver, int index, bool on_cpu, double bandwidth)
     SAY("  level %d %9.0f", index, n);
     if (index == 0) {
         TIME(seconds, solver,
-             ops->multiply(backend, solver->pcg.a, 1, solver->pcg.p, NULL, solver->pcg.q));
+             operator_multiply(backend, solver->pcg.a, 1, solver->pcg.p, NULL, solver->pcg.q));
         show_rate("double product", seconds, 8 * (stored + 2 * n) + indices, bandwidth);
         SAY("\n%19s", "");
     }
@@ -86,17 +86,19 @@ static void time_level(Solver *solver, int index, bool on_cpu, double bandwidth)
              ops->sweep_backward(backend, e->a, s->inverse.blocks, s->weight, e->b, e->x, e->r));
         show_rate("backward", seconds, matrix + 3 * real * n, bandwidth);
     } else {
-        TIME(seconds, solver, ops->multiply(backend, e->a, -1, e->x, e->b, e->r));
+        TIME(seconds, solver, operator_multiply(backend, e->a, -1, e->x, e->b, e->r));
         show_rate("residual", seconds, matrix + 3 * real * n, bandwidth);
-        TIME(seconds, solver, ops->relax(backend, e->a, level->jacobi.blocks, 1, e->b, e->x, e->r));
+        TIME(seconds, solver,
+             operator_relax(backend, e->a, level->jacobi.blocks, 1, e->b, e->x, e->r));
         show_rate("relax", seconds, matrix + (3 + (b + 1) / 2) * real * n, bandwidth);
     }
     const Bsr *p = &solver->setup.hierarchy.coarsening[index].p.extended;
     double blocks = team_sum(&world, (double)p->start[e->a->rows]);
     double transfer = blocks * (real * p->height * p->width + 4) + real * figures[1].unknowns;
-    TIME(seconds, solver, ops->multiply_transposed(backend, level->p, e->r, level[1].equation.b));
+    TIME(seconds, solver,
+         operator_multiply_transposed(backend, level->p, e->r, level[1].equation.b));
     show_rate("restrict", seconds, transfer + real * n, bandwidth);
-    TIME(seconds, solver, ops->multiply(backend, level->p, 1, level[1].equation.x, e->r, e->r));
+    TIME(seconds, solver, operator_multiply(backend, level->p, 1, level[1].equation.x, e->r, e->r));
     show_rate("prolong", seconds, transfer + 2 * real * n, bandwidth);
     SAY("\n");
 }

@@ -283,6 +283,14 @@ static void solve_triangles(Backend *backend, const Operator *l, const Diagonal 
     kernels_for(backend, x)->solve_triangles(&((const CpuOperator *)l)->rows, blocks(m), data(x));
 }
 
+const OperatorOps cpu_operator_ops = {
+    .has_entries = true,
+    .multiply = multiply,
+    .multiply_transposed = multiply_transposed,
+    .multiply_dot = multiply_dot,
+    .relax = relax,
+};
+
 static const BackendOps cpu_ops = {
     .vector = cpu_vector,
     .symmetric = cpu_symmetric,
@@ -296,11 +304,7 @@ static const BackendOps cpu_ops = {
     .dot = dot,
     .largest = largest,
     .read_scalars = read_scalars,
-    .multiply = multiply,
-    .multiply_transposed = multiply_transposed,
     .scale = scale,
-    .relax = relax,
-    .multiply_dot = multiply_dot,
     .advance = advance,
     .update_direction = update_direction,
     .element_forces = element_forces,

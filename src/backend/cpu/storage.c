@@ -56,7 +56,8 @@ static int create_operator(Pool *pool, Precision precision, Rows rows, const Hal
                            CpuOperator **created)
 {
     TRY(NEW(pool, *created, 1));
-    **created = (CpuOperator){{precision, rows.height, rows.width, rows.count}, .rows = rows};
+    **created = (CpuOperator){{precision, rows.height, rows.width, rows.count, &cpu_operator_ops},
+                              .rows = rows};
     return create_exchange(&(*created)->exchange, pool, halo,
                            (Vector){precision, rows.width, .is_batch = true});
 }

@@ -3,6 +3,7 @@
 #define BACKEND_CPU_STORAGE_H
 
 #include "backend/cpu/kernels.h"
+#include "backend/operator.h"
 
 typedef struct Cpu {
     Backend backend;
@@ -39,6 +40,8 @@ typedef struct CpuOperator {
     Rows border; /* its rows that have ghosts */
     Exchange exchange;
 } CpuOperator;
+
+extern const OperatorOps cpu_operator_ops;
 
 static inline const Kernels *kernels(Backend *backend, Precision precision)
 {

@@ -48,6 +48,7 @@ static int split_by_columns(Split *split, Opencl *cl, Pool *pool, Variant varian
 int operator_start(DeviceOperator **created, Opencl *cl, Pool *pool, Operator op, const Halo *halo)
 {
     TRY(NEW_ZEROED(pool, *created, 1));
+    op.ops = &device_operator_ops;
     (*created)->op = op;
     return exchange_create(&(*created)->exchange, cl, pool, halo, op.precision, op.width);
 }
@@ -223,13 +224,13 @@ static void apply(Backend *backend, const Operator *op, Product product)
     sell_multiply(&a->rows.border, cl, &product);
 }
 
-void matrix_product(Backend *backend, const Operator *op, double a, Vector *x, const Vector *b,
-                    Vector *y)
+static void multiply(Backend *backend, const Operator *op, double a, Vector *x, const Vector *b,
+                     Vector *y)
 {
     apply(backend, op, (Product){.x = memory_of(x), .b = memory_of(b), .y = memory_of(y), .a = a});
 }
 
-void matrix_product_dot(Backend *backend, const Operator *op, Vector *p, Vector *q)
+static void multiply_dot(Backend *backend, const Operator *op, Vector *p, Vector *q)
 {
     Opencl *cl = (Opencl *)backend;
     const DeviceOperator *a = (const DeviceOperator *)op;
@@ -238,7 +239,7 @@ void matrix_product_dot(Backend *backend, const Operator *op, Vector *p, Vector 
     finish_sum(cl, p, a->partial, groups_of(&a->rows, cl), PQ);
 }
 
-void matrix_relax(Backend *backend, const Operator *op, const Diagonal *m, double step,
+static void relax(Backend *backend, const Operator *op, const Diagonal *m, double step,
                   const Vector *b, Vector *x, Vector *y)
 {
     apply(backend, op,
@@ -246,7 +247,7 @@ void matrix_relax(Backend *backend, const Operator *op, const Diagonal *m, doubl
                     memory_of(y), -1, step, m->nodes});
 }
 
-void matrix_product_transposed(Backend *backend, const Operator *op, const Vector *x, Vector *y)
+static void multiply_transposed(Backend *backend, const Operator *op, const Vector *x, Vector *y)
 {
     Opencl *cl = (Opencl *)backend;
     const DeviceOperator *a = (const DeviceOperator *)op;
@@ -257,6 +258,14 @@ void matrix_product_transposed(Backend *backend, const Operator *op, const Vecto
     sell_multiply(&a->transposed.inner, cl, &product);
     exchange_finish_add(&a->exchange, cl, started, product.y);
 }
+
+const OperatorOps device_operator_ops = {
+    .has_entries = true,
+    .multiply = multiply,
+    .multiply_transposed = multiply_transposed,
+    .multiply_dot = multiply_dot,
+    .relax = relax,
+};
 
 void diagonal_scale(Backend *backend, const Diagonal *diagonal, double a, const Vector *x,
                     Vector *y)

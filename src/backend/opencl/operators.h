@@ -4,6 +4,7 @@
 
 #include "backend/opencl/exchange.h"
 #include "backend/opencl/sell.h"
+#include "backend/operator.h"
 
 /* What needs no ghosts is kept apart, to be multiplied while they travel. */
 typedef struct Split {
@@ -18,6 +19,8 @@ typedef struct DeviceOperator {
     Exchange exchange;
     cl_mem partial; /* the groups' shares of p·q, if CG can solve with it */
 } DeviceOperator;
+
+extern const OperatorOps device_operator_ops;
 
 typedef struct DeviceDiagonal {
     Diagonal diagonal;
@@ -46,11 +49,6 @@ int general_upload(Backend *, Pool *, Precision, const Bsr *, const Halo *, Scal
 int diagonal_upload(Backend *, Pool *, Precision, int block, int32_t nodes, const double *blocks,
                     Scaling, Diagonal **);
 
-void matrix_product(Backend *, const Operator *, double a, Vector *x, const Vector *b, Vector *y);
-void matrix_product_transposed(Backend *, const Operator *, const Vector *x, Vector *y);
-void matrix_product_dot(Backend *, const Operator *, Vector *p, Vector *q);
-void matrix_relax(Backend *, const Operator *, const Diagonal *, double step, const Vector *b,
-                  Vector *x, Vector *y);
 void diagonal_scale(Backend *, const Diagonal *, double a, const Vector *x, Vector *y);
 
 #endif

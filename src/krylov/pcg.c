@@ -1,4 +1,4 @@
-#include "solve/pcg.h"
+#include "krylov/pcg.h"
 
 #include <math.h>
 

@@ -1,10 +1,11 @@
-#include "solve/batch.h"
+#include "krylov/batch.h"
 
 #include <math.h>
 
 bool batch_is_possible(const Pcg *plain)
 {
-    return plain->preconditioner->widen && !plain->monitor.is_on_some_rank && !plain->a->is_action;
+    return plain->preconditioner->widen && !plain->monitor.is_on_some_rank &&
+           plain->a->ops->has_entries;
 }
 
 int batch_create(Batch **batch, Pool *pool, const Pcg *plain)

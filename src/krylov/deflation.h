@@ -4,8 +4,8 @@
  * a little out of balance. With D the diagonal of K and Xᵀ D X = I, the iteration keeps to Xᵀ D u =
  * 0 and ignores residuals along D X. Those constraints act as just enough supports, so they carry
  * no force under a balanced load even if X is known only roughly. */
-#ifndef SOLVE_DEFLATION_H
-#define SOLVE_DEFLATION_H
+#ifndef KRYLOV_DEFLATION_H
+#define KRYLOV_DEFLATION_H
 
 #include "backend/backend.h"
 

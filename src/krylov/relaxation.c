@@ -1,10 +1,11 @@
-#include "solve/relaxation.h"
+#include "krylov/relaxation.h"
 
-#include "amg/cycle.h"
-#include "amg/eigenvalue.h"
+#include "krylov/eigenvalue.h"
+#include "sparse/cholesky.h"
 
 #include <math.h>
 
+/* After this many Lanczos steps, the largest eigenvalue is within the margin of its estimate. */
 enum { LANCZOS_STEPS = 20 };
 #define MARGIN 1.1
 
@@ -62,11 +63,29 @@ static Ending relax(Pcg *pcg, const Goal *goal, double high, Progress *progress)
     return MET_TARGET;
 }
 
-int relaxation_solve(Progress *progress, Pcg *pcg, const Layout *nodes, Goal goal)
+/* It spares f, and u, which may hold a guess. */
+static int find_radius(double *radius, const Pcg *pcg, const Matrix *matrix)
 {
-    const Level *level = ((Cycle *)pcg->preconditioner)->level;
+    Backend *backend = pcg->backend;
+    SCOPED Pool scratch = {backend->comm->env};
+    int b = matrix->rows.block;
+    int64_t dofs = (int64_t)matrix->rows.nodes * b;
+    double *inverse;
+    TRY(NEW(&scratch, inverse, dofs));
+    for (int64_t dof = 0; dof < dofs; dof++)
+        inverse[dof] = 1 / matrix_diagonal(matrix, dof);
+    Pencil pencil = {backend,         pcg->a,  pcg->preconditioner,
+                     &matrix->layout, inverse, {NULL, pcg->r, pcg->q, pcg->p}};
+    TRY(backend->ops->vector(backend, &scratch, DOUBLE, b, matrix->rows.nodes, 0, &pencil.work[0]));
+    TRY(largest_eigenvalue(radius, &pencil, LANCZOS_STEPS));
+    *radius = fmax(*radius, 1); /* as the trace of D⁻¹ K shows */
+    return SAAMG_OK;
+}
+
+int relaxation_solve(Progress *progress, Pcg *pcg, const Matrix *matrix, Goal goal)
+{
     double largest;
-    TRY(jacobi_radius(&largest, &level->equation, nodes, &level->jacobi, LANCZOS_STEPS));
+    TRY(find_radius(&largest, pcg, matrix));
     *progress = pcg_start(pcg, &goal);
     if (progress->ending != WAS_STOPPED)
         progress->ending = relax(pcg, &goal, MARGIN * largest, progress);

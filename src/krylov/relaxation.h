@@ -7,12 +7,13 @@
  * far: while it is too high, the slowest mode lags behind the rest and brings it down.
  *
  * A motion at rest need not be accurate, so conjugate gradients judge it, and finish it if not. */
-#ifndef SOLVE_RELAXATION_H
-#define SOLVE_RELAXATION_H
+#ifndef KRYLOV_RELAXATION_H
+#define KRYLOV_RELAXATION_H
 
-#include "solve/pcg.h"
+#include "krylov/pcg.h"
 
-/* Collective. Works on the vectors of `pcg`, whose cycle is the inverse block diagonal. */
-int relaxation_solve(Progress *progress, Pcg *pcg, const Layout *nodes, Goal goal);
+/* Collective. Works on the vectors of `pcg`, whose preconditioner is the inverse block diagonal of
+ * `matrix`. */
+int relaxation_solve(Progress *progress, Pcg *pcg, const Matrix *matrix, Goal goal);
 
 #endif

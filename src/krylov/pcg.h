@@ -1,15 +1,15 @@
-/* Preconditioned conjugate gradients, wholly on the backend.
+/* Preconditioned conjugate gradients (Hestenes and Stiefel 1952), wholly on the backend.
  *
  * A solve is done when both the residual and the error are small. The error is K⁻¹ r = (B K)⁻¹ z
  * for z = B r, so it is estimated as ‖z‖∞ times the trace of the inverse of CG's Lanczos matrix,
  * which is a little above one over the least eigenvalue of B K that the iteration has met. */
-#ifndef SOLVE_PCG_H
-#define SOLVE_PCG_H
+#ifndef KRYLOV_PCG_H
+#define KRYLOV_PCG_H
 
 #include "backend/operator.h"
+#include "krylov/deflation.h"
+#include "krylov/lanczos.h"
 #include "krylov/preconditioner.h"
-#include "solve/deflation.h"
-#include "sparse/lanczos.h"
 
 /* A direction is flat if its energy is below this share of what the preconditioner expects. */
 #define FLAT 1e-14

@@ -1,4 +1,4 @@
-#include "sparse/lanczos.h"
+#include "krylov/lanczos.h"
 
 #include <float.h>
 #include <math.h>

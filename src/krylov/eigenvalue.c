@@ -1,9 +1,9 @@
-/* Lanczos's own recurrence. That of conjugate gradients divides by the energy of a motion, and an
- * unsupported body has motions without any. */
-#include "amg/eigenvalue.h"
+/* The three-term recurrence of Lanczos (1950). That of conjugate gradients divides by the energy of
+ * a motion, and an unsupported body has motions without any. */
+#include "krylov/eigenvalue.h"
 
 #include "base/idmap.h"
-#include "sparse/lanczos.h"
+#include "krylov/lanczos.h"
 
 #include <math.h>
 
@@ -25,22 +25,23 @@ static int put_noise(Backend *backend, const Layout *nodes, const double *diagon
     return SAAMG_OK;
 }
 
-int largest_eigenvalue(double *largest, const Equation *e, const Layout *nodes, const Inverse *m,
-                       const double *diagonal, int steps)
+int largest_eigenvalue(double *largest, const Pencil *pencil, int steps)
 {
-    Backend *backend = e->backend;
-    Vector *force = e->r, *older = e->spare, *next = e->b, *motion = e->x;
-    TRY(put_noise(backend, nodes, diagonal, force));
+    Backend *backend = pencil->backend;
+    Vector *force = pencil->work[0], *older = pencil->work[1], *next = pencil->work[2];
+    Vector *motion = pencil->work[3];
+    TRY(put_noise(backend, pencil->nodes, pencil->diagonal, force));
     TRY(comm_agree(backend->comm));
+    double size = pencil->diagonal ? sqrt(backend_dot(backend, force, force)) : 1;
 
     Lanczos t = {0};
     double older_norm = 0, quotient = 0;
     for (; t.steps < steps; t.steps++) {
-        inverse_apply(m, backend, 1, force, motion);
+        pencil->b->apply(pencil->b, size, force, motion);
         double norm = sqrt(backend_dot(backend, force, motion));
         if (!(norm > EXHAUSTED * fabs(quotient)))
             break;
-        operator_multiply(backend, e->a, 1 / norm, motion, NULL, next);
+        operator_multiply(backend, pencil->a, 1 / norm, motion, NULL, next);
         if (t.steps > 0)
             backend->ops->axpby(backend, -norm / older_norm, older, 1, next);
         quotient = t.diagonal[t.steps] = backend_dot(backend, motion, next) / norm;
@@ -52,12 +53,4 @@ int largest_eigenvalue(double *largest, const Equation *e, const Layout *nodes, 
     }
     *largest = t.steps > 0 ? lanczos_largest(&t) : 0;
     return comm_agree(backend->comm);
-}
-
-int jacobi_radius(double *radius, const Equation *e, const Layout *nodes, const Inverse *jacobi,
-                  int steps)
-{
-    TRY(largest_eigenvalue(radius, e, nodes, jacobi, NULL, steps));
-    *radius = fmax(*radius, 1);
-    return SAAMG_OK;
 }

@@ -1,4 +1,4 @@
-#include "solve/deflation.h"
+#include "krylov/deflation.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The tridiagonal matrix that the coefficients of a run of conjugate gradients define. Its extreme
  * eigenvalues approach those of the preconditioned operator from inside. */
-#ifndef SPARSE_LANCZOS_H
-#define SPARSE_LANCZOS_H
+#ifndef KRYLOV_LANCZOS_H
+#define KRYLOV_LANCZOS_H
 
 enum { LANCZOS_ROOM = 512 };
 

@@ -1,9 +1,9 @@
 /* The first run of conjugate gradients for several load cases at once. It gives each case a head
  * start and no verdict: the solve of a single case goes on from there. */
-#ifndef SOLVE_BATCH_H
-#define SOLVE_BATCH_H
+#ifndef KRYLOV_BATCH_H
+#define KRYLOV_BATCH_H
 
-#include "solve/pcg.h"
+#include "krylov/pcg.h"
 
 /* An iteration of a batch costs as much as two or three single ones. */
 enum { FEWEST_LANES = 3 };

@@ -1,0 +1,86 @@
+#include "backend/matrix_free.h"
+
+#include <math.h>
+
+/* f = K u, always in doubles and on vectors of its own. */
+typedef struct Forces {
+    void (*compute)(Backend *, const struct Forces *);
+    Vector *u, *f;
+    Elements *elements; /* of a mesh */
+    const MatrixFree *callback;
+    double *host_u, *host_f; /* of a callback */
+} Forces;
+
+typedef struct MatrixFreeOperator {
+    Operator op;
+    Forces forces;
+    Vector *scale;
+} MatrixFreeOperator;
+
+static void compute_by_elements(Backend *backend, const Forces *forces)
+{
+    backend->ops->element_forces(backend, forces->elements, forces->u, forces->f);
+}
+
+/* All ranks learn of a failure here, and poison the iteration together. */
+static void compute_by_callback(Backend *backend, const Forces *forces)
+{
+    backend->ops->get(backend, forces->u, forces->host_u);
+    if (comm_agree(backend->comm) == SAAMG_OK)
+        forces->callback->apply(forces->callback, forces->host_u, forces->host_f);
+    if (comm_agree(backend->comm) != SAAMG_OK)
+        for (int64_t k = 0; k < (int64_t)forces->f->nodes * forces->f->block; k++)
+            forces->host_f[k] = NAN;
+    backend->ops->put(backend, forces->host_f, forces->f);
+}
+
+static int create_forces(Forces *forces, Backend *backend, Pool *pool, const Matrix *a)
+{
+    const Mesh *mesh = a->matrix_free->mesh;
+    int b = a->rows.block;
+    int32_t nodes = a->rows.nodes, ghosts = mesh ? mesh->halo->ghosts : 0;
+    *forces =
+        (Forces){mesh ? compute_by_elements : compute_by_callback, .callback = a->matrix_free};
+    TRY(backend->ops->vector(backend, pool, DOUBLE, b, nodes, ghosts, &forces->u));
+    TRY(backend->ops->vector(backend, pool, DOUBLE, b, nodes, ghosts, &forces->f));
+    if (mesh)
+        return backend->ops->elements(backend, pool, mesh, &forces->elements);
+    TRY(NEW_ZEROED(pool, forces->host_u, (int64_t)nodes * b));
+    return NEW(pool, forces->host_f, (int64_t)nodes * b);
+}
+
+static void multiply(Backend *backend, const Operator *op, double a, Vector *x, const Vector *b,
+                     Vector *y)
+{
+    const MatrixFreeOperator *k = (const MatrixFreeOperator *)op;
+    backend->ops->convert(backend, 1, k->scale, x, k->forces.u);
+    k->forces.compute(backend, &k->forces);
+    backend->ops->convert(backend, a, k->scale, k->forces.f, y);
+    if (b)
+        backend->ops->axpby(backend, 1, b, 1, y);
+}
+
+static const OperatorOps matrix_free_ops = {.multiply = multiply};
+
+int matrix_free_operator(Operator **created, Backend *backend, Pool *pool, Precision precision,
+                         const System *system, const double *scale, const Operator *exact)
+{
+    SCOPED Pool scratch = {pool->env};
+    const Symmetric *rows = &system->matrix.rows;
+    int64_t dofs = (int64_t)rows->nodes * rows->block;
+    MatrixFreeOperator *k;
+    double *masked;
+    TRY(NEW_ZEROED(pool, k, 1));
+    k->op = (Operator){precision, rows->block, rows->block, rows->nodes, &matrix_free_ops};
+    *created = &k->op;
+    if (exact)
+        k->forces = ((const MatrixFreeOperator *)exact)->forces;
+    else
+        TRY(create_forces(&k->forces, backend, pool, &system->matrix));
+    TRY(NEW(&scratch, masked, dofs));
+    for (int64_t dof = 0; dof < dofs; dof++)
+        masked[dof] = system->supports.held[dof] ? 0 : scale ? scale[dof] : 1;
+    TRY(backend->ops->vector(backend, pool, precision, rows->block, rows->nodes, 0, &k->scale));
+    backend->ops->put(backend, masked, k->scale);
+    return SAAMG_OK;
+}
