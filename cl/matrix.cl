@@ -1,4 +1,4 @@
-/* Filling matrices in slices, and their products. */
+/* Filling matrices in slices, and their products with plain vectors or panels. */
 
 /* Which stored blocks stand for their transposes. */
 enum { MIRROR_NONE, MIRROR_UPPER, MIRROR_ALL };
@@ -118,7 +118,7 @@ KERNEL round_copy(int lanes, global const Slice *slices, global const int *rows,
 }
 
 void sum_lane(Slice slice, global const int *restrict columns, global const Real *restrict values,
-              global const Real *restrict x, global const Real *restrict x_factor, Real *sum)
+              global const Reals *restrict x, global const Real *restrict x_factor, Reals *sum)
 {
     columns += first_entry(slice, 1);
     values += first_entry(slice, AREA);
@@ -127,7 +127,7 @@ void sum_lane(Slice slice, global const int *restrict columns, global const Real
     for (int step = 0; step < slice.y; step++, columns += LANES, values += AREA * LANES) {
         long node = (long)*columns * WIDTH;
         UNROLLED_FOR (int q = 0; q < WIDTH; q++) {
-            Real entry = x_factor ? x[node + q] * x_factor[node + q] : x[node + q];
+            Reals entry = x_factor ? x[node + q] * x_factor[node + q] : x[node + q];
             UNROLLED_FOR (int p = 0; p < HEIGHT; p++)
                 sum[p] += values[(p * WIDTH + q) * LANES] * entry;
         }
@@ -136,11 +136,11 @@ void sum_lane(Slice slice, global const int *restrict columns, global const Real
 
 /* Row i of y = base + step M t. M has the lower triangles of its blocks, an entry of all `nodes` at
  * a time. Without it y = base + t; and base may be NULL too. */
-void store_row(long i, const Real *t, global const Real *m, int nodes, double step,
-               global const Real *base, global Real *y)
+void store_row(long i, const Reals *t, global const Real *m, int nodes, double step,
+               global const Reals *base, global Reals *y)
 {
     UNROLLED_FOR (int p = 0; p < HEIGHT; p++) {
-        Real value = t[p];
+        Reals value = t[p];
         if (m) {
             value = 0;
             UNROLLED_FOR (int q = 0; q < HEIGHT; q++)
@@ -151,14 +151,14 @@ void store_row(long i, const Real *t, global const Real *m, int nodes, double st
     }
 }
 
-void finish_row(long i, Real *sum, global const Real *y_factor, double a, global const Real *b,
-                global const Real *m, int nodes, double step, global const Real *base,
-                global Real *y)
+void finish_row(long i, Reals *sum, global const Real *y_factor, double a, global const Reals *b,
+                global const Real *m, int nodes, double step, global const Reals *base,
+                global Reals *y)
 {
     UNROLLED_FOR (int p = 0; p < HEIGHT; p++) {
         if (y_factor)
             sum[p] *= y_factor[i * HEIGHT + p];
-        sum[p] = (Real)a * sum[p] + (b ? b[i * HEIGHT + p] : 0);
+        sum[p] = (Real)a * sum[p] + (b ? b[i * HEIGHT + p] : (Reals)0);
     }
     store_row(i, sum, m, nodes, step, base, y);
 }
@@ -168,14 +168,14 @@ void finish_row(long i, Real *sum, global const Real *y_factor, double a, global
 KERNEL product(int lanes, global const Slice *restrict slices, global const int *restrict rows,
                global const int *restrict columns, global const Real *restrict values,
                global const Real *restrict x_factor, global const Real *restrict y_factor,
-               global const Real *restrict x, double a, global const Real *b,
-               global const Real *restrict m, int nodes, double step, global const Real *base,
-               global Real *y)
+               global const Reals *restrict x, double a, global const Reals *b,
+               global const Real *restrict m, int nodes, double step, global const Reals *base,
+               global Reals *y)
 {
     size_t item = get_global_id(0);
     if (item >= lanes || rows[item] < 0)
         return;
-    Real sum[HEIGHT];
+    Reals sum[HEIGHT];
     sum_lane(slices[item / LANES], columns, values, x, x_factor, sum);
     finish_row(rows[item], sum, y_factor, a, b, m, nodes, step, base, y);
 }
@@ -185,26 +185,26 @@ KERNEL product(int lanes, global const Slice *restrict slices, global const int 
 KERNEL product_by_teams(int lanes, global const Slice *restrict slices,
                         global const int *restrict rows, global const int *restrict columns,
                         global const Real *restrict values, global const Real *restrict x_factor,
-                        global const Real *restrict y_factor, global const Real *restrict x,
-                        double a, global const Real *b, global const Real *restrict m, int nodes,
-                        double step, global const Real *base, global Real *y,
-                        global double *restrict partial, int first_partial)
+                        global const Real *restrict y_factor, global const Reals *restrict x,
+                        double a, global const Reals *b, global const Real *restrict m, int nodes,
+                        double step, global const Reals *base, global Reals *y,
+                        global Doubles *restrict partial, int first_partial)
 {
-    local Real shares[HEIGHT][GROUP];
-    local double energies[GROUP];
+    local Reals shares[HEIGHT][GROUP];
+    local Doubles energies[GROUP];
     size_t item = get_global_id(0), own = get_local_id(0);
     int row = item < lanes ? rows[item] : -1;
     if (row >= 0) {
-        Real sum[HEIGHT];
+        Reals sum[HEIGHT];
         sum_lane(slices[item / LANES], columns, values, x, x_factor, sum);
         UNROLLED_FOR (int p = 0; p < HEIGHT; p++)
             shares[p][own] = sum[p];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    double energy = 0;
+    Doubles energy = 0;
     int team = row >= 0 ? slices[item / LANES].z : 1;
     if (row >= 0 && (own & (team - 1)) == 0) {
-        Real sum[HEIGHT];
+        Reals sum[HEIGHT];
         UNROLLED_FOR (int p = 0; p < HEIGHT; p++)
             sum[p] = shares[p][own];
         for (int mate = 1; mate < team; mate++)
@@ -212,7 +212,7 @@ KERNEL product_by_teams(int lanes, global const Slice *restrict slices,
                 sum[p] += shares[p][own + mate];
         if (partial)
             UNROLLED_FOR (int p = 0; p < HEIGHT; p++)
-                energy += (double)x[(long)row * HEIGHT + p] * sum[p];
+                energy += TO_DOUBLES(x[(long)row * HEIGHT + p]) * TO_DOUBLES(sum[p]);
         finish_row(row, sum, y_factor, a, b, m, nodes, step, base, y);
     }
     if (partial)
@@ -220,13 +220,13 @@ KERNEL product_by_teams(int lanes, global const Slice *restrict slices,
 }
 
 /* y = a M x. */
-KERNEL scale(int nodes, global const Real *restrict m, double a, global const Real *x,
-             global Real *y)
+KERNEL scale(int nodes, global const Real *restrict m, double a, global const Reals *x,
+             global Reals *y)
 {
     size_t i = get_global_id(0);
     if (i >= nodes)
         return;
-    Real node[HEIGHT];
+    Reals node[HEIGHT];
     UNROLLED_FOR (int p = 0; p < HEIGHT; p++)
         node[p] = x[i * HEIGHT + p];
     store_row(i, node, m, nodes, a, 0, y);

@@ -1,5 +1,5 @@
-/* Each operation of each backend, in both precisions, against dense arithmetic. Every rank holds
- * the whole dense matrices and vectors, and checks its own rows. */
+/* Each operation of each backend, in both precisions and at several widths, against dense
+ * arithmetic. Every rank holds the whole dense matrices and vectors, and checks its own rows. */
 // ranks: 1 3
 #include "support/harness.h"
 #include "support/model.h"
@@ -8,17 +8,23 @@
 
 #include "api/handles.h"
 #include "backend/operator.h"
+#include "backend/wide.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { NODES = 64, COLUMNS = 150 };
+
+/* Plain, part of a panel, a whole one, and more. */
+static const int widths[] = {1, 3, 8, 13};
 
 typedef struct Bench {
     Pool pool;
     Backend *backend;
     const BackendOps *ops;
     Precision precision;
+    int width; /* of the vectors */
     Prng prng;
     const Matrix *matrix;
     int block, size;      /* of the whole matrix */
@@ -35,14 +41,41 @@ static double *numbers(Bench *t, int count, double low, double high)
     return x;
 }
 
-static Vector *vector(Bench *t, Precision precision, int block, const Halo *halo,
-                      const double *whole)
+static Vector *plain(Bench *t, Precision precision, int block, const Halo *halo,
+                     const double *whole)
 {
     Vector *x;
     CHECK(t->ops->vector(t->backend, &t->pool, precision, block, halo->owned, halo->ghosts, &x));
     if (whole)
         t->ops->put(t->backend, whole + halo->first * block, x);
     return x;
+}
+
+/* Most operations are linear, so one dense result serves columns that are multiples of each other.
+ */
+static double factor_of(int column)
+{
+    return (column % 2 ? -1 : 1) / (1 + column / 8.0);
+}
+
+static Vector *vector(Bench *t, Precision precision, int block, const Halo *halo,
+                      const double *whole)
+{
+    Vector *first = plain(t, precision, block, halo, whole),
+           *column = plain(t, precision, block, halo, NULL), *x;
+    CHECK(t->ops->vector_like(t->backend, &t->pool, first, t->width, &x));
+    for (int k = 0; k < t->width && whole; k++) {
+        t->ops->axpby(t->backend, factor_of(k), first, 0, column);
+        backend_copy_columns(t->backend, column, 0, 1, x, k);
+    }
+    return x;
+}
+
+static Operator *widened(Bench *t, Operator *a)
+{
+    if (t->width > 1)
+        CHECK(operator_widen(&a, t->backend, &t->pool, a));
+    return a;
 }
 
 static Vector *nodal(Bench *t, const double *whole)
@@ -53,14 +86,35 @@ static Vector *nodal(Bench *t, const double *whole)
 static void check_vector(Bench *t, const Vector *x, const Halo *halo, const double *whole)
 {
     int total = (int)team_sum(&world, x->nodes * x->block), count = x->nodes * x->block;
-    Vector *wide = vector(t, DOUBLE, x->block, halo, NULL);
-    t->ops->convert(t->backend, 1, vector(t, x->precision, x->block, halo, numbers(t, total, 1, 1)),
-                    x, wide);
+    Vector *doubles = vector(t, DOUBLE, x->block, halo, NULL),
+           *column = plain(t, DOUBLE, x->block, halo, NULL);
+    t->ops->convert(t->backend, 1, plain(t, x->precision, x->block, halo, numbers(t, total, 1, 1)),
+                    x, doubles);
     double *host = numbers(t, count, 0, 0);
-    t->ops->get(t->backend, wide, host);
-    CHECK(comm_agree(t->backend->comm));
-    CHECK_AT_MOST(reference_distance(count, host, whole + halo->first * x->block),
-                  (t->precision == DOUBLE ? 1e-13 : 2e-5) * reference_largest(total, whole));
+    for (int k = 0; k < t->width; k++) {
+        backend_copy_columns(t->backend, doubles, k, 1, column, 0);
+        t->ops->get(t->backend, column, host);
+        CHECK(comm_agree(t->backend->comm));
+        for (int i = 0; i < count; i++)
+            host[i] /= factor_of(k);
+        CHECK_AT_MOST(reference_distance(count, host, whole + halo->first * x->block),
+                      (t->precision == DOUBLE ? 1e-13 : 2e-5) * reference_largest(total, whole));
+    }
+}
+
+static void check_sums(Bench *t, const Scalars *scalars, int slot, double expected,
+                       double tolerance)
+{
+    for (int k = 0; k < t->width; k++)
+        CHECK_NEAR(slot_values(scalars, slot)[k], factor_of(k) * factor_of(k) * expected,
+                   tolerance);
+}
+
+static Scalars *slots(Bench *t, int count)
+{
+    Scalars *scalars;
+    CHECK(t->ops->scalars(t->backend, &t->pool, count, t->width, &scalars));
+    return scalars;
 }
 
 static void check_nodal(Bench *t, const Vector *x, const double *whole)
@@ -100,7 +154,7 @@ static Operator *scaled_operator(Bench *t, const Operator *exact)
     Operator *a;
     CHECK(t->ops->symmetric(t->backend, &t->pool, t->precision, t->matrix, (Scaling){scale, scale},
                             exact, &a));
-    return a;
+    return widened(t, a);
 }
 
 /* Random symmetric blocks near the identity, also as a dense matrix. */
@@ -137,11 +191,17 @@ static void check_vectors(Bench *t)
     for (int i = 0; i < t->size; i++)
         expected[i] = 3 * x[i] * y[i];
     Vector *narrow = nodal(t, NULL);
-    t->ops->convert(t->backend, 3, nodal(t, x), vector(t, DOUBLE, t->block, &t->matrix->halo, y),
-                    narrow);
+    t->ops->convert(t->backend, 3, plain(t, t->precision, t->block, &t->matrix->halo, x),
+                    vector(t, DOUBLE, t->block, &t->matrix->halo, y), narrow);
     check_nodal(t, narrow, expected);
-    CHECK_NEAR(backend_dot(t->backend, nodal(t, x), nodal(t, y)), reference_dot(t->size, x, y),
-               t->precision == DOUBLE ? 1e-12 : 1e-5);
+    Scalars *scalars = slots(t, 2);
+    t->ops->dot(t->backend, nodal(t, x), nodal(t, y), scalars, 1);
+    t->ops->read_scalars(t->backend, scalars);
+    check_sums(t, scalars, 1, reference_dot(t->size, x, y), t->precision == DOUBLE ? 1e-12 : 1e-5);
+    double *most = numbers(t, t->width, 0, 0);
+    t->ops->largest(t->backend, vector(t, DOUBLE, t->block, &t->matrix->halo, x), most);
+    for (int k = 0; k < t->width; k++)
+        CHECK_NEAR(most[k], fabs(factor_of(k)) * reference_largest(t->count, x + t->first), 1e-15);
 }
 
 static void check_symmetric(Bench *t)
@@ -167,30 +227,123 @@ static void check_symmetric(Bench *t)
     }
 }
 
-static void check_cg_steps(Bench *t)
+static void check_krylov_steps(Bench *t)
 {
+    enum { UU, RZ, PQ, RR, SLOTS };
+    Scalars *scalars = slots(t, SLOTS);
     double *p = numbers(t, t->size, -1, 1), *u = numbers(t, t->size, -1, 1);
-    double *r = numbers(t, t->size, -1, 1), *q = times(t, t->dense, 1, p, NULL), got[SCALAR_COUNT];
+    double *r = numbers(t, t->size, -1, 1), *q = times(t, t->dense, 1, p, NULL);
     Vector *vp = nodal(t, p), *vq = nodal(t, NULL), *vu = nodal(t, u), *vr = nodal(t, r);
-    t->ops->dot(t->backend, vr, vr, RZ_ODD);
-    t->ops->dot(t->backend, vu, vu, RZ_EVEN);
-    operator_multiply_dot(t->backend, scaled_operator(t, NULL), vp, vq);
-    t->ops->advance(t->backend, RZ_ODD, vp, vq, vu, vr);
-    t->ops->update_direction(t->backend, RZ_ODD, RZ_EVEN, vq, vp);
-    t->ops->read_scalars(t->backend, got);
+    t->ops->dot(t->backend, vr, vr, scalars, RZ);
+    t->ops->dot(t->backend, vu, vu, scalars, UU);
+    operator_multiply_dot(t->backend, scaled_operator(t, NULL), vp, vq, scalars, PQ);
+    t->ops->advance(t->backend, scalars, (Ratio){1, RZ, PQ}, vp, vq, vu, vr, RR);
+    t->ops->axpby_ratios(t->backend, scalars, (Ratio){-2, NO_SLOT, NO_SLOT}, vq, (Ratio){3, RZ, UU},
+                         vp);
+    t->ops->read_scalars(t->backend, scalars);
     double pq = reference_dot(t->size, p, q), rz = reference_dot(t->size, r, r);
-    double beta = rz / reference_dot(t->size, u, u);
+    double beta = 3 * rz / reference_dot(t->size, u, u);
     for (int i = 0; i < t->size; i++) {
         u[i] += rz / pq * p[i];
         r[i] -= rz / pq * q[i];
-        p[i] = q[i] + beta * p[i];
+        p[i] = -2 * q[i] + beta * p[i];
     }
-    CHECK_NEAR(got[PQ], pq, 1e-12 * pq);
-    CHECK_NEAR(got[RR], reference_dot(t->size, r, r), 1e-12 * got[RR]);
+    double rr = reference_dot(t->size, r, r);
+    check_sums(t, scalars, PQ, pq, 1e-12 * pq);
+    check_sums(t, scalars, RR, rr, 1e-12 * rr);
     check_nodal(t, vu, u);
     check_nodal(t, vr, r);
     check_nodal(t, vp, p);
 }
+
+/* ---- Columns that have nothing in common. The host has them one after another ---- */
+
+static Vector *from_columns(Bench *t, int width, const double *columns)
+{
+    Vector *column = plain(t, DOUBLE, t->block, &t->matrix->halo, NULL), *x;
+    CHECK(t->ops->vector_like(t->backend, &t->pool, column, width, &x));
+    for (int k = 0; k < width; k++) {
+        t->ops->put(t->backend, columns + k * t->size + t->first, column);
+        backend_copy_columns(t->backend, column, 0, 1, x, k);
+    }
+    return x;
+}
+
+static void check_columns(Bench *t, const Vector *x, const double *columns)
+{
+    Vector *column = plain(t, DOUBLE, t->block, &t->matrix->halo, NULL);
+    double *host = numbers(t, t->count, 0, 0);
+    for (int k = 0; k < x->width; k++) {
+        backend_copy_columns(t->backend, x, k, 1, column, 0);
+        t->ops->get(t->backend, column, host);
+        CHECK(comm_agree(t->backend->comm));
+        CHECK_AT_MOST(reference_distance(t->count, host, columns + k * t->size + t->first), 1e-13);
+    }
+}
+
+/* Each column has its own ratio. The first has none that is positive, and the last is frozen. */
+static void check_columns_that_stay(Bench *t)
+{
+    enum { PQ, RR, SLOTS };
+    int n = t->size, last = t->width - 1;
+    double *p = numbers(t, n * t->width, 0.5, 1), *q = numbers(t, n * t->width, 0.5, 1);
+    double *u = numbers(t, n * t->width, -1, 1), *r = numbers(t, n * t->width, -1, 1);
+    for (int i = 0; i < n; i++)
+        q[i] = -q[i];
+    Vector *vp = from_columns(t, t->width, p), *vq = from_columns(t, t->width, q);
+    Vector *vu = from_columns(t, t->width, u), *vr = from_columns(t, t->width, r);
+    Scalars *scalars = slots(t, SLOTS);
+    scalars->is_frozen[last] = last > 0;
+    t->ops->dot(t->backend, vp, vq, scalars, PQ);
+    Ratio alpha = {50, NO_SLOT, PQ};
+    t->ops->advance(t->backend, scalars, alpha, vp, vq, vu, vr, RR);
+    t->ops->axpby_ratios(t->backend, scalars, alpha, vq, (Ratio){0.5, NO_SLOT, NO_SLOT}, vp);
+    t->ops->read_scalars(t->backend, scalars);
+    for (int k = 0; k <= last; k++) {
+        double step = 50 / reference_dot(n, p + k * n, q + k * n);
+        for (int i = k * n; i < (k + 1) * n && !scalars->is_frozen[k]; i++) {
+            u[i] += fmax(step, 0) * p[i];
+            r[i] -= fmax(step, 0) * q[i];
+            p[i] = step * q[i] + 0.5 * p[i];
+        }
+        CHECK_NEAR(slot_values(scalars, RR)[k], reference_dot(n, r + k * n, r + k * n), 1e-11);
+    }
+    check_columns(t, vu, u);
+    check_columns(t, vr, r);
+    check_columns(t, vp, p);
+}
+
+/* X has the bench's width, and Y this one. */
+static void check_mixing(Bench *t, int width)
+{
+    int n = t->size, m = t->width;
+    double *x = numbers(t, n * m, -1, 1), *y = numbers(t, n * width, -1, 1);
+    double *c = numbers(t, m * width, -1, 1), *g = numbers(t, m * width, NAN, NAN);
+    Vector *vx = from_columns(t, m, x), *vy = from_columns(t, width, y);
+    backend_gram(t->backend, vx, vy, g);
+    for (int k = 0; k < m * width; k++)
+        CHECK_NEAR(g[k], reference_dot(n, x + k / width * n, y + k % width * n), 1e-12);
+
+    const double factors[] = {-0.5, 0};
+    for (int k = 0; k < LENGTH(factors); k++) {
+        if (factors[k] == 0)
+            vy = from_columns(t, width, numbers(t, n * width, NAN, NAN));
+        backend_block_update(t->backend, vx, c, factors[k], vy);
+        for (int at = 0; at < n * width; at++) {
+            y[at] *= factors[k];
+            for (int p = 0; p < m; p++)
+                y[at] += x[p * n + at % n] * c[p * width + at / n];
+        }
+        check_columns(t, vy, y);
+    }
+
+    int count = MAX(1, MIN(m, width) - 2), from = m - count, to = (width - count) / 2;
+    backend_copy_columns(t->backend, vx, from, count, vy, to);
+    memcpy(y + to * n, x + from * n, (size_t)(count * n) * sizeof *y);
+    check_columns(t, vy, y);
+}
+
+/* ---- General matrices and sweeps ---- */
 
 /* This rank's rows of a dense matrix, over the halo's columns from last to first. */
 static Bsr compress(Bench *t, const double *dense, int columns, int width, const Halo *halo)
@@ -243,6 +396,7 @@ static void check_general(Bench *t, int width)
     Operator *a;
     CHECK(t->ops->general(t->backend, &t->pool, t->precision, &bsr, &halo,
                           (Scaling){row + t->first, extend(t, &halo, width, column)}, &a));
+    a = widened(t, a);
     double *x = numbers(t, columns, -1, 1), *b = numbers(t, t->size, -1, 1);
     Vector *vx = vector(t, t->precision, width, &halo, x), *y = nodal(t, b);
     operator_multiply(t->backend, a, 1.5, vx, y, y);
@@ -275,7 +429,7 @@ static void check_sweeps(Bench *t)
     double *b = numbers(t, t->size, -1, 1), *weight = numbers(t, NODES, 0.5, 1), *blocks;
     Diagonal *m = diagonal(t, &blocks);
     Operator *a = scaled_operator(t, NULL);
-    Vector *w = vector(t, t->precision, 1, &t->matrix->halo, weight);
+    Vector *w = plain(t, t->precision, 1, &t->matrix->halo, weight);
     Vector *x = nodal(t, b), *r = nodal(t, b);
     t->ops->sweep_forward(t->backend, a, m, w, r, x, r);
     double *forward = sweep(t, blocks, weight, b, numbers(t, t->size, 0, 0), true);
@@ -294,7 +448,7 @@ static void check_triangles(Bench *t)
     Operator *lower;
     CHECK(t->ops->general(t->backend, &t->pool, t->precision, &bsr, NULL, (Scaling){0}, &lower));
     Vector *vx = nodal(t, x);
-    t->ops->solve_triangles(t->backend, lower, diagonal(t, &blocks), vx);
+    t->ops->solve_triangles(t->backend, widened(t, lower), diagonal(t, &blocks), vx);
     for (int i = 0; i < n; i++)
         x[i] -= reference_dot(i, l + i * n, x);
     x = times(t, blocks, 1, x, NULL);
@@ -319,10 +473,10 @@ static void make_dense(Bench *t, const Model *model)
     model_rows_free(&whole);
 }
 
-static void check_all(Options options, Precision precision, int block, int width)
+static void check_all(Options options, Precision precision, int block, int coarse_block, int width)
 {
-    check_label("backend %d, isa %d, precision %d, blocks of %d by %d", options.backend,
-                options.isa, precision, block, width);
+    check_label("backend %d, isa %d, precision %d, blocks of %d by %d, width %d", options.backend,
+                options.isa, precision, block, coarse_block, width);
     saamg_context *context = world.context;
     Model model = model_fields(NODES * block, block);
     CHECK_EQUAL(model.nodes, NODES);
@@ -330,18 +484,23 @@ static void check_all(Options options, Precision precision, int block, int width
     ModelRows rows = model_rows(&model, first, end - first, false);
     saamg_matrix *matrix;
     CHECK(model_matrix(context, &model, &rows, &matrix));
-    Bench t = {{&context->env},    .precision = precision, .matrix = &matrix->system.matrix,
-               .block = block,     .size = model.unknowns, .first = rows.first,
-               .count = rows.count};
+    Bench t = {{&context->env},     .precision = precision,
+               .width = width,      .matrix = &matrix->system.matrix,
+               .block = block,      .size = model.unknowns,
+               .first = rows.first, .count = rows.count};
     CHECK(backend_open(&t.backend, &t.pool, &context->comm, &options, &context->devices,
                        &context->pool));
     t.ops = t.backend->ops;
     make_dense(&t, &model);
     check_vectors(&t);
     check_symmetric(&t);
-    check_general(&t, width);
-    if (precision == DOUBLE)
-        check_cg_steps(&t);
+    check_general(&t, coarse_block);
+    if (precision == DOUBLE) {
+        check_krylov_steps(&t);
+        check_columns_that_stay(&t);
+        for (int k = 0; k < LENGTH(widths); k++)
+            check_mixing(&t, widths[k]);
+    }
     if (t.ops->sweep_forward) {
         check_sweeps(&t);
         check_triangles(&t);
@@ -358,16 +517,22 @@ TEST(cpu_kernels_match_dense_arithmetic)
                              {6, 6}, {4, 7}, {7, 5}, {12, 11}};
     for (int isa = ISA_BASELINE; isa <= ISA_AVX512; isa++)
         for (int k = 0; k < 2 * LENGTH(shapes); k++)
-            check_all((Options){.isa = isa}, k % 2, shapes[k / 2][0], shapes[k / 2][1]);
+            for (int w = 0; w < LENGTH(widths); w++)
+                if (w == 0 || w == 1 + (k / 2 + isa) % 3)
+                    check_all((Options){.isa = isa}, k % 2, shapes[k / 2][0], shapes[k / 2][1],
+                              widths[w]);
 }
 
 TEST(opencl_kernels_match_dense_arithmetic)
 {
     NEEDS(HAVE_OPENCL, "OpenCL");
     Options options = {.backend = BACKEND_OPENCL, .device = -1};
-    check_all(options, SINGLE, 2, 3);
-    check_all(options, SINGLE, 3, 6);
-    check_all(options, DOUBLE, 3, 6);
+    check_all(options, SINGLE, 2, 3, 1);
+    check_all(options, SINGLE, 3, 6, 1);
+    check_all(options, DOUBLE, 3, 6, 1);
+    check_all(options, SINGLE, 2, 3, 13);
+    for (int k = 1; k < LENGTH(widths); k++)
+        check_all(options, DOUBLE, 2, 3, widths[k]);
 }
 
 int main(int argc, char **argv)

@@ -2,11 +2,13 @@
 // ranks: 1 3
 // wraps: pcg_iterate posix_memalign
 #include "support/harness.h"
+#include "support/model_mesh.h"
 #include "support/prng.h"
 #include "support/problem.h"
 #include "support/reference.h"
 
-#include "krylov/batch.h"
+#include "api/solver.h"
+#include "backend/wide.h"
 
 #include <errno.h>
 #include <math.h>
@@ -27,7 +29,7 @@ int __wrap_posix_memalign(void **memory, size_t alignment, size_t bytes);
 
 void __wrap_pcg_iterate(Pcg *pcg, int step, double residual)
 {
-    batch_steps += pcg->u->is_batch;
+    batch_steps += pcg->u->width > 1;
     __real_pcg_iterate(pcg, step, residual);
 }
 
@@ -143,6 +145,83 @@ TEST(every_smoother)
                                     "method=jacobi"};
     for (int k = 0; k < LENGTH(settings); k++)
         check_model(model_dam(600), settings[k], 3);
+}
+
+TEST(a_device_takes_batches_too)
+{
+    NEEDS(HAVE_OPENCL, "OpenCL");
+    check_model(model_beam2d(600), "backend=opencl", MOST_CASES);
+    check_model(model_beam2d(600), "backend=opencl smoother=ilu0_jacobi", 3);
+    check_model(model_beam2d(600), "backend=opencl method=jacobi", 3);
+    check_model(model_fields(1200, 12), "backend=opencl precision=double", 3);
+}
+
+TEST(a_batch_takes_fewer_launches)
+{
+    NEEDS(HAVE_OPENCL, "OpenCL");
+    Rig rig = rig_create(model_beam2d(600), (Form){0}, "backend=opencl");
+    CHECK(solve_together(&rig, 8));
+    double together = figure_of(rig.solver, "launches"), singly = 0;
+    double *first = must_copy(rig.u, 8 * rig.count, sizeof *first);
+    CHECK(solve_together(&rig, 8));
+    assert_memory_equal(first, rig.u, 8 * rig.count * sizeof *first);
+    for (int c = 0; c < 8; c++) {
+        CHECK(saamg_solver_solve(rig.solver, rig.f + c * rig.count, rig.u));
+        singly += figure_of(rig.solver, "launches");
+    }
+    CHECK_AT_MOST(together, singly / 3);
+    free(first);
+    rig_free(&rig);
+}
+
+/* B A x, for more columns than a batch has. */
+static void check_wide_cycle(saamg_solver *handle)
+{
+    enum { WIDTH = 13 };
+    SCOPED Pool pool = {&world.context->env};
+    Pcg *plain = &solver_inside(handle)->pcg;
+    Backend *backend = plain->backend;
+    Pcg wide = {backend};
+    CHECK(operator_widen(&wide.a, backend, &pool, plain->a));
+    CHECK(plain->preconditioner->widen(plain->preconditioner, &pool, WIDTH, &wide.preconditioner));
+    CHECK(pcg_create_work(&wide, &pool, plain->u, WIDTH));
+    Prng prng = {1 + (uint64_t)world.rank};
+    for (int k = 0; k < WIDTH; k++) {
+        double *x = prng_vector(&prng, plain->u->nodes * plain->u->block);
+        backend->ops->put(backend, x, plain->u);
+        backend_copy_columns(backend, plain->u, 0, 1, wide.u, k);
+        free(x);
+    }
+    operator_multiply(backend, wide.a, 1, wide.u, NULL, wide.r);
+
+    backend_copy_columns(backend, wide.r, 0, 1, plain->r, 0);
+    double norm = sqrt(backend_dot(backend, plain->r, plain->r));
+    wide.preconditioner->apply(wide.preconditioner, norm, wide.r, wide.p);
+    for (int k = 0; k < WIDTH; k++) {
+        backend_copy_columns(backend, wide.u, k, 1, plain->u, 0);
+        operator_multiply(backend, plain->a, 1, plain->u, NULL, plain->r);
+        plain->preconditioner->apply(plain->preconditioner, norm, plain->r, plain->p);
+        backend_copy_columns(backend, wide.p, k, 1, plain->q, 0);
+        backend->ops->axpby(backend, -1, plain->p, 1, plain->q);
+        double size = backend_dot(backend, plain->p, plain->p);
+        assert_true(size > 0);
+        CHECK_AT_MOST(backend_dot(backend, plain->q, plain->q), 1e-8 * size);
+    }
+    saamg_solver_destroy(handle);
+}
+
+TEST(operators_and_cycles_take_any_width)
+{
+    const char *const settings[] = {DEEP "threads=1", DEEP "backend=opencl"};
+    const int uses[] = {SAAMG_ASSEMBLED, SAAMG_MATRIX_FREE};
+    Model model = model_beam2d(600);
+    for (int k = 0; k < LENGTH(uses) * (HAVE_OPENCL ? 2 : 1); k++) {
+        check_label("%s, use %d", settings[k / 2], uses[k % 2]);
+        MeshShare share = mesh_share_in_use(&world, &model, uses[k % 2]);
+        check_wide_cycle(team_solver(&world, share.matrix, settings[k / 2]));
+        mesh_share_free(&share);
+    }
+    model_free(&model);
 }
 
 TEST(eleven_cases_with_their_own_settlements_outlast_new_values)
@@ -292,6 +371,9 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_size_of_block),
         cmocka_unit_test(every_smoother),
+        cmocka_unit_test(a_device_takes_batches_too),
+        cmocka_unit_test(a_batch_takes_fewer_launches),
+        cmocka_unit_test(operators_and_cycles_take_any_width),
         cmocka_unit_test(eleven_cases_with_their_own_settlements_outlast_new_values),
         cmocka_unit_test(each_case_has_its_own_scale),
         cmocka_unit_test(guesses_and_the_iteration_limit_hold_for_each_case),

@@ -1,12 +1,13 @@
 #include "amg/cycle.h"
 
+#include "backend/wide.h"
 #include "base/subnormals.h"
 
 #include <math.h>
 
-/* Each of two visits to a level oversteps by this factor. The error that they leave, (1 − w B A)²,
- * is then still between 0 and 1 for any w below 2, and far smaller where B falls short. */
-#define OVERSTEP 1.5
+/* Each of two visits to a level over-corrects by this factor. The error that they leave, (1 − w B
+ * A)², is then still between 0 and 1 for any w below 2, and far smaller where B falls short. */
+#define OVER_CORRECTION 1.5
 
 static void visit(Level *level);
 
@@ -18,24 +19,24 @@ static double solve_coarse(Level *coarse)
     if (!coarse->first)
         return 1;
     swap_vectors(&e->x, &coarse->first);
-    operator_multiply(e->backend, e->a, -OVERSTEP, coarse->first, e->b, e->b);
+    operator_multiply(e->backend, e->a, -OVER_CORRECTION, coarse->first, e->b, e->b);
     visit(coarse);
     e->backend->ops->axpby(e->backend, 1, coarse->first, 1, e->x);
-    return OVERSTEP;
+    return OVER_CORRECTION;
 }
 
 static void solve_by_factor(const Level *level)
 {
     const Equation *e = &level->equation, *plain = level->plain;
     Backend *backend = e->backend;
-    if (!plain) {
+    if (!plain || level->coarsest.w) {
         coarsest_solve(&level->coarsest, backend, e->b, e->x);
         return;
     }
-    for (int lane = 0; lane < BATCH_LANES; lane++) {
-        backend->ops->get_lane(backend, e->b, lane, plain->b);
+    for (int column = 0; column < e->b->width; column++) {
+        backend_copy_columns(backend, e->b, column, 1, plain->b, 0);
         coarsest_solve(&level->coarsest, backend, plain->b, plain->x);
-        backend->ops->put_lane(backend, plain->x, lane, e->x);
+        backend_copy_columns(backend, plain->x, 0, 1, e->x, column);
     }
 }
 
@@ -73,7 +74,26 @@ static void apply(Preconditioner *preconditioner, double norm, const Vector *r, 
     subnormals_restore(mode);
 }
 
-static int widen(const Preconditioner *preconditioner, Pool *pool, Preconditioner **created)
+/* Replaces the operators and work vectors that a copy of a level has. */
+static int widen_level(Level *level, Pool *pool, int width)
+{
+    Equation *e = &level->equation;
+    Backend *backend = e->backend;
+    Inverse *m = &level->smoother.inverse;
+    Operator **operators[] = {&e->a, &level->p, &m->lines, &m->l, &level->coarsest.w};
+    Vector **vectors[] = {&e->b,         &e->x,       &e->r,       &e->spare,
+                          &level->first, &m->work[0], &m->work[1], &level->coarsest.between};
+    for (int k = 0; k < LENGTH(operators); k++)
+        if (*operators[k])
+            TRY(operator_widen(operators[k], backend, pool, *operators[k]));
+    for (int k = 0; k < LENGTH(vectors); k++)
+        if (*vectors[k])
+            TRY(backend->ops->vector_like(backend, pool, *vectors[k], width, vectors[k]));
+    return SAAMG_OK;
+}
+
+static int widen(const Preconditioner *preconditioner, Pool *pool, int width,
+                 Preconditioner **created)
 {
     const Cycle *cycle = (const Cycle *)preconditioner;
     Cycle *copy;
@@ -81,21 +101,13 @@ static int widen(const Preconditioner *preconditioner, Pool *pool, Preconditione
     *created = &copy->preconditioner;
     *copy = *cycle;
     for (int index = 0; index < cycle->levels; index++) {
-        Level *level = &copy->level[index];
-        Equation *e = &level->equation;
-        Vector **work = level->smoother.inverse.work;
-        Vector **vectors[] = {&e->b, &e->x, &e->r, &e->spare, &level->first, &work[0], &work[1]};
-        for (int k = 0; k < LENGTH(vectors); k++)
-            if (*vectors[k])
-                TRY(e->backend->ops->batch(e->backend, pool, *vectors[k], vectors[k]));
-        level->plain = &cycle->level[index].equation;
+        TRY(widen_level(&copy->level[index], pool, width));
+        copy->level[index].plain = &cycle->level[index].equation;
     }
     return SAAMG_OK;
 }
 
 void cycle_finish(Cycle *cycle)
 {
-    const Level *finest = cycle->level;
-    bool has_batches = finest->equation.backend->ops->batch && finest->equation.a->ops->has_entries;
-    cycle->preconditioner = (Preconditioner){apply, has_batches ? widen : NULL};
+    cycle->preconditioner = (Preconditioner){apply, widen};
 }

@@ -16,7 +16,7 @@ typedef struct Level {
     Coarsest coarsest;
     Operator *p;   /* from the next level, or NULL on the last */
     Vector *first; /* holds the first answer if the level is visited twice; otherwise NULL */
-    const Equation *plain; /* in a cycle for batches, the one that was copied; otherwise NULL */
+    const Equation *plain; /* in a wide cycle, the one that was copied; otherwise NULL */
 } Level;
 
 typedef struct Cycle {

@@ -38,7 +38,7 @@ int backend_open_cpu(Backend **backend, Pool *pool, Comm *comm, const Options *o
     Isa isa = isa_available((Isa)options->isa);
     TRY(cpu_open(backend, pool, comm, isa));
     (*backend)->isa = isa;
-    return SAAMG_OK;
+    return (*backend)->ops->scalars(*backend, pool, 1, 1, &(*backend)->sum);
 }
 
 int backend_open(Backend **backend, Pool *pool, Comm *comm, const Options *options,
@@ -52,13 +52,22 @@ int backend_open(Backend **backend, Pool *pool, Comm *comm, const Options *optio
                     "or ilu0_jacobi");
     TRY(opencl_open(backend, pool, comm, options->device, cache, cache_pool));
     (*backend)->isa = isa_available((Isa)options->isa);
-    return comm->env->status;
+    return (*backend)->ops->scalars(*backend, pool, 1, 1, &(*backend)->sum);
 }
 
 double backend_dot(Backend *backend, const Vector *x, const Vector *y)
 {
-    double scalars[SCALAR_COUNT];
-    backend->ops->dot(backend, x, y, RR);
-    backend->ops->read_scalars(backend, scalars);
-    return scalars[RR];
+    backend->ops->dot(backend, x, y, backend->sum, 0);
+    backend->ops->read_scalars(backend, backend->sum);
+    return *backend->sum->value;
+}
+
+int scalars_start(Scalars *scalars, Pool *pool, int slots, int width)
+{
+    *scalars = (Scalars){slots, panels_of(width) * lanes_of(width)};
+    TRY(NEW_ZEROED(pool, scalars->value, slots * scalars->columns));
+    TRY(NEW(pool, scalars->is_frozen, scalars->columns));
+    for (int column = 0; column < scalars->columns; column++)
+        scalars->is_frozen[column] = column >= width;
+    return SAAMG_OK;
 }

@@ -1,9 +1,11 @@
-/* What the cycle and PCG need from a processor. Each backend chooses its own storage.
+/* What the cycle and the Krylov methods need from a processor. Each backend chooses its own
+ * storage.
  *
  * Objects belong to the pool they were created in. Creating one is local and may fail. The other
  * operations allocate nothing and return nothing; those on an Operator, and dot, are collective. If
  * the device fails in one, the error is recorded and later dots give NaN on every rank. The vectors
- * and matrices of one call have the same precision unless it says otherwise. */
+ * and matrices of one call have the same precision, and the vectors the same width, unless it says
+ * otherwise. */
 #ifndef BACKEND_BACKEND_H
 #define BACKEND_BACKEND_H
 
@@ -14,15 +16,36 @@
 
 typedef enum Precision { SINGLE, DOUBLE } Precision;
 
-enum { BATCH_LANES = 8 }; /* load cases in a batch */
+/* A vector of width 1 is plain. A wider one is kept as panels of this many columns, whose entries
+ * lie side by side, so that a matrix block is read once for all of them. Eight doubles fill a cache
+ * line and the widest SIMD register. */
+enum { PANEL_WIDTH = 8 };
+
+static inline int lanes_of(int width)
+{
+    return width > 1 ? PANEL_WIDTH : 1;
+}
+
+static inline int panels_of(int width)
+{
+    return (width + PANEL_WIDTH - 1) / PANEL_WIDTH;
+}
+
+#define FOR_PANELS(k, x) for (int(k) = 0; (k) < panels_of((x)->width); (k)++)
 
 /* A backend's own struct for each of these begins with the one here. */
 typedef struct Vector {
     Precision precision;
     int block;
-    int32_t nodes;
-    bool is_batch;
+    int32_t nodes, ghosts;
+    int width; /* its columns */
 } Vector;
+
+/* The columns of a panel that the vector has. */
+static inline int columns_in(const Vector *x, int panel)
+{
+    return MIN(PANEL_WIDTH, x->width - panel * PANEL_WIDTH);
+}
 
 /* A linear map from nodes of `width` unknowns to `rows` nodes of `height`; see operator.h. */
 typedef struct Operator {
@@ -48,8 +71,30 @@ typedef struct Scaling {
     const double *row, *column;
 } Scaling;
 
-/* CG's scalars stay with the backend, so that a device is asked for them once an iteration. */
-typedef enum Scalar { RZ_EVEN, RZ_ODD, PQ, RR, SCALAR_COUNT } Scalar;
+/* Sums that stay with the backend, so that a method need ask a device for them only once an
+ * iteration. The method numbers the slots, and each slot has a value for each column. */
+typedef struct Scalars {
+    int slots, columns; /* the width, in whole panels */
+    double *value;      /* [slots][columns] as of the last read_scalars */
+    bool *is_frozen;    /* [columns] updates by a Ratio leave these columns as they are */
+} Scalars;
+
+static inline double *slot_values(const Scalars *scalars, int slot)
+{
+    return scalars->value + slot * scalars->columns;
+}
+
+/* In each column, `times` the value of one slot over that of another. NO_SLOT stands for 1. */
+enum { NO_SLOT = -1 };
+typedef struct Ratio {
+    double times;
+    int above, below;
+} Ratio;
+
+/* Between the columns of two panels. A plain vector is the first column of one. */
+typedef struct Tile {
+    double at[PANEL_WIDTH][PANEL_WIDTH];
+} Tile;
 
 /* One kick of central differences, over the times `before` and `after` a whole step, under the load
  * weight f and the inner forces. */
@@ -61,9 +106,12 @@ typedef struct Leapfrog {
 typedef struct Backend Backend;
 
 typedef struct BackendOps {
-    /* A zero vector, with room for the ghosts of any operator that will read it. */
+    /* A plain zero vector, with room for the ghosts of any operator that will read it. */
     int (*vector)(Backend *, Pool *, Precision, int block, int32_t nodes, int32_t ghosts,
                   Vector **);
+    /* A zero vector that differs from `like` only in its width. */
+    int (*vector_like)(Backend *, Pool *, const Vector *like, int width, Vector **);
+    int (*scalars)(Backend *, Pool *, int slots, int width, Scalars **);
     /* These may go on using the pattern and halo, and also the values if they are unscaled doubles.
      * `exact`, unless NULL, is such an operator of the same matrix, to copy from. A general matrix
      * has the halo's extended columns, or no ghosts if the halo is NULL. */
@@ -77,50 +125,54 @@ typedef struct BackendOps {
     /* It may go on using the mesh. */
     int (*elements)(Backend *, Pool *, const Mesh *, Elements **);
 
-    /* Copy from and to the host's doubles; get is for vectors of doubles only. */
+    /* Copy a plain vector from and to the host's doubles; get is for vectors of doubles only. */
     void (*put)(Backend *, const double *host, Vector *x);
     void (*get)(Backend *, const Vector *x, double *host);
 
     /* y = a x + b y, where a vector whose factor is zero is not read. */
     void (*axpby)(Backend *, double a, const Vector *x, double b, Vector *y);
-    /* y = a s x, entry by entry. s has the precision of the cycle, as has one of x and y. */
+    /* y = a s x, entry by entry. s is plain, and has the precision of the cycle, as has one of x
+     * and y. */
     void (*convert)(Backend *, double a, const Vector *s, const Vector *x, Vector *y);
-    void (*dot)(Backend *, const Vector *x, const Vector *y, Scalar result);
-    /* Local. The largest size of an entry, in each lane, of doubles. A NaN is infinite. */
+    /* Column by column. */
+    void (*dot)(Backend *, const Vector *x, const Vector *y, Scalars *, int slot);
+    /* Local. The largest size of an entry, in each column, of doubles. A NaN is infinite. */
     void (*largest)(Backend *, const Vector *x, double *most);
-    void (*read_scalars)(Backend *, double values[SCALAR_COUNT]);
+    void (*read_scalars)(Backend *, Scalars *);
 
     /* y = a M x, where y may be x. */
     void (*scale)(Backend *, const Diagonal *, double a, const Vector *x, Vector *y);
 
-    /* CG. With α = rz / PQ: u += α p and r −= α q, with RR = r·r. Nothing moves unless PQ > 0. */
-    void (*advance)(Backend *, Scalar rz, const Vector *p, const Vector *q, Vector *u, Vector *r);
-    /* p = z + (rz / previous) p. */
-    void (*update_direction)(Backend *, Scalar rz, Scalar previous, const Vector *z, Vector *p);
+    /* y = a x + b y, for doubles. */
+    void (*axpby_ratios)(Backend *, const Scalars *, Ratio a, const Vector *x, Ratio b, Vector *y);
+    /* u += α p and r −= α q, for doubles, with r·r into the slot. A column moves only if what is
+     * below in α is positive. */
+    void (*advance)(Backend *, Scalars *, Ratio alpha, const Vector *p, const Vector *q, Vector *u,
+                    Vector *r, int slot);
 
-    /* Collective. f = K u, for doubles that both have room for the mesh's ghosts. */
+    /* Local. What wide.h does, on panel i of x and panel j of y, of which at most one is plain. */
+    void (*gram)(Backend *, const Vector *x, int i, const Vector *y, int j, Tile *g);
+    void (*block_update)(Backend *, const Vector *x, int i, const Tile *c, double b, Vector *y,
+                         int j);
+    /* Likewise, for columns that lie within one panel of each. Both may be plain. */
+    void (*copy_columns)(Backend *, const Vector *x, int from, int count, Vector *y, int to);
+
+    /* Collective. f = K u, for plain doubles that both have room for the mesh's ghosts. */
     void (*element_forces)(Backend *, const Elements *, Vector *u, Vector *f);
-    /* Kicks v, moves u on by twice `after`, and adds the load's work on each unknown. */
+    /* Kicks v, moves u on by twice `after`, and adds the load's work on each unknown. All are
+     * plain. */
     void (*leapfrog)(Backend *, const Leapfrog *, Vector *u, Vector *v, Vector *work);
 
     /* Sequential by nature, so NULL on a device. Gauss-Seidel moves each node by its entry of
-     * `weight` times the full step, and treats ghosts as Jacobi does. The forward sweep starts from
-     * x = 0 and leaves r = b − A x, where r may be b; the backward sweep is its transpose. */
+     * the plain `weight` times the full step, and treats ghosts as Jacobi does. The forward sweep
+     * starts from x = 0 and leaves r = b − A x, where r may be b; the backward sweep is its
+     * transpose. */
     void (*sweep_forward)(Backend *, const Operator *, const Diagonal *, const Vector *weight,
                           const Vector *b, Vector *x, Vector *r);
     void (*sweep_backward)(Backend *, const Operator *, const Diagonal *, const Vector *weight,
                            const Vector *b, Vector *x, Vector *work);
     /* x = (I + L)⁻ᵀ M (I + L)⁻¹ x, for a strictly lower general matrix. */
     void (*solve_triangles)(Backend *, const Operator *l, const Diagonal *, Vector *x);
-
-    /* NULL on a device. A batch is BATCH_LANES vectors that share each pass over a matrix. Batches
-     * may stand for all the vectors of a call above, but for the factors `s` and `weight`; not in
-     * put, get, element_forces or leapfrog. Each lane has scalars of its own. A new batch is zero.
-     */
-    int (*batch)(Backend *, Pool *, const Vector *like, Vector **);
-    void (*put_lane)(Backend *, const Vector *x, int lane, Vector *batch);
-    void (*get_lane)(Backend *, const Vector *batch, int lane, Vector *x);
-    void (*read_lane_scalars)(Backend *, int lane, double values[SCALAR_COUNT]);
 } BackendOps;
 
 /* Between the host and a device, since it was last cleared. */
@@ -136,7 +188,7 @@ struct Backend {
     int64_t device_bytes, device_peak;
     Traffic traffic;
     const struct SetupOps *setup; /* NULL if the whole set-up is the host's */
-    bool is_frozen[BATCH_LANES];  /* advance moves all lanes of a batch but these */
+    Scalars *sum;                 /* for backend_dot */
 };
 
 /* A context's open OpenCL devices, with their compiled programs. */
@@ -159,8 +211,11 @@ int backend_open_cpu(Backend **backend, Pool *pool, Comm *comm, const Options *o
  */
 bool backend_gives_way(Comm *comm, const Options *options);
 
-/* Collective. x·y, brought to the host at once. */
+/* Collective. x·y of plain vectors, brought to the host at once. */
 double backend_dot(Backend *backend, const Vector *x, const Vector *y);
+
+/* For the backends: the host's part of new scalars. */
+int scalars_start(Scalars *scalars, Pool *pool, int slots, int width);
 
 static inline void swap_vectors(Vector **x, Vector **y)
 {

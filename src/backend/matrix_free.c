@@ -1,5 +1,7 @@
 #include "backend/matrix_free.h"
 
+#include "backend/wide.h"
+
 #include <math.h>
 
 /* f = K u, always in doubles and on vectors of its own. */
@@ -15,6 +17,7 @@ typedef struct MatrixFreeOperator {
     Operator op;
     Forces forces;
     Vector *scale;
+    Vector *column; /* through which those of a wide vector pass, one by one */
 } MatrixFreeOperator;
 
 static void compute_by_elements(Backend *backend, const Forces *forces)
@@ -49,18 +52,41 @@ static int create_forces(Forces *forces, Backend *backend, Pool *pool, const Mat
     return NEW(pool, forces->host_f, (int64_t)nodes * b);
 }
 
+/* y may be x. */
+static void multiply_plain(Backend *backend, const MatrixFreeOperator *k, double a, const Vector *x,
+                           Vector *y)
+{
+    backend->ops->convert(backend, 1, k->scale, x, k->forces.u);
+    k->forces.compute(backend, &k->forces);
+    backend->ops->convert(backend, a, k->scale, k->forces.f, y);
+}
+
 static void multiply(Backend *backend, const Operator *op, double a, Vector *x, const Vector *b,
                      Vector *y)
 {
     const MatrixFreeOperator *k = (const MatrixFreeOperator *)op;
-    backend->ops->convert(backend, 1, k->scale, x, k->forces.u);
-    k->forces.compute(backend, &k->forces);
-    backend->ops->convert(backend, a, k->scale, k->forces.f, y);
+    if (x->width == 1)
+        multiply_plain(backend, k, a, x, y);
+    else
+        for (int column = 0; column < x->width; column++) {
+            backend_copy_columns(backend, x, column, 1, k->column, 0);
+            multiply_plain(backend, k, a, k->column, k->column);
+            backend_copy_columns(backend, k->column, 0, 1, y, column);
+        }
     if (b)
         backend->ops->axpby(backend, 1, b, 1, y);
 }
 
-static const OperatorOps matrix_free_ops = {.multiply = multiply};
+static int widen(Backend *backend, Pool *pool, const Operator *op, Operator **created)
+{
+    MatrixFreeOperator *k;
+    TRY(NEW(pool, k, 1));
+    *k = *(const MatrixFreeOperator *)op;
+    *created = &k->op;
+    return backend->ops->vector_like(backend, pool, k->scale, 1, &k->column);
+}
+
+static const OperatorOps matrix_free_ops = {.widen = widen, .multiply = multiply};
 
 int matrix_free_operator(Operator **created, Backend *backend, Pool *pool, Precision precision,
                          const System *system, const double *scale, const Operator *exact)

@@ -34,14 +34,15 @@ int operator_scaled(Operator **created, Backend *backend, Pool *pool, Precision 
                                    exact && exact->ops->has_entries ? exact : NULL, created);
 }
 
-void operator_multiply_dot(Backend *backend, const Operator *op, Vector *p, Vector *q)
+void operator_multiply_dot(Backend *backend, const Operator *op, Vector *p, Vector *q,
+                           Scalars *scalars, int slot)
 {
     if (op->ops->multiply_dot) {
-        op->ops->multiply_dot(backend, op, p, q);
+        op->ops->multiply_dot(backend, op, p, q, scalars, slot);
         return;
     }
     operator_multiply(backend, op, 1, p, NULL, q);
-    backend->ops->dot(backend, p, q, PQ);
+    backend->ops->dot(backend, p, q, scalars, slot);
 }
 
 void operator_relax(Backend *backend, const Operator *op, const Diagonal *m, double step,

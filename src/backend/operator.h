@@ -6,16 +6,24 @@
 #include "backend/backend.h"
 #include "matrix/system.h"
 
-/* Only `multiply` is required. The functions below have the contracts. */
+/* Only `widen` and `multiply` are required. The functions below have the contracts. */
 typedef struct OperatorOps {
     bool has_entries; /* it is the backend's own, to sweep over or to copy from */
+    int (*widen)(Backend *, Pool *, const Operator *, Operator **);
     void (*multiply)(Backend *, const Operator *, double a, Vector *x, const Vector *b, Vector *y);
     void (*multiply_transposed)(Backend *, const Operator *, const Vector *x, Vector *y);
     /* These save passes over the vectors. */
-    void (*multiply_dot)(Backend *, const Operator *, Vector *p, Vector *q);
+    void (*multiply_dot)(Backend *, const Operator *, Vector *p, Vector *q, Scalars *, int slot);
     void (*relax)(Backend *, const Operator *, const Diagonal *, double step, const Vector *b,
                   Vector *x, Vector *y);
 } OperatorOps;
+
+/* Local. An operator starts out for plain vectors. This is the same one for vectors of any width
+ * above 1, which shares its matrix and must not outlive it. */
+static inline int operator_widen(Operator **wide, Backend *backend, Pool *pool, const Operator *op)
+{
+    return op->ops->widen(backend, pool, op, wide);
+}
 
 /* y = b + a A x, where b may be NULL, or y if A has entries. The ghosts of x are overwritten. */
 static inline void operator_multiply(Backend *backend, const Operator *op, double a, Vector *x,
@@ -31,8 +39,8 @@ static inline void operator_multiply_transposed(Backend *backend, const Operator
     op->ops->multiply_transposed(backend, op, x, y);
 }
 
-/* q = A p, with PQ = p·q, for a symmetric operator of doubles that is not a copy. */
-void operator_multiply_dot(Backend *, const Operator *, Vector *p, Vector *q);
+/* q = A p, with p·q into the slot, for a symmetric operator of doubles that is not a copy. */
+void operator_multiply_dot(Backend *, const Operator *, Vector *p, Vector *q, Scalars *, int slot);
 
 /* y = x + step M (b − A x), where y is neither x nor b. */
 void operator_relax(Backend *, const Operator *, const Diagonal *, double step, const Vector *b,

@@ -5,27 +5,29 @@
 
 #include "krylov/pcg.h"
 
-/* An iteration of a batch costs as much as two or three single ones. */
-enum { FEWEST_LANES = 3 };
+/* A batch is one panel, as more would share no more passes over a matrix. Its iteration costs as
+ * much as two or three single ones. */
+enum { BATCH_CASES = PANEL_WIDTH, FEWEST_CASES = 3 };
 
-typedef struct Lane {
+typedef struct BatchCase {
     Goal goal;
     Progress progress; /* its residual is the recurrence's */
     double aim;
     Memory memory;
     Lanczos lanczos;
-} Lane;
+} BatchCase;
 
 typedef struct Batch {
     Pcg pcg; /* it has no f */
     int count;
-    Lane lane[BATCH_LANES];
+    BatchCase member[BATCH_CASES];
 } Batch;
 
-/* Local, and the same on all ranks. Whether batches can stand in for the vectors of `plain`. */
+/* Local, and the same on all ranks. Whether a batch would save `plain` any work. */
 bool batch_is_possible(const Pcg *plain);
 
-/* Local. An empty batch, which is good as long as the operator and the cycle of `plain` are. */
+/* Local. An empty batch, which is good as long as the operator and the preconditioner of `plain`
+ * are. */
 int batch_create(Batch **batch, Pool *pool, const Pcg *plain);
 
 void batch_clear(Batch *batch);
@@ -33,7 +35,7 @@ void batch_clear(Batch *batch);
 /* Collective. Adds the case whose f, and guess if it has one, are in `plain`. */
 void batch_add(Batch *batch, Pcg *plain, Goal goal);
 
-/* Collective. Iterates until fewer than FEWEST_LANES cases have further to go. */
+/* Collective. Iterates until fewer than FEWEST_CASES cases have further to go. */
 void batch_run(Batch *batch);
 
 /* Local. Gives `plain` the iterate of a case, and its history to the goal and to `lanczos`. A case

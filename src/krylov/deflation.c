@@ -1,5 +1,7 @@
 #include "krylov/deflation.h"
 
+#include "backend/wide.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -14,55 +16,78 @@ static int weighted_dot(double *sum, const Matrix *a, const double *x, const dou
     return comm_reduce(a->comm, REDUCE_SUM, 1, sum);
 }
 
-static int upload(Vector **created, Backend *backend, Pool *pool, const Matrix *a, const double *x)
+/* X and D X, from the host's motions. */
+static int upload(Deflation *d, Backend *backend, Pool *pool, const Matrix *a)
 {
-    TRY(backend->ops->vector(backend, pool, DOUBLE, a->rows.block, a->rows.nodes, 0, created));
-    backend->ops->put(backend, x, *created);
-    return SAAMG_OK;
+    SCOPED Pool scratch = {pool->env};
+    const BackendOps *ops = backend->ops;
+    int64_t dofs = (int64_t)a->rows.nodes * a->rows.block;
+    double *force;
+    Vector *column;
+    TRY(NEW(pool, d->along, d->count));
+    TRY(NEW(&scratch, force, dofs));
+    TRY(ops->vector(backend, &scratch, DOUBLE, a->rows.block, a->rows.nodes, 0, &column));
+    TRY(ops->vector_like(backend, pool, column, d->count, &d->x));
+    TRY(ops->vector_like(backend, pool, column, d->count, &d->dx));
+    for (int m = 0; m < d->count; m++) {
+        const double *x = d->motion + m * dofs;
+        for (int64_t dof = 0; dof < dofs; dof++)
+            force[dof] = matrix_diagonal(a, dof) * x[dof];
+        ops->put(backend, x, column);
+        backend_copy_columns(backend, column, 0, 1, d->x, m);
+        ops->put(backend, force, column);
+        backend_copy_columns(backend, column, 0, 1, d->dx, m);
+    }
+    return comm_agree(a->comm);
 }
 
 int deflation_add(Deflation *deflation, Backend *backend, const Matrix *a, const double *motion,
                   bool *is_new)
 {
-    SCOPED Pool pool = {a->comm->env}, scratch = {a->comm->env};
+    SCOPED Pool pool = {a->comm->env};
     int64_t dofs = (int64_t)a->rows.nodes * a->rows.block;
-    double *x, *dx, before, after;
-    TRY(NEW(&pool, x, dofs));
-    TRY(NEW(&scratch, dx, dofs));
+    Deflation grown = {deflation->count + 1, .pool = {pool.env}};
+    TRY(NEW(&pool, grown.motion, grown.count * dofs));
+    double *x = grown.motion + deflation->count * dofs, before, after;
     memcpy(x, motion, (size_t)dofs * sizeof *x);
     TRY(weighted_dot(&before, a, x, x));
-    for (const FreeMotion *known = deflation->first; known; known = known->next) {
-        double along;
-        TRY(weighted_dot(&along, a, known->host, x));
+    for (int m = 0; m < deflation->count; m++) {
+        double *known = grown.motion + m * dofs, along;
+        memcpy(known, deflation->motion + m * dofs, (size_t)dofs * sizeof *known);
+        TRY(weighted_dot(&along, a, known, x));
         for (int64_t dof = 0; dof < dofs; dof++)
-            x[dof] -= along * known->host[dof];
+            x[dof] -= along * known[dof];
     }
     TRY(weighted_dot(&after, a, x, x));
     if (!(*is_new = after > NEW_SHARE * NEW_SHARE * before && isfinite(before)))
         return SAAMG_OK;
-    for (int64_t dof = 0; dof < dofs; dof++) {
+    for (int64_t dof = 0; dof < dofs; dof++)
         x[dof] /= sqrt(after);
-        dx[dof] = matrix_diagonal(a, dof) * x[dof];
-    }
-    FreeMotion *added;
-    TRY(NEW(&pool, added, 1));
-    *added = (FreeMotion){deflation->first, x};
-    TRY(upload(&added->x, backend, &pool, a, x));
-    TRY(upload(&added->dx, backend, &pool, a, dx));
-    TRY(comm_agree(a->comm));
+    TRY(upload(&grown, backend, &pool, a));
+    pool_release(&deflation->pool);
+    *deflation = grown;
     pool_absorb(&deflation->pool, &pool);
-    deflation->first = added;
     return SAAMG_OK;
+}
+
+/* y −= U Vᵀ y. */
+static void project(const Deflation *d, Backend *backend, const Vector *u, const Vector *v,
+                    Vector *y)
+{
+    backend_gram(backend, v, y, d->along);
+    for (int m = 0; m < d->count; m++)
+        d->along[m] = -d->along[m];
+    backend_block_update(backend, u, d->along, 1, y);
 }
 
 void deflation_project_motion(const Deflation *deflation, Backend *backend, Vector *z)
 {
-    for (const FreeMotion *m = deflation ? deflation->first : NULL; m; m = m->next)
-        backend->ops->axpby(backend, -backend_dot(backend, m->dx, z), m->x, 1, z);
+    if (deflation)
+        project(deflation, backend, deflation->x, deflation->dx, z);
 }
 
 void deflation_project_force(const Deflation *deflation, Backend *backend, Vector *r)
 {
-    for (const FreeMotion *m = deflation ? deflation->first : NULL; m; m = m->next)
-        backend->ops->axpby(backend, -backend_dot(backend, m->x, r), m->dx, 1, r);
+    if (deflation)
+        project(deflation, backend, deflation->dx, deflation->x, r);
 }

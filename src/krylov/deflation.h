@@ -9,14 +9,11 @@
 
 #include "backend/backend.h"
 
-typedef struct FreeMotion {
-    struct FreeMotion *next;
-    const double *host; /* [owned dofs] x */
-    Vector *x, *dx;
-} FreeMotion;
-
 typedef struct Deflation {
-    FreeMotion *first;
+    int count;
+    double *motion; /* [count][owned dofs] X, on the host */
+    Vector *x, *dx; /* a column a motion */
+    double *along;  /* [count] work */
     Pool pool;
 } Deflation;
 
@@ -24,7 +21,8 @@ typedef struct Deflation {
 int deflation_add(Deflation *deflation, Backend *backend, const Matrix *a, const double *motion,
                   bool *is_new);
 
-/* Collective. z −= X Xᵀ D z, and r −= D X Xᵀ r. They do nothing if `deflation` is NULL. */
+/* Collective. z −= X Xᵀ D z, and r −= D X Xᵀ r, for plain vectors. They do nothing if `deflation`
+ * is NULL. */
 void deflation_project_motion(const Deflation *deflation, Backend *backend, Vector *z);
 void deflation_project_force(const Deflation *deflation, Backend *backend, Vector *r);
 

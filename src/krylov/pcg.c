@@ -19,6 +19,15 @@ enum { PATIENCE = 40 };
  * can tell from a free one. */
 #define FAINTEST 1e-20
 
+int pcg_create_work(Pcg *pcg, Pool *pool, const Vector *like, int width)
+{
+    Backend *backend = pcg->backend;
+    Vector **vectors[] = {&pcg->u, &pcg->r, &pcg->p, &pcg->q};
+    for (int k = 0; k < LENGTH(vectors); k++)
+        TRY(backend->ops->vector_like(backend, pool, like, width, vectors[k]));
+    return backend->ops->scalars(backend, pool, PCG_SLOTS, width, &pcg->scalars);
+}
+
 static double deflated_norm(const Pcg *pcg)
 {
     deflation_project_force(pcg->deflation, pcg->backend, pcg->r);
@@ -45,7 +54,7 @@ bool pcg_is_told_to_stop(const Pcg *pcg, const Goal *goal, const Progress *progr
 
 /* ---- One step ---- */
 
-static Scalar rz_of(int step)
+static int rz_of(int step)
 {
     return step % 2 ? RZ_ODD : RZ_EVEN;
 }
@@ -58,16 +67,24 @@ static const Vector *precondition(Pcg *pcg, int step, double residual)
     return z;
 }
 
+/* p = z + β p. */
+static void update_direction(Pcg *pcg, int step, const Vector *z)
+{
+    Ratio one = {1, NO_SLOT, NO_SLOT}, beta = {1, rz_of(step), rz_of(step + 1)};
+    pcg->backend->ops->axpby_ratios(pcg->backend, pcg->scalars, one, z, beta, pcg->p);
+}
+
 static void advance(Pcg *pcg, int step, const Vector *z)
 {
     Backend *backend = pcg->backend;
-    const BackendOps *ops = backend->ops;
-    ops->dot(backend, pcg->r, z, rz_of(step));
+    Ratio alpha = {1, rz_of(step), PQ};
+    backend->ops->dot(backend, pcg->r, z, pcg->scalars, rz_of(step));
     if (step)
-        ops->update_direction(backend, rz_of(step), rz_of(step + 1), z, pcg->p);
-    operator_multiply_dot(backend, pcg->a, pcg->p, pcg->q);
+        update_direction(pcg, step, z);
+    operator_multiply_dot(backend, pcg->a, pcg->p, pcg->q, pcg->scalars, PQ);
     deflation_project_force(pcg->deflation, backend, pcg->q);
-    ops->advance(backend, rz_of(step), pcg->p, pcg->q, pcg->u, pcg->r);
+    backend->ops->advance(backend, pcg->scalars, alpha, pcg->p, pcg->q, pcg->u, pcg->r, RR);
+    backend->ops->read_scalars(backend, pcg->scalars);
 }
 
 void pcg_iterate(Pcg *pcg, int step, double residual)
@@ -76,18 +93,20 @@ void pcg_iterate(Pcg *pcg, int step, double residual)
 }
 
 Ending pcg_accept_step(Progress *progress, Memory *memory, Lanczos *lanczos, const Goal *goal,
-                       int step, const double *scalars)
+                       int step, const Scalars *scalars, int column)
 {
-    double rz = scalars[rz_of(step)], beta = step ? rz / scalars[rz_of(step + 1)] : 0;
+    double rz = slot_values(scalars, rz_of(step))[column], pq = slot_values(scalars, PQ)[column],
+           rr = slot_values(scalars, RR)[column];
+    double beta = step ? rz / slot_values(scalars, rz_of(step + 1))[column] : 0;
     memory->expected = rz + beta * beta * memory->expected;
-    if (!(rz > 0 && scalars[PQ] > FLAT * memory->expected && isfinite(scalars[RR])))
+    if (!(rz > 0 && pq > FLAT * memory->expected && isfinite(rr)))
         return BREAKDOWN;
     if (lanczos)
-        lanczos_add(lanczos, rz / scalars[PQ], beta);
-    memory->inverse_trace += memory->expected / scalars[PQ];
+        lanczos_add(lanczos, rz / pq, beta);
+    memory->inverse_trace += memory->expected / pq;
     progress->amplification = fmax(progress->amplification, memory->inverse_trace);
     progress->iterations++;
-    progress->residual = sqrt(scalars[RR]);
+    progress->residual = sqrt(rr);
     memory->first = step ? memory->first : rz;
     progress->is_accurate |= goal->is_rough && rz <= ROUGHLY * memory->first;
     if (step == 0 || rz < memory->least / 2) {
@@ -108,14 +127,14 @@ bool pcg_is_hopeless(const Progress *progress)
 
 /* ---- The error ---- */
 
-void pcg_relative_sizes(const Pcg *pcg, const Vector *z, double sizes[BATCH_LANES])
+void pcg_relative_sizes(const Pcg *pcg, const Vector *z, double *sizes)
 {
-    double largest[2][BATCH_LANES] = {{0}};
-    pcg->backend->ops->largest(pcg->backend, z, largest[0]);
-    pcg->backend->ops->largest(pcg->backend, pcg->u, largest[1]);
-    comm_max_unchecked(pcg->backend->comm, 2 * BATCH_LANES, *largest);
-    for (int lane = 0; lane < BATCH_LANES; lane++)
-        sizes[lane] = largest[0][lane] == 0 ? 0 : largest[0][lane] / largest[1][lane];
+    double *of_u = sizes + z->width;
+    pcg->backend->ops->largest(pcg->backend, z, sizes);
+    pcg->backend->ops->largest(pcg->backend, pcg->u, of_u);
+    comm_max_unchecked(pcg->backend->comm, 2 * z->width, sizes);
+    for (int column = 0; column < z->width; column++)
+        sizes[column] = sizes[column] == 0 ? 0 : sizes[column] / of_u[column];
 }
 
 void pcg_judge_error(Progress *progress, const Goal *goal, double size)
@@ -126,7 +145,7 @@ void pcg_judge_error(Progress *progress, const Goal *goal, double size)
 
 static bool is_accurate_by(const Vector *z, const Pcg *pcg, const Goal *goal, Progress *progress)
 {
-    double sizes[BATCH_LANES];
+    double sizes[2];
     pcg_relative_sizes(pcg, z, sizes);
     pcg_judge_error(progress, goal, sizes[0]);
     return progress->is_accurate;
@@ -150,7 +169,6 @@ static bool is_done(const Goal *goal, const Progress *progress)
 static Ending run(Pcg *pcg, const Goal *goal, double aim, Progress *progress)
 {
     Lanczos *lanczos = pcg->lanczos.steps == 0 ? &pcg->lanczos : NULL;
-    double scalars[SCALAR_COUNT];
     Memory memory = {0};
     for (int step = 0;; step++) {
         bool is_near = !(progress->residual > aim);
@@ -163,8 +181,7 @@ static Ending run(Pcg *pcg, const Goal *goal, double aim, Progress *progress)
         if (is_near && is_accurate_by(z, pcg, goal, progress))
             return MET_TARGET;
         advance(pcg, step, z);
-        pcg->backend->ops->read_scalars(pcg->backend, scalars);
-        Ending ending = pcg_accept_step(progress, &memory, lanczos, goal, step, scalars);
+        Ending ending = pcg_accept_step(progress, &memory, lanczos, goal, step, pcg->scalars, 0);
         if (ending != BREAKDOWN && pcg_is_told_to_stop(pcg, goal, progress))
             return WAS_STOPPED;
         if (ending != MET_TARGET)

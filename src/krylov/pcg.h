@@ -20,11 +20,16 @@ typedef struct Monitor {
     bool is_on_some_rank;
 } Monitor;
 
+/* The slots of its scalars. r·z alternates between two, as a step needs that of the one before. */
+enum { RZ_EVEN, RZ_ODD, PQ, RR, PCG_SLOTS };
+
+/* Its steps take vectors of any width, and pcg_solve plain ones. */
 typedef struct Pcg {
     Backend *backend;
     Preconditioner *preconditioner;
     Operator *a;
     Vector *f, *u, *r, *p, *q; /* q holds B r before it holds A p */
+    Scalars *scalars;
     Monitor monitor;
     const Deflation *deflation; /* or NULL */
     Lanczos lanczos;            /* of the first run */
@@ -61,6 +66,9 @@ typedef struct Goal {
     bool is_rough;     /* a few digits of the correction are accurate enough */
 } Goal;
 
+/* Local. Gives `pcg` its u, r, p and q, like `like` but for the width, and its scalars. */
+int pcg_create_work(Pcg *pcg, Pool *pool, const Vector *like, int width);
+
 /* Collective. Allocates nothing, and leaves a device's failure for the next comm_agree. */
 Progress pcg_solve(Pcg *pcg, Goal goal);
 
@@ -74,8 +82,8 @@ double pcg_first_aim(const Goal *goal, double residual);
 /* Collective. Step `step` of a run, from a residual of roughly this norm. */
 void pcg_iterate(Pcg *pcg, int step, double residual);
 
-/* Collective. ‖z‖∞ / ‖u‖∞ in each lane. */
-void pcg_relative_sizes(const Pcg *pcg, const Vector *z, double sizes[BATCH_LANES]);
+/* Collective. ‖z‖∞ / ‖u‖∞ in each column. `sizes` has room for twice as many. */
+void pcg_relative_sizes(const Pcg *pcg, const Vector *z, double *sizes);
 
 /* Sets progress->is_accurate from that size, for z = B r or for a direction that has it. */
 void pcg_judge_error(Progress *progress, const Goal *goal, double size);
@@ -89,10 +97,10 @@ typedef struct Memory {
     double least;         /* and when it was last halved */
 } Memory;
 
-/* Takes in the scalars of that step, and returns MET_TARGET if the run can go on. `lanczos` may be
- * NULL. */
+/* Takes in a column's scalars of that step, and returns MET_TARGET if the run can go on. `lanczos`
+ * may be NULL. */
 Ending pcg_accept_step(Progress *progress, Memory *memory, Lanczos *lanczos, const Goal *goal,
-                       int step, const double *scalars);
+                       int step, const Scalars *scalars, int column);
 
 /* Whether more iterations of the same kind are unlikely to help. */
 bool pcg_is_hopeless(const Progress *progress);

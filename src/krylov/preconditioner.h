@@ -10,9 +10,9 @@ struct Preconditioner {
     /* Collective. z = B r, in the precision of the operator; z may be r. `norm` is roughly that of
      * r, and keeps floats in their range. */
     void (*apply)(Preconditioner *, double norm, const Vector *r, Vector *z);
-    /* Local. The same B for batches, which shares all but its work vectors. NULL if there is none.
-     */
-    int (*widen)(const Preconditioner *, Pool *, Preconditioner **);
+    /* Local. The same B for vectors of a width above 1, which shares all but its work vectors. NULL
+     * if there is none. */
+    int (*widen)(const Preconditioner *, Pool *, int width, Preconditioner **);
 };
 
 #endif

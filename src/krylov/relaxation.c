@@ -13,10 +13,9 @@ enum { LANCZOS_STEPS = 20 };
  * slowest mode needs to. */
 #define PATIENCE 40
 
-/* The backend's four scalars, as they are used here. */
-#define WORK_BEFORE RZ_EVEN
-#define WORK_AFTER RZ_ODD
-#define INERTIA PQ
+/* The slots of the scalars, which it borrows from CG. */
+enum { WORK_BEFORE, WORK_AFTER, INERTIA, FORCE_SQUARED, SLOTS };
+_Static_assert((int)SLOTS <= PCG_SLOTS, "relaxation needs more scalars than CG has");
 
 /* With the step p = D⁻¹ q, returns its Rayleigh quotient p·K p / p·D p. */
 static double take_step(Pcg *pcg, double low, double high, bool is_first, double *residual)
@@ -24,18 +23,18 @@ static double take_step(Pcg *pcg, double low, double high, bool is_first, double
     Backend *backend = pcg->backend;
     const BackendOps *ops = backend->ops;
     double sum = sqrt(high) + sqrt(low), ratio = (sqrt(high) - sqrt(low)) / sum;
-    double scalars[SCALAR_COUNT];
+    const double *sums = pcg->scalars->value;
     ops->axpby(backend, 4 / (sum * sum), pcg->r, is_first ? 0 : ratio * ratio, pcg->q);
     pcg->preconditioner->apply(pcg->preconditioner, *residual, pcg->q, pcg->p);
     ops->axpby(backend, 1, pcg->p, 1, pcg->u);
-    ops->dot(backend, pcg->p, pcg->q, INERTIA);
-    ops->dot(backend, pcg->p, pcg->r, WORK_BEFORE);
+    ops->dot(backend, pcg->p, pcg->q, pcg->scalars, INERTIA);
+    ops->dot(backend, pcg->p, pcg->r, pcg->scalars, WORK_BEFORE);
     operator_multiply(backend, pcg->a, -1, pcg->u, pcg->f, pcg->r);
-    ops->dot(backend, pcg->p, pcg->r, WORK_AFTER);
-    ops->dot(backend, pcg->r, pcg->r, RR);
-    ops->read_scalars(backend, scalars);
-    *residual = sqrt(scalars[RR]);
-    return (scalars[WORK_BEFORE] - scalars[WORK_AFTER]) / scalars[INERTIA];
+    ops->dot(backend, pcg->p, pcg->r, pcg->scalars, WORK_AFTER);
+    ops->dot(backend, pcg->r, pcg->r, pcg->scalars, FORCE_SQUARED);
+    ops->read_scalars(backend, pcg->scalars);
+    *residual = sqrt(sums[FORCE_SQUARED]);
+    return (sums[WORK_BEFORE] - sums[WORK_AFTER]) / sums[INERTIA];
 }
 
 static Ending relax(Pcg *pcg, const Goal *goal, double high, Progress *progress)

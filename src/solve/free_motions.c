@@ -93,10 +93,11 @@ int free_motions_judge(Verdict *verdict, const Verdict *first, const System *sys
         return SAAMG_OK;
     TRY(download(&f, &scratch, pcg, pcg->f));
     TRY(download(&r, &scratch, pcg, pcg->r));
-    for (const FreeMotion *m = pcg->deflation->first; m; m = m->next) {
+    for (int m = 0; m < pcg->deflation->count; m++) {
+        const double *x = pcg->deflation->motion + (int64_t)m * pcg->f->nodes * pcg->f->block;
         double of_load, of_residual;
-        TRY(find_imbalance(&of_load, system, m->host, f, f));
-        TRY(find_imbalance(&of_residual, system, m->host, r, f));
+        TRY(find_imbalance(&of_load, system, x, f, f));
+        TRY(find_imbalance(&of_residual, system, x, r, f));
         worst = fmax(worst, fmin(of_load, of_residual));
     }
     if (worst <= BALANCE && verdict->residual <= ROUNDING_CEILING) {

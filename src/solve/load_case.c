@@ -231,7 +231,7 @@ static int measure_rounding(LoadCase *c)
                  .before.amplification = 1, .is_rough = true};
     c->goal.is_rough = true;
     TRY(resume_and_recover(c));
-    double limit = rounding_limit(c), most = 0, sizes[BATCH_LANES];
+    double limit = rounding_limit(c), most = 0, sizes[2];
     for (int sample = 0; sample < SAMPLES && is_solved(c->verdict.reason); sample++) {
         goal.load = sample ? put_noise(solver, sample, probe.f) : goal.load;
         Ending ending = pcg_solve(&probe, goal).ending;

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { NO_LANE = -1 };
+enum { NO_COLUMN = -1 };
 
 void solver_init(Solver *solver)
 {
@@ -22,9 +22,8 @@ static int create_vectors(Solver *solver)
     const System *system = solver->setup.system;
     SCOPED Pool trial = {system->comm->env};
     Pcg pcg = solver->pcg;
-    Vector **vectors[] = {&pcg.f, &pcg.u, &pcg.r, &pcg.p, &pcg.q};
-    for (int k = 0; k < LENGTH(vectors); k++)
-        TRY(setup_vector(&solver->setup, &trial, vectors[k]));
+    TRY(setup_vector(&solver->setup, &trial, &pcg.f));
+    TRY(pcg_create_work(&pcg, &trial, pcg.f, 1));
     TRY(NEW(&trial, solver->host, numbering_dofs(&system->space->numbering)));
     TRY(NEW(&trial, solver->held, system_extent(system)));
     TRY(comm_agree(system->comm));
@@ -186,15 +185,15 @@ static int take_case(LoadCase *c, Solver *solver, const double *f, const double 
     return c->goal.has_guess ? take_guess(solver, u, unit) : SAAMG_OK;
 }
 
-/* `lane` is the case's in the batch, or NO_LANE. */
-static int solve_case(Solver *solver, int lane, const double *f, double *u, Verdict *verdict)
+/* `column` is the case's in the batch, or NO_COLUMN. */
+static int solve_case(Solver *solver, int column, const double *f, double *u, Verdict *verdict)
 {
     LoadCase c;
     Lanczos of_batch = {0};
     double recoveries = solver->setup.statistics.recoveries;
     TRY(take_case(&c, solver, f, u));
-    if (lane != NO_LANE)
-        batch_hand_over(solver->batch, lane, &solver->pcg, &c.goal, &of_batch);
+    if (column != NO_COLUMN)
+        batch_hand_over(solver->batch, column, &solver->pcg, &c.goal, &of_batch);
     TRY(load_case_solve(&c));
     if (of_batch.steps > 0 && recoveries == solver->setup.statistics.recoveries)
         solver->pcg.lanczos = of_batch;
@@ -245,7 +244,7 @@ static int run_batch(Solver *solver, int cases, const double *f, const double *u
 static bool wants_batch(const Solver *solver, int cases)
 {
     int method = solver->setup.hierarchy.method;
-    return cases >= FEWEST_LANES && (method == METHOD_AMG || method == METHOD_JACOBI) &&
+    return cases >= FEWEST_CASES && (method == METHOD_AMG || method == METHOD_JACOBI) &&
            batch_is_possible(&solver->pcg);
 }
 
@@ -307,13 +306,13 @@ int solver_solve(Solver *solver, int cases, const double *f, double *u)
     Reason worst = REASON_TOLERANCE;
     char subject[32] = "the solve";
     for (int k = 0; k < cases; k++) {
-        int lane = k % BATCH_LANES, together = MIN(BATCH_LANES, cases - k + lane);
+        int column = k % BATCH_CASES, together = MIN(BATCH_CASES, cases - k + column);
         bool is_batched = wants_batch(solver, together);
-        if (is_batched && lane == 0)
+        if (is_batched && column == 0)
             TRY(run_batch(solver, together, CASE(solver, f, k), CASE(solver, u, k)));
-        is_batched = is_batched && solver->batch && lane < solver->batch->count;
-        TRY(solve_case(solver, is_batched ? lane : NO_LANE, CASE(solver, f, k), CASE(solver, u, k),
-                       &verdict));
+        is_batched = is_batched && solver->batch && column < solver->batch->count;
+        TRY(solve_case(solver, is_batched ? column : NO_COLUMN, CASE(solver, f, k),
+                       CASE(solver, u, k), &verdict));
         if (is_solved(worst) && cases > 1)
             env_format(statistics->env, subject, sizeof subject, "load case %d",
                        k + solver->setup.system->space->base);

@@ -14,13 +14,13 @@ typedef double Lanes __attribute__((vector_size(8 * LANES), aligned(8), may_alia
 
 /* A tile is two vectors high: its twelve sums and their operands fit sixteen registers. */
 enum { TILE_HEIGHT = 2 * LANES };
-typedef union Tile {
+typedef union RegisterTile {
     Lanes vector[TILE_WIDTH][2];
     double entry[TILE_WIDTH][TILE_HEIGHT];
-} Tile;
+} RegisterTile;
 
 /* The tile of P Pᵀ whose corner is at (i, j). Past the panel's last row it is meaningless. */
-KERNEL void multiply_tile(Tile *tile, const Panel *p, int64_t i, int64_t j)
+KERNEL void multiply_tile(RegisterTile *tile, const Panel *p, int64_t i, int64_t j)
 {
     Lanes sum[TILE_WIDTH][2];
     UNROLLED_FOR (int c = 0; c < TILE_WIDTH; c++)
@@ -39,7 +39,7 @@ KERNEL void multiply_tile(Tile *tile, const Panel *p, int64_t i, int64_t j)
     }
 }
 
-KERNEL void subtract_tile(const Tile *tile, int64_t rows, const int32_t *row, int columns,
+KERNEL void subtract_tile(const RegisterTile *tile, int64_t rows, const int32_t *row, int columns,
                           const int32_t *column, const Panel *target)
 {
     for (int half = 0, top = 0; half < 2 && top < rows; half++, top += LANES) {
@@ -62,7 +62,7 @@ static void subtract(const Panel *source, int64_t top, int columns, const int32_
     int64_t rows = source->height - top;
     for (int64_t i = 0; i < rows; i += TILE_HEIGHT)
         for (int j = 0; j < columns && j < i + TILE_HEIGHT; j += TILE_WIDTH) {
-            Tile tile;
+            RegisterTile tile;
             multiply_tile(&tile, source, top + i, top + j);
             subtract_tile(&tile, rows - i, place + i, MIN(TILE_WIDTH, columns - j), place + j,
                           target);

@@ -2,22 +2,24 @@
 #include "gpu_report.h"
 
 #include "api/solver.h"
+#include "backend/wide.h"
 #include "support/model_mesh.h"
 #include "support/prng.h"
 #include "support/reference.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 // clang-format off
 typedef enum Operation {
-    COPY, DOT, PRODUCT_DOT, ADVANCE, REDIRECT, KICK, NARROW, WIDEN, /* on CG's vectors */
+    COPY, DOT, PRODUCT_DOT, ADVANCE, DIRECTION, KICK, NARROW, WIDEN, /* on CG's vectors */
     SCALE, RESIDUAL, RELAX, RESTRICT, PROLONG,                      /* on each level */
     OPERATIONS
 } Operation;
 
 static const char *const names[] = {
-    "copy", "dot", "product", "advance", "update_direction", "leapfrog", "narrow", "widen",
+    "copy", "dot", "product", "advance", "direction", "leapfrog", "narrow", "widen",
     "scale", "residual", "relax", "restrict", "prolong"};
 // clang-format on
 
@@ -33,13 +35,17 @@ static Vector *perform(Solver *solver, int index, Operation operation)
     case COPY:
         return ops->axpby(backend, 1, cg->p, 0, cg->q), cg->q;
     case DOT:
-        return ops->dot(backend, cg->p, cg->r, RZ_EVEN), NULL;
+        return ops->dot(backend, cg->p, cg->r, cg->scalars, RZ_EVEN), NULL;
     case PRODUCT_DOT:
-        return operator_multiply_dot(backend, cg->a, cg->p, cg->q), cg->q;
+        return operator_multiply_dot(backend, cg->a, cg->p, cg->q, cg->scalars, PQ), cg->q;
     case ADVANCE:
-        return ops->advance(backend, PQ, cg->p, cg->q, cg->u, cg->r), cg->r;
-    case REDIRECT:
-        return ops->update_direction(backend, RZ_EVEN, RR, cg->q, cg->p), cg->p;
+        return ops->advance(backend, cg->scalars, (Ratio){1, PQ, PQ}, cg->p, cg->q, cg->u, cg->r,
+                            RR),
+               cg->r;
+    case DIRECTION:
+        return ops->axpby_ratios(backend, cg->scalars, (Ratio){1, NO_SLOT, NO_SLOT}, cg->q,
+                                 (Ratio){1, RZ_EVEN, RR}, cg->p),
+               cg->p;
     case KICK:
         ops->leapfrog(backend, &(Leapfrog){0.1, 0.2, 0.3, 0.4, cg->f, cg->f, cg->q}, cg->u, cg->r,
                       cg->p);
@@ -106,12 +112,13 @@ static double *outcome(Solver *solver, int index, Operation operation, int *leng
     Prng prng = {1 + (uint64_t)world.rank};
     for (int k = 0; k < LENGTH(inputs); k++)
         fill(backend, &prng, inputs[k]);
-    for (int k = 0; k < SCALAR_COUNT; k++)
-        backend->ops->dot(backend, inputs[k], inputs[k], (Scalar)k);
+    for (int k = 0; k < PCG_SLOTS; k++)
+        backend->ops->dot(backend, inputs[k], inputs[k], cg->scalars, k);
     Vector *x = perform(solver, index, operation), *ones, *wide;
     *length = x ? x->nodes * x->block : 0;
-    double *values = must_alloc(*length + SCALAR_COUNT, sizeof *values);
-    backend->ops->read_scalars(backend, values + *length);
+    double *values = must_alloc(*length + PCG_SLOTS, sizeof *values);
+    backend->ops->read_scalars(backend, cg->scalars);
+    memcpy(values + *length, cg->scalars->value, PCG_SLOTS * sizeof *values);
     if (!x)
         return values;
     CHECK(backend->ops->vector(backend, &pool, x->precision, x->block, x->nodes, 0, &ones));
@@ -148,13 +155,46 @@ static bool operation_agrees(saamg_solver *const *pair, Operation operation, con
         double *expected = outcome(solver_inside(pair[0]), index, operation, &length);
         double *got = outcome(solver_inside(pair[1]), index, operation, &length);
         worst = fmax(worst, error_of(length, got, expected));
-        for (int k = length; k < length + SCALAR_COUNT; k++)
+        for (int k = length; k < length + PCG_SLOTS; k++)
             worst = fmax(worst, error_of(1, got + k, expected + k));
         free(expected);
         free(got);
     }
     CHECK(comm_agree(&world.context->comm));
     return verdict(name, worst, operation < NARROW ? 1e-12 : operation < SCALE ? 1e-6 : 1e-4);
+}
+
+enum { WIDTH = 3 };
+
+/* A Gram product of what two steps of CG and a block update make of random columns. */
+static void wide_outcome(Solver *solver, double *gram)
+{
+    SCOPED Pool pool = {solver->setup.pool.env};
+    Pcg *cg = &solver->pcg;
+    Backend *backend = cg->backend;
+    Pcg wide = {backend};
+    Prng prng = {1 + (uint64_t)world.rank};
+    CHECK(operator_widen(&wide.a, backend, &pool, cg->a));
+    CHECK(cg->preconditioner->widen(cg->preconditioner, &pool, WIDTH, &wide.preconditioner));
+    CHECK(pcg_create_work(&wide, &pool, cg->u, WIDTH));
+    for (int k = 0; k < WIDTH; k++) {
+        fill(backend, &prng, cg->r);
+        backend_copy_columns(backend, cg->r, 0, 1, wide.r, k);
+    }
+    for (int step = 0; step < 2; step++)
+        pcg_iterate(&wide, step, 1);
+    backend_block_update(backend, wide.p, (double[WIDTH * WIDTH]){1, 2, 3, 4, 5, 6, 7, 8, 9}, 1,
+                         wide.u);
+    backend_gram(backend, wide.u, wide.p, gram);
+    CHECK(comm_agree(backend->comm));
+}
+
+static bool wide_vectors_agree(saamg_solver *const *pair)
+{
+    double expected[WIDTH * WIDTH], got[WIDTH * WIDTH];
+    wide_outcome(solver_inside(pair[0]), expected);
+    wide_outcome(solver_inside(pair[1]), got);
+    return verdict("wide", error_of(WIDTH * WIDTH, got, expected), 1e-2);
 }
 
 static void create_pair(saamg_solver **pair, saamg_matrix *matrix, const char *settings,
@@ -237,6 +277,7 @@ bool kernels_agree(const Model *model, const Party *party)
     create_pair(pair, s.matrix, settings, "method=amg coarse_size=40 max_iterations=1");
     for (int k = 0; k < OPERATIONS; k++)
         agree &= operation_agrees(pair, (Operation)k, names[k]);
+    agree &= wide_vectors_agree(pair);
     CHECK(saamg_solver_update(pair[1], SAAMG_REFRESH));
     agree &= iterates_agree(pair, &s, "iteration");
     destroy_pair(pair);
@@ -267,8 +308,7 @@ bool kernels_agree(const Model *model, const Party *party)
 
 static double lap_when_idle(Backend *backend, double *clock)
 {
-    double scalars[SCALAR_COUNT];
-    backend->ops->read_scalars(backend, scalars);
+    backend->ops->read_scalars(backend, backend->sum);
     return clock_lap(clock);
 }
 
@@ -304,7 +344,7 @@ static double bytes_of(const Solver *solver, int index, Operation operation)
                             [DOT] = 16 * n,
                             [PRODUCT_DOT] = 8 * (entries + 2 * n) + indices,
                             [ADVANCE] = 48 * n,
-                            [REDIRECT] = 24 * n,
+                            [DIRECTION] = 24 * n,
                             [KICK] = 64 * n,
                             [NARROW] = (8 + 2 * real) * n,
                             [WIDEN] = (8 + 2 * real) * n,

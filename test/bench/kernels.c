@@ -11,12 +11,10 @@
 
 static void synchronize(const Solver *solver)
 {
-    double scalars[SCALAR_COUNT];
     Backend *backend = solver->setup.backend;
     const Cycle *cycle = &solver->setup.hierarchy.cycle;
     backend_dot(backend, cycle->level[cycle->levels - 1].equation.spare,
                 cycle->level[cycle->levels - 1].equation.spare);
-    backend->ops->read_scalars(backend, scalars);
 }
 
 /* The least of three means, each over at least 20 ms. */
@@ -48,7 +46,7 @@ static double measure_bandwidth(const Solver *solver, bool on_cpu)
     CHECK(backend->ops->vector(backend, &pool, DOUBLE, 1, length, 0, &x));
     CHECK(backend->ops->vector(backend, &pool, DOUBLE, 1, length, 0, &y));
     if (on_cpu)
-        TIME(seconds, solver, backend->ops->dot(backend, x, y, RR));
+        TIME(seconds, solver, backend->ops->dot(backend, x, y, backend->sum, 0));
     else
         TIME(seconds, solver, backend->ops->axpby(backend, 1, x, 0, y));
     return 16.0 * length * world.size / seconds;

@@ -31,118 +31,138 @@ static void get(Backend *backend, const Vector *x, double *host)
 
 static void axpby(Backend *backend, double a, const Vector *x, double b, Vector *y)
 {
-    kernels(backend, y->precision)->axpby(length(y), a, data(x), b, data(y));
+    FOR_PANELS (k, y)
+        kernels(backend, y->precision)->axpby(length(y), a, panel(x, k), b, panel(y, k));
 }
 
 static void convert(Backend *backend, double a, const Vector *s, const Vector *x, Vector *y)
 {
-    const Kernels *k = kernels_for(backend, x->precision == s->precision ? x : y);
-    if (x->precision == DOUBLE)
-        k->narrow(y->block, y->nodes, a, data(s), data(x), data(y));
-    else
-        k->widen(y->block, y->nodes, a, data(s), data(x), data(y));
-}
-
-/* Copies the unknowns of one lane, where either vector may be a plain one. */
-static void copy_lane(const Vector *x, int from, Vector *y, int to)
-{
-    int x_step = lanes(x), y_step = lanes(y), x_stride = stride(x), y_stride = stride(y);
-    for (int64_t i = 0; i < x->nodes; i++)
-        for (int c = 0; c < x->block; c++) {
-            int64_t source = i * x_stride + c * x_step + from,
-                    target = i * y_stride + c * y_step + to;
-            if (x->precision == DOUBLE)
-                ((double *)data(y))[target] = ((const double *)data(x))[source];
-            else
-                ((float *)data(y))[target] = ((const float *)data(x))[source];
-        }
-}
-
-static void put_lane(Backend *backend, const Vector *x, int lane, Vector *batch)
-{
-    (void)backend;
-    copy_lane(x, 0, batch, lane);
-}
-
-static void get_lane(Backend *backend, const Vector *batch, int lane, Vector *x)
-{
-    (void)backend;
-    copy_lane(batch, lane, x, 0);
-}
-
-static void set_sums(Backend *backend, Scalar result, int count, double *shares)
-{
-    comm_sum_unchecked(backend->comm, count, shares);
-    memcpy(((Cpu *)backend)->scalar[result], shares, (size_t)count * sizeof *shares);
-}
-
-static void dot(Backend *backend, const Vector *x, const Vector *y, Scalar result)
-{
-    double shares[BATCH_LANES] = {0};
-    kernels_for(backend, x)->dot(length(x), data(x), data(y), shares);
-    set_sums(backend, result, lanes(x), shares);
+    const Kernels *table = kernels_for(backend, x->precision == s->precision ? x : y);
+    FOR_PANELS (k, y)
+        if (x->precision == DOUBLE)
+            table->narrow(y->block, y->nodes, a, data(s), panel(x, k), panel(y, k));
+        else
+            table->widen(y->block, y->nodes, a, data(s), panel(x, k), panel(y, k));
 }
 
 static void largest(Backend *backend, const Vector *x, double *most)
 {
-    uint64_t bits[BATCH_LANES] = {0}; /* sizes are ordered as their bits are, with NaNs last */
-    const double *entry = data(x);
-    int64_t count = length(x);
     (void)backend;
-    for (int64_t k = 0; k < count; k += BATCH_LANES)
-        for (int j = 0; j < MIN(BATCH_LANES, count - k); j++) {
-            uint64_t own;
-            memcpy(&own, entry + k + j, sizeof own);
-            bits[j] = MAX(bits[j], own & INT64_MAX);
+    memset(most, 0, (size_t)x->width * sizeof *most);
+    FOR_PANELS (k, x) {
+        uint64_t bits[PANEL_WIDTH] = {0}; /* sizes are ordered as their bits are, with NaNs last */
+        const double *entry = panel(x, k);
+        for (int64_t at = 0, count = length(x); at < count; at += PANEL_WIDTH)
+            for (int j = 0; j < MIN(PANEL_WIDTH, count - at); j++) {
+                uint64_t own;
+                memcpy(&own, entry + at + j, sizeof own);
+                bits[j] = MAX(bits[j], own & INT64_MAX);
+            }
+        for (int j = 0; j < PANEL_WIDTH; j++) {
+            int column = k * PANEL_WIDTH + j % lanes(x);
+            double size;
+            memcpy(&size, &bits[j], sizeof size);
+            if (column < x->width)
+                most[column] = fmax(most[column], isnan(size) ? INFINITY : size);
         }
-    memset(most, 0, (size_t)lanes(x) * sizeof *most);
-    for (int j = 0; j < BATCH_LANES; j++) {
-        double size;
-        memcpy(&size, &bits[j], sizeof size);
-        most[j % lanes(x)] = fmax(most[j % lanes(x)], isnan(size) ? INFINITY : size);
     }
 }
 
-static void read_lane_scalars(Backend *backend, int lane, double values[SCALAR_COUNT])
+static double *clear_slot(Scalars *scalars, int slot)
 {
-    for (int k = 0; k < SCALAR_COUNT; k++)
-        values[k] = ((Cpu *)backend)->scalar[k][lane];
+    return memset(slot_values(scalars, slot), 0, (size_t)scalars->columns * sizeof(double));
 }
 
-static void read_scalars(Backend *backend, double values[SCALAR_COUNT])
+static void dot(Backend *backend, const Vector *x, const Vector *y, Scalars *scalars, int slot)
 {
-    read_lane_scalars(backend, 0, values);
+    double *sums = clear_slot(scalars, slot);
+    FOR_PANELS (k, x)
+        kernels_for(backend, x)->dot(length(x), panel(x, k), panel(y, k), sums + k * PANEL_WIDTH);
+    comm_sum_unchecked(backend->comm, x->width, sums);
 }
 
-/* One scalar over another in each lane of x, and zero in those that are frozen. */
-static void divide(Backend *backend, const Vector *x, Scalar above, Scalar below, double *ratio)
+/* They are on the host all along. */
+static void read_scalars(Backend *backend, Scalars *scalars)
 {
-    const Cpu *cpu = (Cpu *)backend;
-    for (int lane = 0; lane < lanes(x); lane++)
-        ratio[lane] = x->is_batch && backend->is_frozen[lane]
-                          ? 0
-                          : cpu->scalar[above][lane] / cpu->scalar[below][lane];
+    (void)backend;
+    (void)scalars;
 }
 
-static void advance(Backend *backend, Scalar rz, const Vector *p, const Vector *q, Vector *u,
-                    Vector *r)
+static double value_of(const Scalars *scalars, int slot, int column)
 {
-    double alpha[BATCH_LANES], shares[BATCH_LANES] = {0};
-    if (!u->is_batch && !(((Cpu *)backend)->scalar[PQ][0] > 0)) {
-        dot(backend, r, r, RR);
-        return;
+    return slot == NO_SLOT ? 1 : slot_values(scalars, slot)[column];
+}
+
+static double ratio_of(const Scalars *scalars, Ratio ratio, int column)
+{
+    return ratio.times * value_of(scalars, ratio.above, column) /
+           value_of(scalars, ratio.below, column);
+}
+
+static void axpby_ratios(Backend *backend, const Scalars *scalars, Ratio a, const Vector *x,
+                         Ratio b, Vector *y)
+{
+    FOR_PANELS (k, y) {
+        double of_x[PANEL_WIDTH], of_y[PANEL_WIDTH];
+        for (int lane = 0, column = k * PANEL_WIDTH; lane < lanes(y); lane++, column++) {
+            of_x[lane] = scalars->is_frozen[column] ? 0 : ratio_of(scalars, a, column);
+            of_y[lane] = scalars->is_frozen[column] ? 1 : ratio_of(scalars, b, column);
+        }
+        kernels_for(backend, y)->axpby_lanes(length(y), of_x, panel(x, k), of_y, panel(y, k));
     }
-    divide(backend, u, rz, PQ, alpha);
-    kernels_for(backend, u)->advance(length(u), alpha, data(p), data(q), data(u), data(r), shares);
-    set_sums(backend, RR, lanes(u), shares);
 }
 
-static void update_direction(Backend *backend, Scalar rz, Scalar previous, const Vector *z,
-                             Vector *p)
+static void advance(Backend *backend, Scalars *scalars, Ratio alpha, const Vector *p,
+                    const Vector *q, Vector *u, Vector *r, int slot)
 {
-    double beta[BATCH_LANES];
-    divide(backend, p, rz, previous, beta);
-    kernels_for(backend, p)->update_direction(length(p), beta, data(z), data(p));
+    const Kernels *table = kernels_for(backend, u);
+    double *sums = clear_slot(scalars, slot);
+    FOR_PANELS (k, u) {
+        double step[PANEL_WIDTH];
+        bool some_move = false;
+        for (int lane = 0, column = k * PANEL_WIDTH; lane < lanes(u); lane++, column++) {
+            bool moves = !scalars->is_frozen[column] && value_of(scalars, alpha.below, column) > 0;
+            step[lane] = moves ? ratio_of(scalars, alpha, column) : 0;
+            some_move |= moves;
+        }
+        if (some_move)
+            table->advance(length(u), step, panel(p, k), panel(q, k), panel(u, k), panel(r, k),
+                           sums + k * PANEL_WIDTH);
+        else
+            table->dot(length(r), panel(r, k), panel(r, k), sums + k * PANEL_WIDTH);
+    }
+    comm_sum_unchecked(backend->comm, u->width, sums);
+}
+
+static void gram(Backend *backend, const Vector *x, int i, const Vector *y, int j, Tile *g)
+{
+    ISA_PICK(tile_kernels, backend->isa)
+        ->gram(x->block, x->nodes, panel(x, i), lanes(x), panel(y, j), lanes(y), g);
+}
+
+static void block_update(Backend *backend, const Vector *x, int i, const Tile *c, double b,
+                         Vector *y, int j)
+{
+    ISA_PICK(tile_kernels, backend->isa)
+        ->block_update(x->block, x->nodes, panel(x, i), lanes(x), c, b, panel(y, j), lanes(y));
+}
+
+static void copy_columns(Backend *backend, const Vector *x, int from, int count, Vector *y, int to)
+{
+    (void)backend;
+    const void *in = panel(x, from / PANEL_WIDTH);
+    void *out = panel(y, to / PANEL_WIDTH);
+    int x_step = lanes(x), y_step = lanes(y), x_stride = stride(x), y_stride = stride(y);
+    for (int lane = 0; lane < count; lane++)
+        for (int64_t i = 0; i < x->nodes; i++)
+            for (int c = 0; c < x->block; c++) {
+                int64_t source = i * x_stride + c * x_step + from % PANEL_WIDTH + lane,
+                        target = i * y_stride + c * y_step + to % PANEL_WIDTH + lane;
+                if (x->precision == DOUBLE)
+                    ((double *)out)[target] = ((const double *)in)[source];
+                else
+                    ((float *)out)[target] = ((const float *)in)[source];
+            }
 }
 
 static void leapfrog(Backend *backend, const Leapfrog *times, Vector *u, Vector *v, Vector *work)
@@ -152,139 +172,165 @@ static void leapfrog(Backend *backend, const Leapfrog *times, Vector *u, Vector 
                    data(u), data(v), data(work));
 }
 
-/* ---- Products ---- */
+/* ---- Products, each on panel k of its vectors ---- */
 
-static void start_halo(Backend *backend, const Exchange *e, Vector *x)
+static void start_halo(Backend *backend, const CpuExchange *e, Vector *x, int k)
 {
     if (!e->halo)
         return;
     const Route *route = &e->halo->route;
     size_t bytes = node_bytes(x);
     kernels(backend, x->precision)
-        ->pack(stride(x), route->arrivals, e->halo->shared, data(x), e->packed);
-    route_start_reply(route, bytes, e->packed, (char *)data(x) + (size_t)x->nodes * bytes);
+        ->pack(stride(x), route->arrivals, e->halo->shared, panel(x, k), e->packed);
+    route_start_reply(route, bytes, e->packed, (char *)panel(x, k) + (size_t)x->nodes * bytes);
 }
 
-static void finish_halo(const Exchange *e)
+static void finish_halo(const CpuExchange *e)
 {
     if (e->halo)
         route_finish(&e->halo->route);
 }
 
-static void clear_with_ghosts(const Exchange *e, Vector *y)
+static void clear_with_ghosts(const CpuExchange *e, Vector *y, int k)
 {
-    memset(data(y), 0, (size_t)(e->halo ? halo_extent(e->halo) : y->nodes) * node_bytes(y));
+    memset(panel(y, k), 0, (size_t)(e->halo ? halo_extent(e->halo) : y->nodes) * node_bytes(y));
 }
 
-static void add_ghosts_to_owners(Backend *backend, const Exchange *e, Vector *y)
+static void add_ghosts_to_owners(Backend *backend, const CpuExchange *e, Vector *y, int k)
 {
     if (!e->halo)
         return;
     const Route *route = &e->halo->route;
     size_t bytes = node_bytes(y);
-    route_start_send(route, bytes, (char *)data(y) + (size_t)y->nodes * bytes, e->packed);
+    route_start_send(route, bytes, (char *)panel(y, k) + (size_t)y->nodes * bytes, e->packed);
     route_finish(route);
     kernels(backend, y->precision)
-        ->add_packed(stride(y), route->arrivals, e->halo->shared, e->packed, data(y));
+        ->add_packed(stride(y), route->arrivals, e->halo->shared, e->packed, panel(y, k));
 }
 
-/* y = b + alpha A x, with the local part under way while the ghosts travel. Adds this rank's
- * share of x·A x to `energy`. */
-static void multiply_symmetric(Backend *backend, const CpuOperator *a, double alpha, Vector *x,
-                               const void *b, void *y, double *energy)
+/* y = b + alpha A x. A symmetric matrix has its local part under way while the ghosts travel, and
+ * adds this rank's share of x·A x to `energy`. */
+static void multiply_panel(Backend *backend, const CpuOperator *a, double alpha, Vector *x,
+                           const Vector *b, Vector *y, int k, double *energy)
 {
-    const Kernels *k = kernels_for(backend, x);
-    start_halo(backend, &a->exchange, x);
-    k->multiply_symmetric(&a->rows, alpha, data(x), b, y, energy);
+    const Kernels *table = kernels_for(backend, x);
+    start_halo(backend, &a->exchange, x, k);
+    if (a->is_symmetric)
+        table->multiply_symmetric(&a->rows, alpha, panel(x, k), panel(b, k), panel(y, k), energy);
     finish_halo(&a->exchange);
-    k->multiply_border(&a->border, alpha, data(x), y, energy);
+    if (a->is_symmetric)
+        table->multiply_border(&a->border, alpha, panel(x, k), panel(y, k), energy);
+    else
+        table->multiply(&a->rows, alpha, panel(x, k), panel(b, k), panel(y, k));
 }
 
 static void multiply(Backend *backend, const Operator *op, double alpha, Vector *x, const Vector *b,
                      Vector *y)
 {
-    const CpuOperator *a = (const CpuOperator *)op;
-    if (a->is_symmetric) {
-        multiply_symmetric(backend, a, alpha, x, data(b), data(y), (double[BATCH_LANES]){0});
-        return;
-    }
-    start_halo(backend, &a->exchange, x);
-    finish_halo(&a->exchange);
-    kernels_for(backend, x)->multiply(&a->rows, alpha, data(x), data(b), data(y));
+    FOR_PANELS (k, x)
+        multiply_panel(backend, (const CpuOperator *)op, alpha, x, b, y, k,
+                       (double[PANEL_WIDTH]){0});
 }
 
-static void multiply_dot(Backend *backend, const Operator *op, Vector *p, Vector *q)
+static void multiply_dot(Backend *backend, const Operator *op, Vector *p, Vector *q,
+                         Scalars *scalars, int slot)
 {
-    double shares[BATCH_LANES] = {0};
-    multiply_symmetric(backend, (const CpuOperator *)op, 1, p, NULL, data(q), shares);
-    set_sums(backend, PQ, lanes(p), shares);
+    double *sums = clear_slot(scalars, slot);
+    FOR_PANELS (k, p)
+        multiply_panel(backend, (const CpuOperator *)op, 1, p, NULL, q, k, sums + k * PANEL_WIDTH);
+    comm_sum_unchecked(backend->comm, p->width, sums);
 }
 
 static void multiply_transposed(Backend *backend, const Operator *op, const Vector *x, Vector *y)
 {
     const CpuOperator *a = (const CpuOperator *)op;
-    clear_with_ghosts(&a->exchange, y);
-    kernels_for(backend, x)->add_transposed(&a->rows, data(x), data(y));
-    add_ghosts_to_owners(backend, &a->exchange, y);
+    FOR_PANELS (k, x) {
+        clear_with_ghosts(&a->exchange, y, k);
+        kernels_for(backend, x)->add_transposed(&a->rows, panel(x, k), panel(y, k));
+        add_ghosts_to_owners(backend, &a->exchange, y, k);
+    }
+}
+
+/* Its exchange has room for a panel from the start. */
+static int widen(Backend *backend, Pool *pool, const Operator *op, Operator **wide)
+{
+    (void)backend;
+    (void)pool;
+    *wide = (Operator *)op;
+    return SAAMG_OK;
 }
 
 static void element_forces(Backend *backend, const Elements *elements, Vector *u, Vector *f)
 {
-    const Exchange *e = &((const CpuElements *)elements)->exchange;
+    const CpuExchange *e = &((const CpuElements *)elements)->exchange;
     const Mesh *mesh = elements->mesh;
-    start_halo(backend, e, u);
-    clear_with_ghosts(e, f);
+    start_halo(backend, e, u, 0);
+    clear_with_ghosts(e, f, 0);
     finish_halo(e);
     for (int64_t g = 0; g < mesh->groups; g++)
         ISA_PICK(element_kernels, backend->isa)
             ->add_forces(&mesh->group[g], mesh->xyz, STRIDE(u->block), data(u), data(f));
-    add_ghosts_to_owners(backend, e, f);
+    add_ghosts_to_owners(backend, e, f, 0);
 }
 
 /* ---- Smoothing ---- */
 
 static void scale(Backend *backend, const Diagonal *m, double a, const Vector *x, Vector *y)
 {
-    kernels_for(backend, x)->update(m->block, m->nodes, blocks(m), a, data(x), NULL, data(y));
+    FOR_PANELS (k, x)
+        kernels_for(backend, x)
+            ->update(m->block, m->nodes, blocks(m), a, panel(x, k), NULL, panel(y, k));
 }
 
 static void relax(Backend *backend, const Operator *op, const Diagonal *m, double step,
                   const Vector *b, Vector *x, Vector *y)
 {
     multiply(backend, op, -1, x, b, y);
-    kernels_for(backend, x)->update(m->block, m->nodes, blocks(m), step, data(y), data(x), data(y));
+    FOR_PANELS (k, x)
+        kernels_for(backend, x)
+            ->update(m->block, m->nodes, blocks(m), step, panel(y, k), panel(x, k), panel(y, k));
 }
 
 static void sweep_forward(Backend *backend, const Operator *op, const Diagonal *m,
                           const Vector *weight, const Vector *b, Vector *x, Vector *r)
 {
     const CpuOperator *a = (const CpuOperator *)op;
-    const Kernels *k = kernels_for(backend, x);
-    k->sweep_forward(&(Sweep){&a->rows, blocks(m), data(weight), data(b)}, data(x), data(r));
-    start_halo(backend, &a->exchange, x);
-    finish_halo(&a->exchange);
-    k->multiply_border(&a->border, -1, data(x), data(r), (double[BATCH_LANES]){0});
+    const Kernels *table = kernels_for(backend, x);
+    FOR_PANELS (k, x) {
+        Sweep sweep = {&a->rows, blocks(m), data(weight), panel(b, k)};
+        table->sweep_forward(&sweep, panel(x, k), panel(r, k));
+        start_halo(backend, &a->exchange, x, k);
+        finish_halo(&a->exchange);
+        table->multiply_border(&a->border, -1, panel(x, k), panel(r, k), (double[PANEL_WIDTH]){0});
+    }
 }
 
 static void sweep_backward(Backend *backend, const Operator *op, const Diagonal *m,
                            const Vector *weight, const Vector *b, Vector *x, Vector *work)
 {
     const CpuOperator *a = (const CpuOperator *)op;
-    const Kernels *k = kernels_for(backend, x);
-    start_halo(backend, &a->exchange, x);
-    axpby(backend, 0, NULL, 0, work);
-    finish_halo(&a->exchange);
-    k->multiply_border(&a->border, -1, data(x), data(work), (double[BATCH_LANES]){0});
-    k->sweep_backward(&(Sweep){&a->rows, blocks(m), data(weight), data(b)}, data(x), data(work));
+    const Kernels *table = kernels_for(backend, x);
+    FOR_PANELS (k, x) {
+        Sweep sweep = {&a->rows, blocks(m), data(weight), panel(b, k)};
+        start_halo(backend, &a->exchange, x, k);
+        memset(panel(work, k), 0, (size_t)work->nodes * node_bytes(work));
+        finish_halo(&a->exchange);
+        table->multiply_border(&a->border, -1, panel(x, k), panel(work, k),
+                               (double[PANEL_WIDTH]){0});
+        table->sweep_backward(&sweep, panel(x, k), panel(work, k));
+    }
 }
 
 static void solve_triangles(Backend *backend, const Operator *l, const Diagonal *m, Vector *x)
 {
-    kernels_for(backend, x)->solve_triangles(&((const CpuOperator *)l)->rows, blocks(m), data(x));
+    FOR_PANELS (k, x)
+        kernels_for(backend, x)
+            ->solve_triangles(&((const CpuOperator *)l)->rows, blocks(m), panel(x, k));
 }
 
 const OperatorOps cpu_operator_ops = {
     .has_entries = true,
+    .widen = widen,
     .multiply = multiply,
     .multiply_transposed = multiply_transposed,
     .multiply_dot = multiply_dot,
@@ -293,6 +339,8 @@ const OperatorOps cpu_operator_ops = {
 
 static const BackendOps cpu_ops = {
     .vector = cpu_vector,
+    .vector_like = cpu_vector_like,
+    .scalars = cpu_scalars,
     .symmetric = cpu_symmetric,
     .general = cpu_general,
     .diagonal = cpu_diagonal,
@@ -306,16 +354,15 @@ static const BackendOps cpu_ops = {
     .read_scalars = read_scalars,
     .scale = scale,
     .advance = advance,
-    .update_direction = update_direction,
+    .axpby_ratios = axpby_ratios,
+    .gram = gram,
+    .block_update = block_update,
+    .copy_columns = copy_columns,
     .element_forces = element_forces,
     .leapfrog = leapfrog,
     .sweep_forward = sweep_forward,
     .sweep_backward = sweep_backward,
     .solve_triangles = solve_triangles,
-    .batch = cpu_batch,
-    .put_lane = put_lane,
-    .get_lane = get_lane,
-    .read_lane_scalars = read_lane_scalars,
 };
 
 int cpu_open(Backend **backend, Pool *pool, Comm *comm, Isa isa)
@@ -327,8 +374,8 @@ int cpu_open(Backend **backend, Pool *pool, Comm *comm, Isa isa)
     *cpu =
         (Cpu){{&cpu_ops, comm, isa, "cpu", names[isa]},
               {[SINGLE] = ISA_PICK(single_kernels, isa), [DOUBLE] = ISA_PICK(double_kernels, isa)},
-              {[SINGLE] = ISA_PICK(single_batch_kernels, isa),
-               [DOUBLE] = ISA_PICK(double_batch_kernels, isa)}};
+              {[SINGLE] = ISA_PICK(single_panel_kernels, isa),
+               [DOUBLE] = ISA_PICK(double_panel_kernels, isa)}};
     *backend = &cpu->backend;
     return SAAMG_OK;
 }

@@ -2,7 +2,7 @@
  *
  * Matrices keep the host's patterns, a symmetric one its lower triangle only, with values rounded
  * to their precision. Vectors pad a node of 3, 7 or 11 unknowns with a zero, to fill a SIMD
- * register. A batch has no padding, and keeps the lanes of each unknown side by side. */
+ * register. A panel has no padding, and keeps the lanes of each unknown side by side. */
 #ifndef BACKEND_CPU_KERNELS_H
 #define BACKEND_CPU_KERNELS_H
 
@@ -26,8 +26,8 @@ typedef struct Sweep {
 } Sweep;
 
 /* `void *` is to the table's own precision. Lengths count the padding and the lanes. Sums are added
- * to `total` or `energy`, which like alpha and beta have an entry for each lane. The tables for
- * batches lack round, axpby, leapfrog, pack and add_packed. */
+ * to `total` or `energy`, which like arrays of factors have an entry for each lane. The tables for
+ * panels lack round, axpby, leapfrog, pack and add_packed. */
 typedef struct Kernels {
     /* Blocks start[i] up to start[i + 1] of row i, or only block i if start is NULL. */
     void (*round)(const Rows *pattern, const double *values, Scaling, void *rounded);
@@ -38,7 +38,7 @@ typedef struct Kernels {
     void (*dot)(int64_t length, const void *x, const void *y, double *total);
     void (*advance)(int64_t length, const double *alpha, const void *p, const void *q, void *u,
                     void *r, double *total);
-    void (*update_direction)(int64_t length, const double *beta, const void *z, void *p);
+    void (*axpby_lanes)(int64_t length, const double *a, const void *x, const double *b, void *y);
 
     void (*leapfrog)(int64_t length, const Leapfrog *, const void *inverse_mass, const void *f,
                      const void *inner, void *u, void *v, void *work);
@@ -65,9 +65,18 @@ typedef struct Kernels {
                        void *x);
 } Kernels;
 
+/* What mixes columns, on doubles. A side has one lane or PANEL_WIDTH, and not both have one. */
+typedef struct TileKernels {
+    void (*gram)(int block, int32_t nodes, const double *x, int x_lanes, const double *y,
+                 int y_lanes, Tile *g);
+    void (*block_update)(int block, int32_t nodes, const double *x, int x_lanes, const Tile *c,
+                         double b, double *y, int y_lanes);
+} TileKernels;
+
+ISA_DECLARE(TileKernels, tile_kernels);
 ISA_DECLARE(Kernels, single_kernels);
 ISA_DECLARE(Kernels, double_kernels);
-ISA_DECLARE(Kernels, single_batch_kernels);
-ISA_DECLARE(Kernels, double_batch_kernels);
+ISA_DECLARE(Kernels, single_panel_kernels);
+ISA_DECLARE(Kernels, double_panel_kernels);
 
 #endif

@@ -10,12 +10,12 @@
 typedef Real Quad __attribute__((vector_size(4 * sizeof(Real)), aligned(sizeof(Real)), may_alias));
 typedef Real Pair __attribute__((vector_size(2 * sizeof(Real)), aligned(sizeof(Real)), may_alias));
 
-typedef struct Node {
+typedef struct PlainNode {
     Quad part[MAX_BLOCK / 4];
 } Node;
 
 /* For each row of a block, four partial sums. */
-typedef struct Sums {
+typedef struct RowSums {
     Quad row[MAX_BLOCK];
 } Sums;
 

@@ -1,5 +1,5 @@
-/* The kernels that pass over a matrix, for plain vectors and for batches alike. The including file
- * says what a Node is, by including node.h or batch_node.h first. */
+/* The kernels that pass over a matrix, for plain vectors and for panels alike. The including file
+ * says what a Node is, by including node.h or panel_node.h first. */
 
 /* One core cannot fill the memory bus with the hardware's prefetching alone. */
 enum { PREFETCH_BYTES = 2048, LINE_BYTES = 64 };

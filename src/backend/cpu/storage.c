@@ -2,29 +2,29 @@
 
 #include <string.h>
 
-static int create_vector(Pool *pool, Vector shape, int32_t ghosts, Vector **created)
+int cpu_vector_like(Backend *backend, Pool *pool, const Vector *like, int width, Vector **created)
 {
+    (void)backend;
     CpuVector *x;
     TRY(NEW(pool, x, 1));
-    *x = (CpuVector){shape, ghosts};
+    x->vector = *like;
+    x->vector.width = width;
     *created = &x->vector;
-    return pool_status(
-        x->data = pool_alloc_zeroed(pool, (int64_t)shape.nodes + ghosts, node_bytes(&shape)));
+    int64_t nodes = ((int64_t)like->nodes + like->ghosts) * panels_of(width);
+    return pool_status(x->data = pool_alloc_zeroed(pool, nodes, node_bytes(*created)));
 }
 
 int cpu_vector(Backend *backend, Pool *pool, Precision precision, int block, int32_t nodes,
                int32_t ghosts, Vector **created)
 {
-    (void)backend;
-    return create_vector(pool, (Vector){precision, block, nodes}, ghosts, created);
+    return cpu_vector_like(backend, pool, &(Vector){precision, block, nodes, ghosts}, 1, created);
 }
 
-int cpu_batch(Backend *backend, Pool *pool, const Vector *like, Vector **created)
+int cpu_scalars(Backend *backend, Pool *pool, int slots, int width, Scalars **created)
 {
     (void)backend;
-    return create_vector(pool,
-                         (Vector){like->precision, like->block, like->nodes, .is_batch = true},
-                         ((const CpuVector *)like)->ghosts, created);
+    TRY(NEW(pool, *created, 1));
+    return scalars_start(*created, pool, slots, width);
 }
 
 static int create_values(Pool *pool, Precision precision, int64_t count, void **values)
@@ -35,7 +35,7 @@ static int create_values(Pool *pool, Precision precision, int64_t count, void **
     return SAAMG_OK;
 }
 
-static int create_exchange(Exchange *e, Pool *pool, const Halo *halo, Vector widest)
+static int create_exchange(CpuExchange *e, Pool *pool, const Halo *halo, Vector widest)
 {
     e->halo = halo;
     return pool_status(e->packed =
@@ -59,7 +59,7 @@ static int create_operator(Pool *pool, Precision precision, Rows rows, const Hal
     **created = (CpuOperator){{precision, rows.height, rows.width, rows.count, &cpu_operator_ops},
                               .rows = rows};
     return create_exchange(&(*created)->exchange, pool, halo,
-                           (Vector){precision, rows.width, .is_batch = true});
+                           (Vector){precision, rows.width, .width = PANEL_WIDTH});
 }
 
 static int find_border(Rows *border, Pool *pool, const Symmetric *a)

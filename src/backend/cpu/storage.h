@@ -7,14 +7,12 @@
 
 typedef struct Cpu {
     Backend backend;
-    const Kernels *kernels[2], *batch_kernels[2]; /* by precision */
-    double scalar[SCALAR_COUNT][BATCH_LANES];     /* plain vectors use the first lane */
+    const Kernels *kernels[2], *panel_kernels[2]; /* by precision */
 } Cpu;
 
 typedef struct CpuVector {
     Vector vector;
-    int32_t ghosts;
-    void *data;
+    void *data; /* panel after panel, each with its ghosts */
 } CpuVector;
 
 typedef struct CpuDiagonal {
@@ -23,14 +21,14 @@ typedef struct CpuDiagonal {
 } CpuDiagonal;
 
 /* A halo, which may be NULL, with a node of room for each ghost that other ranks have. */
-typedef struct Exchange {
+typedef struct CpuExchange {
     const Halo *halo;
     void *packed;
-} Exchange;
+} CpuExchange;
 
 typedef struct CpuElements {
     Elements elements;
-    Exchange exchange;
+    CpuExchange exchange;
 } CpuElements;
 
 typedef struct CpuOperator {
@@ -38,7 +36,7 @@ typedef struct CpuOperator {
     bool is_symmetric;
     Rows rows;   /* of a symmetric matrix, the lower triangle */
     Rows border; /* its rows that have ghosts */
-    Exchange exchange;
+    CpuExchange exchange;
 } CpuOperator;
 
 extern const OperatorOps cpu_operator_ops;
@@ -51,13 +49,8 @@ static inline const Kernels *kernels(Backend *backend, Precision precision)
 /* Those for vectors of the kind of x. */
 static inline const Kernels *kernels_for(Backend *backend, const Vector *x)
 {
-    return x->is_batch ? ((Cpu *)backend)->batch_kernels[x->precision]
-                       : kernels(backend, x->precision);
-}
-
-static inline void *data(const Vector *x)
-{
-    return x ? ((const CpuVector *)x)->data : NULL;
+    return x->width > 1 ? ((Cpu *)backend)->panel_kernels[x->precision]
+                        : kernels(backend, x->precision);
 }
 
 static inline const void *blocks(const Diagonal *m)
@@ -67,15 +60,16 @@ static inline const void *blocks(const Diagonal *m)
 
 static inline int lanes(const Vector *x)
 {
-    return x->is_batch ? BATCH_LANES : 1;
+    return lanes_of(x->width);
 }
 
 /* From one node to the next. */
 static inline int stride(const Vector *x)
 {
-    return x->is_batch ? x->block * BATCH_LANES : STRIDE(x->block);
+    return x->width > 1 ? x->block * PANEL_WIDTH : STRIDE(x->block);
 }
 
+/* Of one panel. */
 static inline int64_t length(const Vector *x)
 {
     return (int64_t)x->nodes * stride(x);
@@ -91,9 +85,24 @@ static inline size_t node_bytes(const Vector *x)
     return (size_t)stride(x) * real_bytes(x->precision);
 }
 
+/* Panel k, or NULL if there is no x. */
+static inline void *panel(const Vector *x, int k)
+{
+    return x ? (char *)((const CpuVector *)x)->data +
+                   k * ((size_t)x->nodes + (size_t)x->ghosts) * node_bytes(x)
+             : NULL;
+}
+
+/* Of a plain vector. */
+static inline void *data(const Vector *x)
+{
+    return panel(x, 0);
+}
+
 int cpu_vector(Backend *backend, Pool *pool, Precision precision, int block, int32_t nodes,
                int32_t ghosts, Vector **created);
-int cpu_batch(Backend *backend, Pool *pool, const Vector *like, Vector **created);
+int cpu_vector_like(Backend *backend, Pool *pool, const Vector *like, int width, Vector **created);
+int cpu_scalars(Backend *backend, Pool *pool, int slots, int width, Scalars **created);
 int cpu_symmetric(Backend *backend, Pool *pool, Precision precision, const Matrix *matrix,
                   Scaling scaling, const Operator *exact, Operator **created);
 int cpu_general(Backend *backend, Pool *pool, Precision precision, const Bsr *bsr, const Halo *halo,

@@ -85,9 +85,9 @@ static void advance(int64_t length, const double *alpha, const void *p, const vo
     *total += sum;
 }
 
-static void update_direction(int64_t length, const double *beta, const void *z, void *p)
+static void axpby_lanes(int64_t length, const double *a, const void *x, const double *b, void *y)
 {
-    axpby(length, 1, z, *beta, p);
+    axpby(length, *a, x, *b, y);
 }
 
 static void leapfrog(int64_t length, const Leapfrog *times, const void *inverse_mass, const void *f,
@@ -130,7 +130,7 @@ const Kernels TABLE_NAME(KERNEL_TABLE) = {
     .widen = widen,
     .dot = dot,
     .advance = advance,
-    .update_direction = update_direction,
+    .axpby_lanes = axpby_lanes,
     .leapfrog = leapfrog,
     .multiply_symmetric = multiply_symmetric,
     .multiply_border = multiply_border,

@@ -4,16 +4,17 @@
 
 #include <string.h>
 
-enum { LEAST_GROUP = 32, BEST_GROUP = 128 };
+/* What OpenCL 1.2 promises on every device. */
+enum { LOCAL_BYTES = 32 << 10 };
 
-extern const char cl_source_common[], cl_source_vector[], cl_source_slices[], cl_source_matrix[],
-    cl_source_level[], cl_source_galerkin[], cl_source_formulas[], cl_source_element[],
-    cl_source_vector_io[];
+extern const char cl_source_common[], cl_source_vector[], cl_source_tile[], cl_source_slices[],
+    cl_source_matrix[], cl_source_level[], cl_source_galerkin[], cl_source_formulas[],
+    cl_source_element[], cl_source_vector_io[];
 
 static const struct {
     const char *prelude, *text;
 } sources[] = {
-    [VECTOR_SOURCE] = {"", cl_source_vector},
+    [VECTOR_SOURCE] = {cl_source_vector, cl_source_tile},
     [MATRIX_SOURCE] = {cl_source_slices, cl_source_matrix},
     [LEVEL_SOURCE] = {cl_source_slices, cl_source_level},
     [GALERKIN_SOURCE] = {cl_source_slices, cl_source_galerkin},
@@ -149,9 +150,10 @@ static int build(Program *program, const Device *device, int group, Pool *scratc
     const char *texts[] = {cl_source_common, sources[variant.source].prelude,
                            sources[variant.source].text};
     char options[128];
-    env_format(env, options, sizeof options, "-w -D Real=%s -D GROUP=%d -D HEIGHT=%d -D WIDTH=%d",
+    env_format(env, options, sizeof options,
+               "-w -D Real=%s -D GROUP=%d -D HEIGHT=%d -D WIDTH=%d -D IS_WIDE=%d",
                variant.precision == DOUBLE ? "double" : "float", group, variant.height,
-               variant.width);
+               variant.width, variant.is_wide);
     cl_int code;
     program->program =
         clCreateProgramWithSource(device->context, LENGTH(texts), texts, NULL, &code);
@@ -179,12 +181,21 @@ static int check_fit(const Program *program, const Device *device, int group, En
     return SAAMG_OK;
 }
 
+/* A product keeps a block row and an energy for each work-item in local memory. */
+static int local_bytes(Variant variant, int group)
+{
+    int real = variant.precision == DOUBLE ? sizeof(double) : sizeof(float);
+    return group * (variant.is_wide ? PANEL_WIDTH : 1) *
+           (variant.height * real + (int)sizeof(double));
+}
+
 /* A kernel that needs many registers allows smaller groups than its device, and tells so only once
  * it is built. */
 static int build_to_fit(Program *program, const Device *device, Pool *scratch)
 {
     for (int group = BEST_GROUP; group >= LEAST_GROUP; group /= 2) {
-        if (group > device->facts.largest_group)
+        if (group > device->facts.largest_group ||
+            local_bytes(program->variant, group) >= LOCAL_BYTES)
             continue;
         bool fits;
         TRY(build(program, device, group, scratch));
@@ -213,6 +224,13 @@ int device_program(Device *device, Variant variant, const Program **found)
     }
     *found = program;
     return SAAMG_OK;
+}
+
+int device_wide_program(Device *device, const Program *plain, const Program **found)
+{
+    Variant variant = plain->variant;
+    variant.is_wide = true;
+    return device_program(device, variant, found);
 }
 
 /* A few short comparisons, beside the microseconds that a driver takes for a launch. */

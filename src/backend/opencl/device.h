@@ -6,6 +6,9 @@
 #include "backend/backend.h"
 #include "backend/opencl/platform.h"
 
+/* A group is at least a slice of a matrix, and at best four, which keeps a GPU's schedulers fed. */
+enum { LEAST_GROUP = 32, BEST_GROUP = 128 };
+
 typedef enum Source {
     VECTOR_SOURCE,
     MATRIX_SOURCE,
@@ -19,6 +22,7 @@ typedef struct Variant {
     Source source;
     Precision precision;
     int height, width;
+    int is_wide; /* its vectors are panels; an int, as variants are compared by their bytes */
 } Variant;
 
 typedef struct Program Program;
@@ -46,6 +50,9 @@ Device *device_of_caller(DeviceCache *cache);
 
 /* Builds the program at its first use. */
 int device_program(Device *device, Variant variant, const Program **found);
+
+/* The same source and shape, for panels. */
+int device_wide_program(Device *device, const Program *plain, const Program **found);
 
 /* The kernel that has this name in its source, or NULL, which no launch accepts. */
 cl_kernel kernel_named(const Program *program, const char *name);

@@ -3,31 +3,32 @@
 #include "backend/opencl/exchange.h"
 #include "backend/opencl/vectors.h"
 
-/* A batch's forces fill at most this much, and all batches share the one buffer for them. */
+/* A run's forces fill at most this much, and all runs share the one buffer for them. */
 enum { PARTS_BYTES = 128 << 20 };
 
 /* Consecutive elements of a group, and the nodes that they touch. */
-typedef struct Batch {
+typedef struct ElementRun {
     const Group *group;
     const Program *program;
     int32_t count, listed;
     cl_mem corners, sets, factors, node, start, slot;
-} Batch;
+} ElementRun;
 
 typedef struct DeviceElements {
     Elements elements;
-    Batch *batch;
-    int64_t batches, capacity;
+    ElementRun *run;
+    int64_t runs, capacity;
     cl_mem xyz, parts;
     Exchange exchange;
 } DeviceElements;
 
 /* `number` has -1 for each node, and is left so. */
-static int list_nodes(Batch *batch, Opencl *cl, Pool *pool, const int32_t *corner, int32_t *number)
+static int list_nodes(ElementRun *run, Opencl *cl, Pool *pool, const int32_t *corner,
+                      int32_t *number)
 {
     SCOPED Pool scratch = {pool->env};
-    Shape shape = batch->group->shape;
-    int32_t slots = batch->count * shape.corners, *node, *start, *slot, listed = 0;
+    Shape shape = run->group->shape;
+    int32_t slots = run->count * shape.corners, *node, *start, *slot, listed = 0;
     TRY(NEW(&scratch, node, slots));
     TRY(NEW_ZEROED(&scratch, start, slots + 2));
     TRY(NEW(&scratch, slot, slots));
@@ -43,35 +44,35 @@ static int list_nodes(Batch *batch, Opencl *cl, Pool *pool, const int32_t *corne
         start[number[corner[k]] + 2]++;
     for (int32_t k = 0; k < listed; k++)
         start[k + 2] += start[k + 1];
-    for (int32_t e = 0; e < batch->count; e++)
+    for (int32_t e = 0; e < run->count; e++)
         for (int a = 0; a < shape.corners; a++)
             slot[start[number[corner[e * shape.corners + a]] + 1]++] =
-                a * shape.dofs * batch->count + e;
+                a * shape.dofs * run->count + e;
     for (int32_t k = 0; k < listed; k++)
         number[node[k]] = -1;
-    batch->listed = listed;
-    TRY(buffer_create(&batch->node, cl, pool, listed, sizeof *node, node));
-    TRY(buffer_create(&batch->start, cl, pool, listed + 1, sizeof *start, start));
-    return buffer_create(&batch->slot, cl, pool, slots, sizeof *slot, slot);
+    run->listed = listed;
+    TRY(buffer_create(&run->node, cl, pool, listed, sizeof *node, node));
+    TRY(buffer_create(&run->start, cl, pool, listed + 1, sizeof *start, start));
+    return buffer_create(&run->slot, cl, pool, slots, sizeof *slot, slot);
 }
 
-static int upload_batch(Batch *batch, Opencl *cl, Pool *pool, int block, int64_t first,
-                        int32_t *number)
+static int upload_run(ElementRun *run, Opencl *cl, Pool *pool, int block, int64_t first,
+                      int32_t *number)
 {
-    const Group *group = batch->group;
+    const Group *group = run->group;
     Shape shape = group->shape;
     const int32_t *corners = group->node + first * shape.corners;
     TRY(device_program(cl->device,
                        (Variant){ELEMENT_SOURCE, DOUBLE, MIN(group->type, SAAMG_BEAM), block},
-                       &batch->program));
-    TRY(buffer_create(&batch->corners, cl, pool, batch->count,
-                      (size_t)shape.corners * sizeof *corners, corners));
-    TRY(buffer_create(&batch->sets, cl, pool, group->is_shared ? 1 : batch->count,
+                       &run->program));
+    TRY(buffer_create(&run->corners, cl, pool, run->count, (size_t)shape.corners * sizeof *corners,
+                      corners));
+    TRY(buffer_create(&run->sets, cl, pool, group->is_shared ? 1 : run->count,
                       (size_t)shape.width * sizeof(double), group_set(group, first)));
     if (group->factor)
-        TRY(buffer_create(&batch->factors, cl, pool, batch->count, sizeof(double),
+        TRY(buffer_create(&run->factors, cl, pool, run->count, sizeof(double),
                           group->factor + first));
-    return list_nodes(batch, cl, pool, corners, number);
+    return list_nodes(run, cl, pool, corners, number);
 }
 
 int elements_upload(Backend *backend, Pool *pool, const Mesh *mesh, Elements **created)
@@ -93,11 +94,11 @@ int elements_upload(Backend *backend, Pool *pool, const Mesh *mesh, Elements **c
         int order = group->shape.corners * group->shape.dofs;
         int64_t most = MAX(1, room / (order + (group->is_shared ? 1 : group->shape.width)));
         for (int64_t first = 0; first < group->count; first += most) {
-            TRY(RESERVE(pool, all->batch, all->capacity, all->batches + 1));
-            Batch *batch = &all->batch[all->batches++];
-            *batch = (Batch){group, .count = (int32_t)MIN(most, group->count - first)};
-            TRY(upload_batch(batch, cl, pool, mesh->block, first, number));
-            parts = MAX(parts, (int64_t)batch->count * order);
+            TRY(RESERVE(pool, all->run, all->capacity, all->runs + 1));
+            ElementRun *run = &all->run[all->runs++];
+            *run = (ElementRun){group, .count = (int32_t)MIN(most, group->count - first)};
+            TRY(upload_run(run, cl, pool, mesh->block, first, number));
+            parts = MAX(parts, (int64_t)run->count * order);
         }
     }
     TRY(buffer_create(&all->parts, cl, pool, parts, sizeof(double), NULL));
@@ -112,8 +113,8 @@ void elements_forces(Backend *backend, const Elements *elements, Vector *u, Vect
     cl_event started = exchange_start_fill(&all->exchange, cl, memory_of(u));
     vector_clear(cl, f, halo_extent(elements->mesh->halo));
     exchange_finish_fill(&all->exchange, cl, started, memory_of(u));
-    for (int64_t k = 0; k < all->batches; k++) {
-        const Batch *b = &all->batch[k];
+    for (int64_t k = 0; k < all->runs; k++) {
+        const ElementRun *b = &all->run[k];
         Shape shape = b->group->shape;
         int set_step = b->group->is_shared ? 0 : shape.width;
         if (b->group->type == GIVEN_MATRICES)

@@ -25,6 +25,8 @@ static const SetupOps setup_ops = {
 
 static const BackendOps opencl_ops = {
     .vector = vector_create,
+    .vector_like = vector_create_like,
+    .scalars = scalars_create,
     .symmetric = symmetric_upload,
     .general = general_upload,
     .diagonal = diagonal_upload,
@@ -38,7 +40,10 @@ static const BackendOps opencl_ops = {
     .read_scalars = scalars_read,
     .scale = diagonal_scale,
     .advance = vector_advance,
-    .update_direction = vector_update_direction,
+    .axpby_ratios = vector_axpby_ratios,
+    .gram = vector_gram,
+    .block_update = vector_block_update,
+    .copy_columns = vector_copy_columns,
     .element_forces = elements_forces,
     .leapfrog = vector_leapfrog,
 };
@@ -52,5 +57,5 @@ int opencl_open(Backend **backend, Pool *pool, Comm *comm, int device, DeviceCac
     cl->backend = (Backend){&opencl_ops, comm, .setup = &setup_ops, .name = "opencl",
                             .device = cl->device->facts.name};
     *backend = &cl->backend;
-    return scalars_create(cl, pool);
+    return reductions_create(cl, pool);
 }

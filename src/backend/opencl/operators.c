@@ -227,40 +227,69 @@ static void apply(Backend *backend, const Operator *op, Product product)
 static void multiply(Backend *backend, const Operator *op, double a, Vector *x, const Vector *b,
                      Vector *y)
 {
-    apply(backend, op, (Product){.x = memory_of(x), .b = memory_of(b), .y = memory_of(y), .a = a});
+    FOR_PANELS (k, x)
+        apply(backend, op,
+              (Product){.x = panel_of(x, k), .b = panel_of(b, k), .y = panel_of(y, k), .a = a});
 }
 
-static void multiply_dot(Backend *backend, const Operator *op, Vector *p, Vector *q)
+static void multiply_dot(Backend *backend, const Operator *op, Vector *p, Vector *q,
+                         Scalars *scalars, int slot)
 {
     Opencl *cl = (Opencl *)backend;
     const DeviceOperator *a = (const DeviceOperator *)op;
-    apply(backend, op,
-          (Product){.x = memory_of(p), .y = memory_of(q), .a = 1, .partial = a->partial});
-    finish_sum(cl, p, a->partial, groups_of(&a->rows, cl), PQ);
+    FOR_PANELS (k, p) {
+        apply(backend, op,
+              (Product){.x = panel_of(p, k), .y = panel_of(q, k), .a = 1, .partial = a->partial});
+        finish_sum(cl, p, k, a->partial, groups_of(&a->rows, cl), scalars, slot);
+    }
+    sum_over_ranks(cl, scalars, slot);
 }
 
 static void relax(Backend *backend, const Operator *op, const Diagonal *m, double step,
                   const Vector *b, Vector *x, Vector *y)
 {
-    apply(backend, op,
-          (Product){memory_of(x), memory_of(b), ((const DeviceDiagonal *)m)->memory, memory_of(x),
-                    memory_of(y), -1, step, m->nodes});
+    FOR_PANELS (k, x)
+        apply(backend, op,
+              (Product){panel_of(x, k), panel_of(b, k), ((const DeviceDiagonal *)m)->memory,
+                        panel_of(x, k), panel_of(y, k), -1, step, m->nodes});
 }
 
 static void multiply_transposed(Backend *backend, const Operator *op, const Vector *x, Vector *y)
 {
     Opencl *cl = (Opencl *)backend;
     const DeviceOperator *a = (const DeviceOperator *)op;
-    Product product = {.x = memory_of(x), .y = memory_of(y), .a = 1};
-    product.factors = (Factors){a->factors.column, a->factors.row};
-    sell_multiply(&a->transposed.border, cl, &product);
-    cl_event started = exchange_start_add(&a->exchange, cl, product.y);
-    sell_multiply(&a->transposed.inner, cl, &product);
-    exchange_finish_add(&a->exchange, cl, started, product.y);
+    FOR_PANELS (k, x) {
+        Product product = {.x = panel_of(x, k), .y = panel_of(y, k), .a = 1};
+        product.factors = (Factors){a->factors.column, a->factors.row};
+        sell_multiply(&a->transposed.border, cl, &product);
+        cl_event started = exchange_start_add(&a->exchange, cl, product.y);
+        sell_multiply(&a->transposed.inner, cl, &product);
+        exchange_finish_add(&a->exchange, cl, started, product.y);
+    }
+}
+
+/* The same slices under the programs for panels. To the exchange, a panel is a larger node. */
+static int widen(Backend *backend, Pool *pool, const Operator *op, Operator **created)
+{
+    Opencl *cl = (Opencl *)backend;
+    DeviceOperator *a;
+    TRY(NEW(pool, a, 1));
+    *a = *(const DeviceOperator *)op;
+    *created = &a->op;
+    Sell *sells[] = {&a->rows.inner, &a->rows.border, &a->transposed.inner, &a->transposed.border};
+    for (int k = 0; k < LENGTH(sells); k++)
+        if (sells[k]->program)
+            TRY(device_wide_program(cl->device, sells[k]->program, &sells[k]->program));
+    if (a->partial)
+        TRY(buffer_create(&a->partial, cl, pool, groups_of(&a->rows, cl),
+                          PANEL_WIDTH * sizeof(double), NULL));
+    return exchange_create(&a->exchange, cl, pool, a->exchange.halo, op->precision,
+                           op->width * PANEL_WIDTH);
 }
 
 const OperatorOps device_operator_ops = {
     .has_entries = true,
+    .widen = widen,
     .multiply = multiply,
     .multiply_transposed = multiply_transposed,
     .multiply_dot = multiply_dot,
@@ -271,7 +300,9 @@ void diagonal_scale(Backend *backend, const Diagonal *diagonal, double a, const 
                     Vector *y)
 {
     const DeviceDiagonal *m = (const DeviceDiagonal *)diagonal;
-    LAUNCH((Opencl *)backend, kernel_named(m->program, "scale"), diagonal->nodes,
-           INTEGER(diagonal->nodes), BUFFER(m->memory), FACTOR(a), BUFFER(memory_of(x)),
-           BUFFER(memory_of(y)));
+    const Program *program = x->width > 1 ? ((const DeviceVector *)x)->block_program : m->program;
+    FOR_PANELS (k, x)
+        LAUNCH((Opencl *)backend, kernel_named(program, "scale"), diagonal->nodes,
+               INTEGER(diagonal->nodes), BUFFER(m->memory), FACTOR(a), BUFFER(panel_of(x, k)),
+               BUFFER(panel_of(y, k)));
 }

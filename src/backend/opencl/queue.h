@@ -7,15 +7,16 @@
 
 #include "backend/opencl/device.h"
 
+/* Doubles are rounded on the host in pieces of this many, which stay in its cache. */
 enum { STAGING_FLOATS = 1 << 16 };
 
 typedef struct Opencl {
     Backend backend;
     Device *device;
     int64_t launched;
-    cl_event milestone; /* the end of the last full round of launches, or NULL */
-    cl_mem scalars, partial_sums, largest;
-    double host_scalars[SCALAR_COUNT]; /* the sums over several ranks */
+    cl_event milestone;  /* the end of the last full round of launches, or NULL */
+    cl_mem partial_sums; /* for the reductions of plain vectors */
+    cl_mem result;       /* a Tile, or less, on its way to the host */
     float staging[STAGING_FLOATS];
 } Opencl;
 

@@ -1,4 +1,5 @@
-/* Block rows on a device, in sliced ELLPACK.
+/* Block rows on a device, in sliced ELLPACK (the SELL-C-σ of Kreutzer, Hager, Wellein, Fehske and
+ * Bishop 2014).
  *
  * A slice is LANES neighbouring work-items that take the same number of steps, each a block. A step
  * stores its blocks entry by entry, so that the lanes read consecutive words. Rows are sorted by

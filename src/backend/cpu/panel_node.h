@@ -1,6 +1,6 @@
-/* What node.h has, for a batch: SIMD runs across the lanes, and a block's entries are broadcast. */
-#ifndef BACKEND_CPU_BATCH_NODE_H
-#define BACKEND_CPU_BATCH_NODE_H
+/* What node.h has, for a panel: SIMD runs across the lanes, and a block's entries are broadcast. */
+#ifndef BACKEND_CPU_PANEL_NODE_H
+#define BACKEND_CPU_PANEL_NODE_H
 
 #include "backend/cpu/kernels.h"
 
@@ -13,13 +13,13 @@ enum { REGISTER_BYTES = 32 };
 enum { REGISTER_BYTES = 16 };
 #endif
 enum {
-    PART_LANES = MIN(BATCH_LANES, REGISTER_BYTES / sizeof(Real)),
-    PARTS = BATCH_LANES / PART_LANES
+    PART_LANES = MIN(PANEL_WIDTH, REGISTER_BYTES / sizeof(Real)),
+    PARTS = PANEL_WIDTH / PART_LANES
 };
 
 typedef Real Part __attribute__((vector_size(PART_LANES * sizeof(Real)), may_alias));
 
-typedef struct Node {
+typedef struct PanelNode {
     Part at[MAX_BLOCK][PARTS];
 } Node;
 
@@ -72,7 +72,7 @@ KERNEL void partial_add_dot(int n, Node x, Node y, Partial *sums)
 
 KERNEL void partial_finish(Partial sums, double *total)
 {
-    for (int lane = 0; lane < BATCH_LANES; lane++)
+    for (int lane = 0; lane < PANEL_WIDTH; lane++)
         total[lane] += sums.part[lane / PART_LANES][lane % PART_LANES];
 }
 

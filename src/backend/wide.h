@@ -1,0 +1,18 @@
+/* What mixes the columns of vectors. The two vectors may have any widths, and are not the same
+ * unless both are only read. The small matrices are on the host, row after row. */
+#ifndef BACKEND_WIDE_H
+#define BACKEND_WIDE_H
+
+#include "backend/backend.h"
+
+/* Collective. G = Xᵀ Y, for doubles, in one sum over the ranks. */
+void backend_gram(Backend *backend, const Vector *x, const Vector *y, double *g);
+
+/* Local. Y = X C + b Y, for doubles. Y is not read if b is zero. */
+void backend_block_update(Backend *backend, const Vector *x, const double *c, double b, Vector *y);
+
+/* Local. `count` columns of y, starting at `to`, get those of x that start at `from`. */
+void backend_copy_columns(Backend *backend, const Vector *x, int from, int count, Vector *y,
+                          int to);
+
+#endif
