@@ -185,7 +185,6 @@ static void check_cycles(Model model, const char *settings, double tolerance, Re
     for (int round = 0; round < 2; round++) {
         for (int k = 0; k < 2; k++) {
             z[k] = must_alloc(problem.count, sizeof(double));
-            CHECK(repartition_update(setup[k].repartition));
             CHECK(setup_update(&setup[k], round ? SAAMG_REFRESH : SAAMG_REBUILD, NULL));
             CHECK(setup_apply(&setup[k], problem.f, z[k]));
         }

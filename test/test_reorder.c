@@ -1,8 +1,7 @@
 /* A badly numbered system is solved as well as an ordered one, and the caller sees no change. */
 // ranks: 1 2 3
-#include "matrix/repartition.h"
-
-#include "api/handles.h"
+#include "api/decomposition.h"
+#include "matrix/quality.h"
 #include "support/harness.h"
 #include "support/problem.h"
 #include "support/reference.h"
@@ -195,42 +194,38 @@ static void check_lines_are_whole(const System *system)
     for (int i = 0; i < system->matrix.rows.nodes; i++)
         nodes_of_line[lround(system->space->coordinates[3 * i])]
                      [lround(system->space->coordinates[3 * i + 1])]++;
-    for (int x = 1; x < SIDE; x++) /* the clamped edge has no tight couplings */
+    for (int x = 1; x < SIDE; x++) /* the clamped edge has no anisotropic couplings */
         for (int y = 0; y < SIDE; y++)
             CHECK_EQUAL(nodes_of_line[x][y] % LAYERS, 0);
 }
 
-static void check_plate(Numbers numbers, const char *settings)
+static void check_plate(Numbers numbers, bool by_metis)
 {
-    check_label("numbers %d, %s", numbers, settings);
+    check_label("numbers %d, METIS %d", numbers, by_metis);
     Model model = plate(numbers);
     Problem problem = problem_create(&world, &model, (Form){0});
-    saamg_options *options = team_options(&world, settings);
-    const System *system = &problem.matrix->system;
-    Pool pool = {system->comm->env};
-    Repartition *moved;
+    Decomposition *decomposition;
     Quality quality;
-    CHECK(repartition_create(&moved, &pool, system, &options->options));
-    CHECK_EQUAL(moved != NULL, world.size > 1 || numbers == AT_RANDOM);
-    CHECK(repartition_update(moved));
-    system = moved ? &moved->system : system;
+    CHECK(decomposition_acquire(&decomposition, problem.matrix,
+                                (Demand){.threads = 1, .is_automatic = true, by_metis}));
+    const System *system = decomposition_system(decomposition, 0);
+    CHECK_EQUAL(system->space->permutation != NULL, world.size > 1 || numbers == AT_RANDOM);
     check_lines_are_whole(system);
-    CHECK(repartition_measure(&system->matrix, &quality));
+    CHECK(quality_measure(&system->matrix, &quality));
     CHECK_AT_MOST(quality.imbalance, 1.06);
     CHECK_AT_MOST((double)quality.halo, 2.5 * SIDE * LAYERS * (world.size - 1));
-    pool_release(&pool);
-    saamg_options_destroy(options);
+    decomposition_release(decomposition);
     problem_free(&problem);
     model_free(&model);
 }
 
 TEST(lines_through_a_wall_end_up_on_one_rank)
 {
-    check_plate(BY_LINES, "");
-    check_plate(BY_LAYERS, "");
-    check_plate(AT_RANDOM, "");
+    check_plate(BY_LINES, false);
+    check_plate(BY_LAYERS, false);
+    check_plate(AT_RANDOM, false);
     NEEDS(HAVE_METIS, "METIS for its last case");
-    check_plate(AT_RANDOM, "partition=metis");
+    check_plate(AT_RANDOM, true);
 }
 
 int main(int argc, char **argv)

@@ -1,6 +1,6 @@
 /* Threads give one thread's answers, and the same bits every time. */
 // ranks: 1 2
-#include "api/solver.h"
+#include "api/handles.h"
 #include "support/harness.h"
 #include "support/model_mesh.h"
 #include "support/prng.h"
@@ -121,25 +121,6 @@ TEST(other_methods_and_backends_run_on_threads)
         problem_solve_with(&p, solver);
         saamg_solver_destroy(solver);
     }
-    problem_free(&p);
-    model_free(&model);
-}
-
-TEST(a_rearranged_copy_takes_the_place_of_the_threads_own)
-{
-    NEEDS(HAVE_METIS, "METIS");
-    Model model = model_dam(900);
-    Problem p = problem_create(&world, &model, (Form){.held = HELD_PRESCRIBED});
-    saamg_solver *solver = solver_with(p.matrix, 2, "partition=metis");
-    CHECK_EQUAL(figure_of(solver, "reordered"), true);
-    for (int round = 0; round < 2; round++) {
-        problem_solve_with(&p, solver);
-        assert_null(solver_inside(solver)->setup.repartition->given->matrix.rows.value);
-        for (int e = 0; e < model.elements; e += 3)
-            model.young[e] *= 2;
-        problem_update(&p);
-    }
-    saamg_solver_destroy(solver);
     problem_free(&p);
     model_free(&model);
 }
@@ -326,7 +307,6 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_conversion_gives_the_same_bits_on_any_number_of_threads),
         cmocka_unit_test(every_form_is_solved_as_by_one_thread_and_twice_alike),
         cmocka_unit_test(other_methods_and_backends_run_on_threads),
-        cmocka_unit_test(a_rearranged_copy_takes_the_place_of_the_threads_own),
         cmocka_unit_test(a_solver_follows_new_values_supports_and_modes),
         cmocka_unit_test(load_cases_keep_their_places),
         cmocka_unit_test(a_hierarchy_of_one_level_is_the_inverse_on_threads_too),

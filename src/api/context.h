@@ -13,7 +13,7 @@ struct saamg_context {
     int references; /* the caller's, and one for each handle */
     fenv_t hosts_floating_point;
     struct DeviceCache *devices;
-    struct ThreadsCache *teams; /* one for each number of threads that a handle has asked for */
+    struct Threads *teams; /* one for each number of threads that a handle has asked for */
     char device_text[MESSAGE_SIZE];
 };
 

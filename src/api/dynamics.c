@@ -12,7 +12,7 @@ static int open_dynamics(const Worker *worker, const void *call)
     const Opening *opening = call;
     const double *masses = opening->data;
     return dynamics_open(worker->state, worker->system, opening->options,
-                         WORKERS_PART(worker, masses), worker->devices, worker->device_pool);
+                         PART_OF(worker->system, masses), worker->devices, worker->device_pool);
 }
 
 static void release(void *dynamics)
@@ -20,34 +20,21 @@ static void release(void *dynamics)
     dynamics_release(dynamics);
 }
 
-static int create(saamg_matrix *matrix, const saamg_options *options, const double *masses,
-                  saamg_dynamics **created)
-{
-    static const HandleKind kind = {sizeof(Dynamics), open_dynamics, release, .wants_mesh = true};
-    ThreadTeam *team;
-    TRY(require_array(&matrix->handle.context->env, created, 1, "dynamics"));
-    int status = thread_team_create(&team, matrix, options, &kind, masses);
-    *created = (saamg_dynamics *)team;
-    return status;
-}
-
 int saamg_dynamics_create(saamg_matrix *matrix, const saamg_options *options, const double *masses,
                           saamg_dynamics **dynamics)
 {
+    static const HandleKind kind = {"dynamics", sizeof(Dynamics), open_dynamics, release,
+                                    .wants_mesh = true};
+    int status;
+    ThreadTeam *team = thread_team_create(&status, matrix, options, &kind, masses, dynamics);
     if (dynamics)
-        *dynamics = NULL;
-    int status = ON_HANDLE(matrix, create(matrix, options, masses, dynamics));
-    if (status != SAAMG_OK && dynamics) {
-        saamg_dynamics_destroy(*dynamics);
-        *dynamics = NULL;
-    }
+        *dynamics = (saamg_dynamics *)team;
     return status;
 }
 
 void saamg_dynamics_destroy(saamg_dynamics *dynamics)
 {
-    if (dynamics)
-        thread_team_destroy(&dynamics->team);
+    thread_team_destroy((ThreadTeam *)dynamics);
 }
 
 int saamg_dynamics_stable_step(const saamg_dynamics *dynamics, double *step)
@@ -76,8 +63,8 @@ static int start(const Worker *worker, const void *call)
     if (s->count > 0)
         TRY(require_vector(d->system, s->f, "f"));
     TRY(worker_take(worker, &scratch, s->count, s->f, &f));
-    return dynamics_start(d, s->step, s->damping, WORKERS_PART(worker, s->u),
-                          WORKERS_PART(worker, s->v), s->count, f);
+    return dynamics_start(d, s->step, s->damping, PART_OF(worker->system, s->u),
+                          PART_OF(worker->system, s->v), s->count, f);
 }
 
 int saamg_dynamics_start(saamg_dynamics *dynamics, double step, double damping, const double *u,
@@ -107,8 +94,8 @@ int saamg_dynamics_advance(saamg_dynamics *dynamics, int steps, const double *we
 static int get(const Worker *worker, const void *call)
 {
     double *const *outputs = call;
-    return dynamics_get(worker->state, WORKERS_PART(worker, outputs[0]),
-                        WORKERS_PART(worker, outputs[1]));
+    return dynamics_get(worker->state, PART_OF(worker->system, outputs[0]),
+                        PART_OF(worker->system, outputs[1]));
 }
 
 int saamg_dynamics_get(saamg_dynamics *dynamics, double *u, double *v)

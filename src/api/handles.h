@@ -40,6 +40,8 @@ struct saamg_matrix {
     int references; /* the caller's, and one for each handle that uses the matrix */
     Space space;
     System system;
+    struct Decomposition *decompositions, *keeper; /* see decomposition.h */
+    int64_t serial;                                /* of the latest of them */
     Additions additions;
     Mesh mesh; /* the elements that are being added */
     Pool mesh_pool;
@@ -49,6 +51,9 @@ struct saamg_matrix {
 /* Evaluates `work` as a collective call on a handle, which may be NULL. */
 #define ON_HANDLE(owner, work)                                                                     \
     ((owner) ? COLLECTIVE((owner)->handle.context, work) : SAAMG_ERROR_ARGUMENT)
+
+/* A thread's part of one of the caller's vectors. NULL stays NULL. */
+#define PART_OF(system, vector) ((vector) ? (vector) + (system)->space->first_unknown : NULL)
 
 /* Fails if `pointer` is NULL although this rank has unknowns. */
 static inline int require_vector(const System *system, const void *pointer, const char *name)

@@ -1,5 +1,5 @@
 /* Creating a matrix and describing it: all but its entries. */
-#include "api/handles.h"
+#include "api/decomposition.h"
 
 #include "matrix/reactions.h"
 
@@ -115,51 +115,80 @@ int saamg_matrix_set_near_nullspace(saamg_matrix *matrix, int count, const doubl
     return ON_HANDLE(matrix, set_near_nullspace(&matrix->system, count, vectors));
 }
 
-static int prescribe(System *system, int format, int64_t count, const void *unknowns,
+static int prescribe(saamg_matrix *matrix, int format, int64_t count, const void *unknowns,
                      const double *values)
 {
+    System *system = &matrix->system;
     Env *env = system->comm->env;
+    SCOPED Pool pool = {env};
+    double *prescribed;
+    bool needs_values = false;
     TRY(require_format(env, format));
     TRY(require_count(env, count));
     TRY(require_array(env, unknowns, count, "unknowns"));
-    return system_prescribe(system, format, count, unknowns, values);
+    TRY(space_read_prescribed(system->space, format, count, unknowns, values, &pool, &prescribed));
+    if (matrix_keeper(matrix))
+        TRY(system_needs_recut(system, prescribed, &needs_values));
+    if (needs_values)
+        TRY(matrix_recall_values(matrix));
+    TRY(system->value_version ? system_prescribe(system, prescribed) : comm_agree(system->comm));
+    SPACE_REPLACE(system->space, prescribed, &pool, prescribed);
+    return SAAMG_OK;
 }
 
 int saamg_matrix_prescribe(saamg_matrix *matrix, int format, int64_t count, const void *unknowns,
                            const double *values)
 {
-    return ON_HANDLE(matrix, prescribe(&matrix->system, format, count, unknowns, values));
+    return ON_HANDLE(matrix, prescribe(matrix, format, count, unknowns, values));
 }
 
-/* y = K x, or if there is an f, the reactions to x. */
-static int find_forces(const System *system, bool reactions, const double *f, const double *x,
-                       double *y)
+/* y = K x, or the reactions to x under the load f. */
+typedef struct Forces {
+    saamg_matrix *matrix;
+    bool are_reactions;
+    const double *f, *x;
+    double *y;
+} Forces;
+
+static int find_own_forces(int thread, void *data)
 {
+    const Forces *call = data;
+    const Decomposition *keeper = matrix_keeper(call->matrix);
+    const System *system = keeper ? decomposition_system(keeper, thread) : &call->matrix->system;
+    const Space *space = system->space;
+    const char *x_name = call->are_reactions ? "u" : "x";
     SCOPED Pool scratch = {system->comm->env};
     double *motion, *force;
-    TRY(system_require_entries(system));
-    TRY(require_vector(system, x, reactions ? "u" : "x"));
-    TRY(require_vector(system, y, reactions ? "reactions" : "y"));
+    TRY(require_vector(system, call->x, x_name));
+    TRY(require_vector(system, call->y, call->are_reactions ? "reactions" : "y"));
     TRY(NEW(&scratch, motion, system_extent(system)));
-    TRY(NEW(&scratch, force, numbering_dofs(&system->space->numbering)));
-    TRY(space_gather(system->space, DISPLACEMENT, reactions ? "u" : "x", x, motion));
-    if (reactions) {
-        TRY(require_vector(system, f, "f"));
-        TRY(space_gather(system->space, FORCE, "f", f, force));
+    TRY(NEW(&scratch, force, numbering_dofs(&space->numbering)));
+    TRY(space_gather(space, DISPLACEMENT, x_name, PART_OF(system, call->x), motion));
+    if (call->are_reactions) {
+        TRY(require_vector(system, call->f, "f"));
+        TRY(space_gather(space, FORCE, "f", PART_OF(system, call->f), force));
         TRY(reactions_find(system, motion, force));
     } else {
         TRY(supports_multiply(&system->supports, &system->matrix, motion, force));
     }
-    return numbering_scatter(&system->space->numbering, FORCE, force, y);
+    return numbering_scatter(&space->numbering, FORCE, force, PART_OF(system, call->y));
+}
+
+/* Wherever the values are. */
+static int find_forces(Forces call)
+{
+    Decomposition *keeper = matrix_keeper(call.matrix);
+    TRY(system_require_entries(&call.matrix->system));
+    return keeper ? decomposition_run(keeper, find_own_forces, &call) : find_own_forces(0, &call);
 }
 
 int saamg_matrix_multiply(saamg_matrix *matrix, const double *x, double *y)
 {
-    return ON_HANDLE(matrix, find_forces(&matrix->system, false, NULL, x, y));
+    return ON_HANDLE(matrix, find_forces((Forces){matrix, false, NULL, x, y}));
 }
 
 int saamg_matrix_reactions(saamg_matrix *matrix, const double *f, const double *u,
                            double *reactions)
 {
-    return ON_HANDLE(matrix, find_forces(&matrix->system, true, f, u, reactions));
+    return ON_HANDLE(matrix, find_forces((Forces){matrix, true, f, u, reactions}));
 }

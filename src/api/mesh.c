@@ -1,5 +1,5 @@
 /* Matrices that are given as a mesh, or as the caller's own operator. */
-#include "api/handles.h"
+#include "api/decomposition.h"
 
 #include "element/inspection.h"
 #include "element/mesh_system.h"
@@ -113,7 +113,8 @@ static int find_stresses(const System *system, const double *u, double *strains,
     double *extended;
     TRY(NEW(&scratch, extended, (int64_t)halo_extent(mesh->halo) * b));
     for (int64_t k = 0; k < system->space->unknowns.count / b; k++)
-        memcpy(extended + (int64_t)mesh->place[k] * b, u + k * b, (size_t)b * sizeof *u);
+        memcpy(extended + numbering_local(&system->space->numbering, (int32_t)(k * b)), u + k * b,
+               (size_t)b * sizeof *u);
     mesh_stresses(mesh, extended, strains, stresses);
     return SAAMG_OK;
 }
@@ -125,15 +126,18 @@ int saamg_matrix_stresses(saamg_matrix *matrix, const double *u, double *strains
                : SAAMG_ERROR_ARGUMENT;
 }
 
-static int set_operator(System *system, saamg_operator_fn apply, void *data, const double *diagonal)
+static int set_operator(saamg_matrix *matrix, saamg_operator_fn apply, void *data,
+                        const double *diagonal)
 {
+    System *system = &matrix->system;
     if (!apply)
         return FAIL(system->comm->env, SAAMG_ERROR_ARGUMENT, "the argument \"apply\" is NULL");
+    TRY(matrix_recall_values(matrix));
     return system_set_callback(system, apply, data, diagonal);
 }
 
 int saamg_matrix_set_operator(saamg_matrix *matrix, saamg_operator_fn apply, void *data,
                               const double *diagonal)
 {
-    return ON_HANDLE(matrix, set_operator(&matrix->system, apply, data, diagonal));
+    return ON_HANDLE(matrix, set_operator(matrix, apply, data, diagonal));
 }

@@ -1,9 +1,10 @@
 #include "io/replay.h"
 
-#include "api/handles.h"
+#include "api/decomposition.h"
 
-static int write_files(const System *system, const char *folder, int count, const double *f)
+static int write_files(saamg_matrix *matrix, const char *folder, int count, const double *f)
 {
+    const System *system = &matrix->system;
     Env *env = system->comm->env;
     TRY(system_require_entries(system));
     if (system->matrix.matrix_free && !system->matrix.source)
@@ -14,10 +15,11 @@ static int write_files(const System *system, const char *folder, int count, cons
     if (count < 1)
         return FAIL(env, SAAMG_ERROR_ARGUMENT, "there must be a load case, not %d", count);
     TRY(require_vector(system, f, "f"));
+    TRY(matrix_recall_values(matrix));
     return write_system(system, folder, count, f);
 }
 
 int saamg_write_system(saamg_matrix *matrix, const char *folder, int count, const double *f)
 {
-    return ON_HANDLE(matrix, write_files(&matrix->system, folder, count, f));
+    return ON_HANDLE(matrix, write_files(matrix, folder, count, f));
 }

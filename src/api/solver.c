@@ -18,15 +18,6 @@ static void end_opening(Setup *setup, const Opening *opening)
         setup->options.backend = BACKEND_AUTO;
 }
 
-static int follow_matrix(const Worker *worker, const Setup *setup)
-{
-    TRY(worker_update_modes(worker));
-    TRY(repartition_update(setup->repartition));
-    if (setup->repartition && worker->portion)
-        portion_drop_values(worker->portion);
-    return SAAMG_OK;
-}
-
 /* ---- Solver ---- */
 
 static Solver *solver_of(const saamg_solver *solver, int thread)
@@ -38,7 +29,6 @@ static int update_solver(const Worker *worker, const void *call)
 {
     const Update *update = call;
     Solver *solver = worker->state;
-    TRY(follow_matrix(worker, &solver->setup));
     TRY(solver_update(solver, update->reuse));
     return setup_report(&solver->setup, update->start);
 }
@@ -59,32 +49,19 @@ static void release_solver(void *solver)
     solver_release(solver);
 }
 
-static int create_solver(saamg_matrix *matrix, const saamg_options *options, saamg_solver **created)
-{
-    static const HandleKind kind = {sizeof(Solver), open_solver, release_solver};
-    ThreadTeam *team;
-    TRY(require_array(&matrix->handle.context->env, created, 1, "solver"));
-    int status = thread_team_create(&team, matrix, options, &kind, NULL);
-    *created = (saamg_solver *)team;
-    return status;
-}
-
 int saamg_solver_create(saamg_matrix *matrix, const saamg_options *options, saamg_solver **solver)
 {
+    static const HandleKind kind = {"solver", sizeof(Solver), open_solver, release_solver};
+    int status;
+    ThreadTeam *team = thread_team_create(&status, matrix, options, &kind, NULL, solver);
     if (solver)
-        *solver = NULL;
-    int status = ON_HANDLE(matrix, create_solver(matrix, options, solver));
-    if (status != SAAMG_OK && solver) {
-        saamg_solver_destroy(*solver);
-        *solver = NULL;
-    }
+        *solver = (saamg_solver *)team;
     return status;
 }
 
 void saamg_solver_destroy(saamg_solver *solver)
 {
-    if (solver)
-        thread_team_destroy(&solver->team);
+    thread_team_destroy((ThreadTeam *)solver);
 }
 
 static int set_option(saamg_solver *solver, const char *name, const char *value)
@@ -128,8 +105,8 @@ int solver_catch_up(const Worker *worker, const void *call)
     Setup *setup = &solver->setup;
     (void)call;
     if (!setup_is_current(setup) || solver->value_version != setup->value_version || !solver->pcg.f)
-        TRY(update_solver(worker, &(Update){clock_seconds(), SAAMG_REFRESH}));
-    return repartition_update_prescribed(setup->repartition);
+        return update_solver(worker, &(Update){clock_seconds(), SAAMG_REFRESH});
+    return SAAMG_OK;
 }
 
 int solver_solve_arrays(const Worker *worker, const void *call)
@@ -174,7 +151,6 @@ static int update_hierarchy(const Worker *worker, const void *call)
 {
     const Update *update = call;
     Setup *setup = worker->state;
-    TRY(follow_matrix(worker, setup));
     setup->backend->traffic = (Traffic){0};
     TRY(setup_update_alone(setup, update->reuse));
     return setup_report(setup, update->start);
@@ -195,34 +171,20 @@ static void release_setup(void *setup)
     setup_release(setup);
 }
 
-static int create_hierarchy(saamg_matrix *matrix, const saamg_options *options,
-                            saamg_hierarchy **created)
-{
-    static const HandleKind kind = {sizeof(Setup), open_hierarchy, release_setup};
-    ThreadTeam *team;
-    TRY(require_array(&matrix->handle.context->env, created, 1, "hierarchy"));
-    int status = thread_team_create(&team, matrix, options, &kind, NULL);
-    *created = (saamg_hierarchy *)team;
-    return status;
-}
-
 int saamg_hierarchy_create(saamg_matrix *matrix, const saamg_options *options,
                            saamg_hierarchy **hierarchy)
 {
+    static const HandleKind kind = {"hierarchy", sizeof(Setup), open_hierarchy, release_setup};
+    int status;
+    ThreadTeam *team = thread_team_create(&status, matrix, options, &kind, NULL, hierarchy);
     if (hierarchy)
-        *hierarchy = NULL;
-    int status = ON_HANDLE(matrix, create_hierarchy(matrix, options, hierarchy));
-    if (status != SAAMG_OK && hierarchy) {
-        saamg_hierarchy_destroy(*hierarchy);
-        *hierarchy = NULL;
-    }
+        *hierarchy = (saamg_hierarchy *)team;
     return status;
 }
 
 void saamg_hierarchy_destroy(saamg_hierarchy *hierarchy)
 {
-    if (hierarchy)
-        thread_team_destroy(&hierarchy->team);
+    thread_team_destroy((ThreadTeam *)hierarchy);
 }
 
 int saamg_hierarchy_update(saamg_hierarchy *hierarchy, int reuse)
@@ -245,7 +207,7 @@ int hierarchy_apply_arrays(const Worker *worker, const void *call)
     TRY(require_vector(setup->system, v->in, "r"));
     TRY(require_vector(setup->system, v->out, "z"));
     TRY(hierarchy_catch_up(worker, NULL));
-    return setup_apply(setup, WORKERS_PART(worker, v->in), WORKERS_PART(worker, v->out));
+    return setup_apply(setup, PART_OF(worker->system, v->in), PART_OF(worker->system, v->out));
 }
 
 int saamg_hierarchy_apply(saamg_hierarchy *hierarchy, const double *r, double *z)

@@ -4,68 +4,26 @@
 
 #include <string.h>
 
-typedef struct ThreadsCache {
-    struct ThreadsCache *next;
-    Threads *threads;
-    int count;
-} ThreadsCache;
-
-static int find_team(Threads **found, saamg_context *context, int count)
-{
-    ThreadsCache *team = context->teams;
-    while (team && team->count != count)
-        team = team->next;
-    if (!team) {
-        SCOPED Pool trial = {&context->env};
-        TRY(NEW(&trial, team, 1));
-        *team = (ThreadsCache){context->teams, .count = count};
-        TRY(threads_create(&team->threads, &trial, &context->comm, count));
-        pool_absorb(&context->pool, &trial);
-        context->teams = team;
-    }
-    *found = team->threads;
-    return SAAMG_OK;
-}
-
-static void release_portion(void *portion)
-{
-    system_release(&((Portion *)portion)->system);
-    space_release(&((Portion *)portion)->space);
-}
-
-static int plan_portion(int thread, void *data)
-{
-    const ThreadTeam *team = data;
-    return portion_plan(team->worker[thread].portion, threads_comm(team->threads, thread),
-                        &team->matrix->system, team->kind->wants_mesh);
-}
-
-static int divide(ThreadTeam *team)
-{
-    TRY(find_team(&team->threads, team->handle.context, team->count));
-    for (int t = 0; t < team->count; t++) {
-        Portion *portion =
-            pool_alloc_resource(&team->worker_pool, sizeof *portion, release_portion);
-        TRY(pool_status(portion));
-        team->worker[t] = (Worker){&portion->system, portion, team->worker[t].state};
-    }
-    return threads_run(team->threads, plan_portion, team);
-}
-
 static int open_workers(ThreadTeam *team, const Opening *opening)
 {
     saamg_context *context = team->handle.context;
-    /* Portions would only add halos to a device's solve. Its threads share the host's loops. */
-    int threads = team->options.backend == BACKEND_OPENCL ? 1 : team->options.threads;
+    const Options *options = &team->options;
+    bool may_move = !team->kind->wants_mesh;
+    /* Subdomains would only add halos to a device's solve. Its threads share the host's loops. */
+    int threads = options->backend == BACKEND_OPENCL ? 1 : options->threads;
+    Demand demand = {threads, team->kind->wants_mesh,
+                     may_move && options->reorder == REORDER_AUTO &&
+                         options->method != METHOD_DIRECT,
+                     may_move && options->partition == PARTITION_METIS};
+    TRY(decomposition_acquire(&team->decomposition, team->matrix, demand));
     TRY(NEW(&team->worker_pool, team->worker, threads));
     for (; team->count < threads; team->count++) {
         void *state = pool_alloc_zeroed(&team->worker_pool, 1, team->kind->state_size);
         TRY(pool_status(state));
         team->worker[team->count] =
-            (Worker){&team->matrix->system, NULL, state, &context->devices, &context->pool};
+            (Worker){decomposition_system(team->decomposition, team->count), state,
+                     threads == 1 ? &context->devices : NULL, threads == 1 ? &context->pool : NULL};
     }
-    if (threads > 1)
-        TRY(divide(team));
     return thread_team_run(team, team->kind->open, opening);
 }
 
@@ -74,6 +32,8 @@ static void close_workers(ThreadTeam *team)
     for (int t = 0; t < team->count; t++)
         team->kind->release(team->worker[t].state);
     pool_release(&team->worker_pool);
+    decomposition_release(team->decomposition);
+    team->decomposition = NULL;
     team->count = 0;
 }
 
@@ -95,8 +55,8 @@ static int choose_and_open(ThreadTeam *team, const void *data)
     return open_workers(team, &opening);
 }
 
-int thread_team_create(ThreadTeam **created, saamg_matrix *matrix, const saamg_options *options,
-                       const HandleKind *kind, const void *data)
+static int create(ThreadTeam **created, saamg_matrix *matrix, const saamg_options *options,
+                  const HandleKind *kind, const void *data)
 {
     saamg_context *context = matrix->handle.context;
     ThreadTeam *team = *created = handle_create(context, sizeof *team);
@@ -114,65 +74,71 @@ int thread_team_create(ThreadTeam **created, saamg_matrix *matrix, const saamg_o
     return choose_and_open(team, data);
 }
 
+ThreadTeam *thread_team_create(int *status, saamg_matrix *matrix, const saamg_options *options,
+                               const HandleKind *kind, const void *data, const void *result)
+{
+    ThreadTeam *team = NULL;
+    *status = ON_HANDLE(
+        matrix, result ? create(&team, matrix, options, kind, data)
+                       : require_array(&matrix->handle.context->env, result, 1, kind->name));
+    if (*status != SAAMG_OK)
+        thread_team_destroy(team);
+    return *status == SAAMG_OK ? team : NULL;
+}
+
 void thread_team_destroy(ThreadTeam *team)
 {
+    if (!team)
+        return;
     close_workers(team);
     saamg_matrix_destroy(team->matrix);
     handle_destroy(&team->handle);
 }
 
-typedef struct Job {
+typedef struct TeamCall {
     const ThreadTeam *team;
     Task *task;
     const void *call;
-} Job;
+} TeamCall;
 
 static int do_part(int thread, void *data)
 {
-    const Job *job = data;
-    const Worker *worker = &job->team->worker[thread];
-    TRY(portion_update(worker->portion));
-    return job->task(worker, job->call);
+    const TeamCall *c = data;
+    return c->task(&c->team->worker[thread], c->call);
 }
 
 int thread_team_run(ThreadTeam *team, Task *task, const void *call)
 {
-    /* The set-up shares loops with the conversion, but has a number of threads of its own. */
+    /* The set-up shares loops with the import, but has a number of threads of its own. */
     Env *env = &team->handle.context->env;
-    int converting = env->threads;
-    env->threads = team->threads ? 1 : team->options.threads;
-    int status = team->threads ? threads_run(team->threads, do_part, &(Job){team, task, call})
-                               : task(team->worker, call);
-    env->threads = converting;
+    int importing = env->threads;
+    env->threads = team->options.threads;
+    int status = decomposition_run(team->decomposition, do_part, &(TeamCall){team, task, call});
+    env->threads = importing;
     return status;
-}
-
-static bool needs_copy(const Worker *worker, int count)
-{
-    return worker->portion && count > 1 && worker->system->space->unknowns.count > 0;
 }
 
 int worker_take(const Worker *worker, Pool *pool, int count, const double *vectors, double **parts)
 {
-    const double *part = WORKERS_PART(worker, vectors);
+    const Space *space = worker->system->space;
+    const double *part = PART_OF(worker->system, vectors);
+    int64_t length = space->unknowns.count;
     *parts = (double *)part;
-    if (!needs_copy(worker, count))
+    if (space->comm->threads == 1 || count <= 1 || length == 0)
         return SAAMG_OK;
-    int64_t length = worker->system->space->unknowns.count,
-            all = worker->portion->whole->space->unknowns.count;
     TRY(NEW(pool, *parts, count * length));
-    for (int k = 0; k < count; k++)
-        memcpy(*parts + k * length, part + k * all, (size_t)length * sizeof *part);
+    for (int64_t k = 0; k < count; k++)
+        memcpy(*parts + k * length, part + k * space->parent->unknowns.count,
+               (size_t)length * sizeof *part);
     return SAAMG_OK;
 }
 
 void worker_give_back(const Worker *worker, int count, const double *parts, double *vectors)
 {
-    if (!needs_copy(worker, count))
-        return;
-    int64_t length = worker->system->space->unknowns.count,
-            all = worker->portion->whole->space->unknowns.count;
-    for (int k = 0; k < count; k++)
-        memcpy(vectors + worker->portion->first_unknown + k * all, parts + k * length,
+    const Space *space = worker->system->space;
+    double *part = PART_OF(worker->system, vectors);
+    int64_t length = space->unknowns.count;
+    for (int64_t k = 0; k < count && parts != part; k++)
+        memcpy(part + k * space->parent->unknowns.count, parts + k * length,
                (size_t)length * sizeof *parts);
 }

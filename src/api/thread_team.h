@@ -1,16 +1,13 @@
-/* The threads that work on a solver, a hierarchy or dynamics. A team of one works on the matrix's
- * own system, and each worker of a larger one on a portion of it. */
+/* The threads that work on a solver, a hierarchy or dynamics, each on its system of a
+ * decomposition. */
 #ifndef API_THREAD_TEAM_H
 #define API_THREAD_TEAM_H
 
-#include "api/handles.h"
-#include "comm/threads.h"
-#include "solve/portion.h"
+#include "api/decomposition.h"
 
 typedef struct Worker {
     const System *system;
-    Portion *portion; /* or NULL */
-    void *state;      /* the handle's, for this thread */
+    void *state; /* the handle's, for this thread */
 
     /* The context's. Only a team of one has them. */
     struct DeviceCache **devices;
@@ -29,10 +26,11 @@ typedef struct Opening {
 } Opening;
 
 typedef struct HandleKind {
+    const char *name; /* of the argument that gets the handle */
     size_t state_size;
     Task *open;                   /* with an Opening, on a zeroed state */
     void (*release)(void *state); /* however far that got */
-    bool wants_mesh;
+    bool wants_mesh;              /* and so the nodes must stay on their ranks */
 } HandleKind;
 
 /* All that such a handle is. */
@@ -41,17 +39,19 @@ typedef struct ThreadTeam {
     const HandleKind *kind;
     saamg_matrix *matrix;
     Options options;
-    Threads *threads; /* NULL for a team of one */
+    Decomposition *decomposition;
     Pool worker_pool;
     int count;
     Worker *worker;
 } ThreadTeam;
 
-/* Collective. Creates a team and sets it up; if that fails on a device that backend=auto chose, it
- * starts again on the CPU. `options` may be NULL. Unless *created is NULL, it needs destroying even
- * if this fails. */
-int thread_team_create(ThreadTeam **created, saamg_matrix *matrix, const saamg_options *options,
-                       const HandleKind *kind, const void *data);
+/* A whole collective call. Creates a team and sets it up; if that fails on a device that
+ * backend=auto chose, it starts again on the CPU. `options` may be NULL, but not the caller's
+ * pointer `result`. Returns NULL if it fails. */
+ThreadTeam *thread_team_create(int *status, saamg_matrix *matrix, const saamg_options *options,
+                               const HandleKind *kind, const void *data, const void *result);
+
+/* NULL is allowed. */
 void thread_team_destroy(ThreadTeam *team);
 
 /* Collective. Brings each worker's system up to date, and has it do its part of a call. */
@@ -63,18 +63,8 @@ int thread_team_run(ThreadTeam *team, Task *task, const void *call);
          ? COLLECTIVE((owner)->team.handle.context, thread_team_run(&(owner)->team, __VA_ARGS__))  \
          : SAAMG_ERROR_ARGUMENT)
 
-/* Local. Follows a change of the near null space; a set-up begins with this. */
-static inline int worker_update_modes(const Worker *worker)
-{
-    return worker->portion ? portion_update_modes(worker->portion) : SAAMG_OK;
-}
-
-/* The worker's part of one of the caller's vectors. NULL stays NULL. */
-#define WORKERS_PART(worker, vector)                                                               \
-    ((vector) && (worker)->portion ? (vector) + (worker)->portion->first_unknown : (vector))
-
-/* Local. Its parts of `count` vectors, one after another: the caller's own memory if they lie so
- * there, or else a copy from `pool`, which worker_give_back returns. */
+/* Local. A worker's parts of `count` vectors, one after another: the caller's own memory if they
+ * lie so there, or else a copy from `pool`, which worker_give_back returns. */
 int worker_take(const Worker *worker, Pool *pool, int count, const double *vectors, double **parts);
 void worker_give_back(const Worker *worker, int count, const double *parts, double *vectors);
 

@@ -28,6 +28,21 @@ int halo_create(Halo *halo, Pool *pool, Comm *comm, const Layout *layout, int32_
     return SAAMG_OK;
 }
 
+int halo_of_numbers(Halo *halo, Pool *pool, Comm *comm, const Layout *layout, int64_t count,
+                    const int64_t *number, int32_t *local)
+{
+    SCOPED Pool scratch = {comm->env};
+    IdMap ghosts = {&scratch};
+    for (int64_t k = 0; k < count; k++)
+        if (number[k] >= 0)
+            TRY(halo_index(layout, &ghosts, number[k], &local[k]));
+    idmap_sort(&ghosts);
+    for (int64_t k = 0; k < count; k++)
+        if (number[k] >= 0 && local[k] >= layout->count)
+            local[k] = (int32_t)layout->count + idmap_find(&ghosts, number[k]);
+    return halo_create(halo, pool, comm, layout, ghosts.count, ghosts.id);
+}
+
 int halo_fill(const Halo *halo, size_t size, void *array)
 {
     SCOPED Pool scratch = {halo->route.comm->env};

@@ -18,6 +18,11 @@ typedef struct Halo {
 int halo_create(Halo *halo, Pool *pool, Comm *comm, const Layout *layout, int32_t ghosts,
                 const int64_t *ghost_id);
 
+/* Collective. The halo of those global numbers that other ranks own, in ascending order. `local`
+ * gets each number's index in an extended array. Negative numbers are skipped. */
+int halo_of_numbers(Halo *halo, Pool *pool, Comm *comm, const Layout *layout, int64_t count,
+                    const int64_t *number, int32_t *local);
+
 /* Collective. Copies the owners' entries, of `size` bytes, into the ghosts of an extended array. */
 int halo_fill(const Halo *halo, size_t size, void *array);
 

@@ -22,6 +22,7 @@ typedef struct Member {
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): what threads write has its own lines
 struct Threads {
     Transport transport;
+    Threads *next;
     Comm *ranks;
     int count;
     bool is_running;
@@ -127,17 +128,6 @@ static bool is_complete(Comm *comm, Request *request)
 
 /* ---- Meetings ---- */
 
-static void share_agreed_failure(Threads *team)
-{
-    const Env *own = team->ranks->env;
-    for (int t = 1; own->agreed && t < team->count; t++) {
-        Env *env = &team->member[t].env;
-        env->status = own->status;
-        env->agreed = true;
-        memcpy(env->message, own->message, sizeof env->message);
-    }
-}
-
 /* Returns true on thread 0 when all have come, and false on the others once it has adjourned. */
 static bool convene(Comm *comm, void *data)
 {
@@ -163,18 +153,6 @@ static void adjourn(Threads *team)
 {
     team->waiting = 0;
     team->meetings++;
-}
-
-void threads_meet(Comm *comm, void (*step)(void *const *data, int threads), void *data)
-{
-    Threads *team = team_of(comm);
-    if (!convene(comm, data))
-        return;
-    step(team->data, team->count);
-    /* A rank of its own agrees with itself. */
-    comm->env->agreed |= team->ranks->size == 1 && comm->env->status != SAAMG_OK;
-    share_agreed_failure(team);
-    adjourn(team);
 }
 
 static void hand_out(const Threads *team, size_t bytes)
@@ -280,7 +258,7 @@ static void announce(Comm *comm, const int64_t *out, int64_t *in, Request *reque
 
 /* ---- The team ---- */
 
-int threads_create(Threads **created, Pool *pool, Comm *ranks, int count)
+static int create_team(Threads **created, Pool *pool, Comm *ranks, int count)
 {
     Threads *team;
     TRY(NEW_ZEROED(pool, team, 1));
@@ -301,6 +279,19 @@ int threads_create(Threads **created, Pool *pool, Comm *ranks, int count)
                               .transport = &team->transport};
     }
     *created = team;
+    return SAAMG_OK;
+}
+
+int threads_find(Threads **found, Threads **teams, Pool *pool, Comm *ranks, int count)
+{
+    for (*found = *teams; *found; *found = (*found)->next)
+        if ((*found)->count == count)
+            return SAAMG_OK;
+    SCOPED Pool trial = {pool->env};
+    TRY(create_team(found, &trial, ranks, count));
+    pool_absorb(pool, &trial);
+    (*found)->next = *teams;
+    *teams = *found;
     return SAAMG_OK;
 }
 
@@ -342,7 +333,8 @@ int threads_run(Threads *team, int (*work)(int thread, void *data), void *data)
         return require_threads(team, 1);
     enum { UNDECIDED = -1 };
     atomic_int status = UNDECIDED;
-    int is_dynamic = omp_get_dynamic();
+    int is_dynamic = omp_get_dynamic(), loop_threads = team->ranks->env->threads;
+    team->ranks->env->threads = 1;
     omp_set_dynamic(0);
     team->is_running = true;
 #pragma omp parallel num_threads(team->count)
@@ -355,6 +347,7 @@ int threads_run(Threads *team, int (*work)(int thread, void *data), void *data)
             take_part(team, omp_get_thread_num(), work, data);
     }
     team->is_running = false;
+    team->ranks->env->threads = loop_threads;
     omp_set_dynamic(is_dynamic);
     return team->ranks->env->status;
 }

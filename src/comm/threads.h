@@ -8,18 +8,14 @@
 
 typedef struct Threads Threads;
 
-/* Local. `pool` comes to own a team of `count` threads, at least two, on this rank of `ranks`. */
-int threads_create(Threads **team, Pool *pool, Comm *ranks, int count);
+/* Local. The team of `count` threads, at least two, on this rank of `ranks`. If the list `teams`
+ * has none, one is added, which `pool` comes to own. */
+int threads_find(Threads **found, Threads **teams, Pool *pool, Comm *ranks, int count);
 
 Comm *threads_comm(Threads *team, int thread);
 
 /* Collective over the ranks. Runs `work` on every thread, in one parallel region, and agrees on the
  * outcome. Nothing runs unless every rank gets all of its threads. */
 int threads_run(Threads *team, int (*work)(int thread, void *data), void *data);
-
-/* Collective over the threads of one rank, without agreement. Once all have come, thread 0 calls
- * `step` with the `data` of each while the others wait. The step may communicate over the ranks,
- * and all threads learn of a failure that those agree on. */
-void threads_meet(Comm *comm, void (*step)(void *const *data, int threads), void *data);
 
 #endif

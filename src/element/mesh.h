@@ -47,7 +47,6 @@ typedef struct Mesh {
     int dim, block;
     const Halo *halo;
     const struct Assembly *assembly; /* of the elements' rows into the matrix */
-    const int32_t *place;            /* [caller's nodes] */
     double *xyz;                     /* [extended nodes][dim], if the matrix has coordinates */
 } Mesh;
 

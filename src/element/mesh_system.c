@@ -2,8 +2,8 @@
 
 #include "element/element_kernels.h"
 #include "element/inspection.h"
-#include "element/mesh_portion.h"
 #include "element/rows.h"
+#include "element/submesh.h"
 #include "matrix/assembly.h"
 #include "matrix/overflow.h"
 
@@ -59,38 +59,14 @@ static int check_kinds(const System *system, const Mesh *mesh)
     return SAAMG_OK;
 }
 
-/* The mesh's halo has the numbering's ghosts, in the ascending order that the iteration needs. */
-static int create_halo(Mesh *mesh, System *system)
-{
-    SCOPED Pool scratch = {system->comm->env};
-    const Numbering *numbering = &system->space->numbering;
-    const Halo *given = &numbering->halo;
-    int b = numbering->block;
-    IdMap ghosts = {&scratch};
-    int32_t *place, nodes = system->space->unknowns.count / b;
-    for (int32_t k = 0; k < given->ghosts; k++)
-        TRY(idmap_add(&ghosts, given->ghost_id[k], NULL));
-    idmap_sort(&ghosts);
-    TRY(NEW(&system->pattern_pool, place, nodes));
-    for (int32_t k = 0; k < nodes; k++) {
-        place[k] = numbering_local(numbering, k * b) / b;
-        if (place[k] >= given->owned)
-            place[k] = given->owned + idmap_find(&ghosts, halo_global(given, place[k]));
-    }
-    mesh->place = place;
-    Halo *halo;
-    TRY(NEW(&system->pattern_pool, halo, 1));
-    mesh->halo = halo;
-    return halo_create(halo, &system->pattern_pool, system->comm, &numbering->nodes, ghosts.count,
-                       ghosts.id);
-}
-
 static int place_mesh(Mesh *mesh, Pool *pool, const System *system)
 {
+    const Numbering *numbering = &system->space->numbering;
+    int b = mesh->block = numbering->block;
     for (int64_t g = 0; g < mesh->groups; g++)
         for (int64_t k = 0; k < mesh->group[g].count * mesh->group[g].shape.corners; k++)
-            mesh->group[g].node[k] = mesh->place[mesh->group[g].node[k]];
-    mesh->block = system->space->numbering.block;
+            mesh->group[g].node[k] = numbering_local(numbering, mesh->group[g].node[k] * b) / b;
+    mesh->halo = &numbering->halo;
     if (!system->space->coordinates)
         return SAAMG_OK;
     mesh->dim = system->space->dim;
@@ -98,11 +74,16 @@ static int place_mesh(Mesh *mesh, Pool *pool, const System *system)
     return mesh_check_shapes(mesh, pool->env);
 }
 
+/* Later elements are on the nodes of the first, and keep their pattern. */
 static int find_pattern(System *system, Mesh *mesh)
 {
     SCOPED Pool scratch = {system->comm->env};
     Bsr given;
     Assembly *assembly;
+    if (system->mesh) {
+        mesh->assembly = system->mesh->assembly;
+        return SAAMG_OK;
+    }
     TRY(NEW(&system->pattern_pool, assembly, 1));
     mesh->assembly = assembly;
     TRY(mesh_pattern(&given, &scratch, mesh));
@@ -184,18 +165,9 @@ int system_set_mesh(System *system, const Mesh *added, Pool *pool, bool assemble
     Mesh *mesh;
     TRY(NEW(pool, mesh, 1));
     *mesh = *added;
-    const Mesh *old = system->mesh;
-    if (old) {
-        mesh->halo = old->halo;
-        mesh->assembly = old->assembly;
-        mesh->place = old->place;
-    } else {
-        TRY(create_halo(mesh, system));
-    }
     TRY(place_mesh(mesh, pool, system));
-    if (!old)
-        TRY(find_pattern(system, mesh));
-    else if (!mesh_has_same_elements(mesh, old))
+    TRY(find_pattern(system, mesh));
+    if (system->mesh && !mesh_has_same_elements(mesh, system->mesh))
         return FAIL(pool->env, SAAMG_ERROR_MISMATCH,
                     "the elements of rank %d are not on the nodes of its first ones; a new mesh "
                     "needs a new matrix",
@@ -212,24 +184,17 @@ int system_set_mesh(System *system, const Mesh *added, Pool *pool, bool assemble
     return SAAMG_OK;
 }
 
-int system_take_elements(System *system, Mesh **mesh, Pool *pool, const Mesh *whole)
+int system_take_mesh(System *system, const System *whole)
 {
-    Mesh *part;
-    TRY(NEW(pool, part, 1));
-    *mesh = part;
-    Halo *halo = system->mesh ? (Halo *)system->mesh->halo : NULL;
-    if (!halo)
-        TRY(NEW(&system->pattern_pool, halo, 1));
-    return mesh_portion(part, pool, halo, system->mesh ? NULL : &system->pattern_pool, system->comm,
-                        &system->space->numbering.nodes, whole);
-}
-
-int system_take_mesh_rows(System *system, Matrix *a, Pool *pool, Mesh *mesh)
-{
-    if (system->mesh)
-        mesh->assembly = system->mesh->assembly;
-    else
+    SCOPED Pool pool = {system->comm->env};
+    Mesh *mesh;
+    TRY(NEW(&pool, mesh, 1));
+    TRY(submesh_create(mesh, &pool, system->comm, &system->space->numbering.nodes, whole->mesh));
+    if (whole->matrix.source) {
         TRY(find_pattern(system, mesh));
-    *a = system->matrix;
-    return leave_unassembled(a, pool, mesh, mesh->assembly, false);
+        TRY(leave_unassembled(&system->matrix, &pool, mesh, mesh->assembly, false));
+    }
+    pool_replace(&system->value_pool, &pool);
+    system->mesh = mesh;
+    return SAAMG_OK;
 }

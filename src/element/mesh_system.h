@@ -9,10 +9,8 @@
  * the mesh is spoilt and the system is as it was. */
 int system_set_mesh(System *system, const Mesh *added, Pool *pool, bool assembled);
 
-/* The same for one thread's system, in two steps that are collective over the threads. The first
- * takes its share of the rank's elements. The second makes them the action and the source of `a`,
- * and leaves its diagonal blocks for the caller to fill. */
-int system_take_elements(System *system, Mesh **mesh, Pool *pool, const Mesh *whole);
-int system_take_mesh_rows(System *system, Matrix *a, Pool *pool, Mesh *mesh);
+/* Collective over the threads. Gives one thread's system its share of the rank's elements. If those
+ * are matrix-free, its diagonal blocks are left for the caller to fill. */
+int system_take_mesh(System *system, const System *whole);
 
 #endif

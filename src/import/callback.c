@@ -1,29 +1,33 @@
 #include "import/callback.h"
 
-#include "comm/threads.h"
 #include "import/import.h"
 
-#include <string.h>
-
 typedef struct Callback {
-    MatrixFree action;
-    const System *system;
+    MatrixFree matrix_free;
+    const Space *space;
     saamg_operator_fn function;
     void *data;
-    double *y, x[]; /* in the caller's layout */
+    double *x, *y; /* the rank's, in the caller's layout */
+    double room[]; /* for those, unless they are shared */
 } Callback;
 
-static int call(const MatrixFree *action, const double *x, double *y)
+/* Thread 0 calls the function while the others wait. It may communicate, so no rank may enter it
+ * alone. */
+static int call(const MatrixFree *matrix_free, const double *x, double *y)
 {
-    Callback *callback = (Callback *)action;
-    const System *system = callback->system;
-    TRY(numbering_scatter(&system->space->numbering, DISPLACEMENT, x, callback->x));
-    /* The function may communicate, so no rank may enter it alone. */
-    TRY(comm_agree(system->comm));
-    int result = callback->function(callback->data, callback->x, callback->y);
+    const Callback *callback = (const Callback *)matrix_free;
+    const Space *space = callback->space;
+    Comm *comm = space->comm;
+    TRY(numbering_scatter(&space->numbering, DISPLACEMENT, x, callback->x + space->first_unknown));
+    TRY(comm_agree(comm));
+    int result =
+        comm_thread(comm) ? 0 : callback->function(callback->data, callback->x, callback->y);
     if (result != 0)
-        return FAIL(system->comm->env, SAAMG_ERROR_ARGUMENT, "the operator returned %d", result);
-    return space_gather(system->space, FORCE, "the operator's result", callback->y, y);
+        return FAIL(comm->env, SAAMG_ERROR_ARGUMENT, "the operator returned %d", result);
+    if (comm->threads > 1)
+        TRY(comm_agree(comm));
+    return space_gather(space, FORCE, "the operator's result", callback->y + space->first_unknown,
+                        y);
 }
 
 static int set_diagonal(System *system, const double *diagonal)
@@ -54,65 +58,23 @@ int system_set_callback(System *system, saamg_operator_fn function, void *data,
     Callback *callback =
         pool_alloc_zeroed(&pool, 1, sizeof *callback + 2 * (size_t)count * sizeof(double));
     TRY(pool_status(callback));
-    *callback = (Callback){{call}, system, function, data, callback->x + count};
+    *callback =
+        (Callback){{call}, system->space, function, data, callback->room, callback->room + count};
     TRY(votes[0] ? set_diagonal(system, diagonal) : comm_agree(system->comm));
     pool_free(&system->pattern_pool, system->matrix.matrix_free);
     pool_absorb(&system->pattern_pool, &pool);
-    system->matrix.matrix_free = &callback->action;
+    system->matrix.matrix_free = &callback->matrix_free;
     system->value_version++;
     return SAAMG_OK;
 }
 
-typedef struct Relay {
-    MatrixFree action;
-    const Numbering *numbering;
-    const Matrix *whole;
-    double *x, *y; /* thread 0's, over the whole's dofs */
-} Relay;
-
-typedef struct Errand {
-    const Relay *relay;
-    const double *x;
-    double *y;
-} Errand;
-
-static void call_for_all(void *const *errands, int threads)
+int callback_share(const MatrixFree **shared, Pool *pool, const Space *subspace,
+                   const MatrixFree *whole)
 {
-    const Relay *own = ((const Errand *)*errands)->relay;
-    for (int64_t t = 0, at = 0; t < threads; t++) {
-        const Errand *errand = errands[t];
-        int64_t dofs = numbering_dofs(errand->relay->numbering);
-        memcpy(own->x + at, errand->x, (size_t)dofs * sizeof *own->x);
-        at += dofs;
-    }
-    own->whole->matrix_free->apply(own->whole->matrix_free, own->x, own->y);
-    if (comm_agree(own->whole->comm) != SAAMG_OK)
-        return;
-    for (int64_t t = 0, at = 0; t < threads; t++) {
-        const Errand *errand = errands[t];
-        int64_t dofs = numbering_dofs(errand->relay->numbering);
-        memcpy(errand->y, own->y + at, (size_t)dofs * sizeof *own->y);
-        at += dofs;
-    }
-}
-
-static int relay_call(const MatrixFree *action, const double *x, double *y)
-{
-    const Relay *relay = (const Relay *)action;
-    Comm *comm = relay->numbering->comm;
-    TRY(comm_agree(comm));
-    threads_meet(comm, call_for_all, &(Errand){relay, x, y});
-    return comm->env->status;
-}
-
-int callback_for_threads(const MatrixFree **action, Pool *pool, const Numbering *numbering,
-                         const Matrix *whole)
-{
-    int64_t dofs = comm_thread(numbering->comm) ? 0 : whole->layout.count * numbering->block;
-    Relay *relay;
-    TRY(NEW(pool, relay, 1));
-    *relay = (Relay){{relay_call}, numbering, whole};
-    *action = &relay->action;
-    TRY(NEW(pool, relay->x, dofs));
-    return NEW(pool, relay->y, dofs);
+    Callback *callback;
+    TRY(NEW(pool, callback, 1));
+    *callback = *(const Callback *)whole;
+    callback->space = subspace;
+    *shared = &callback->matrix_free;
+    return SAAMG_OK;
 }

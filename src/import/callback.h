@@ -8,8 +8,8 @@
 int system_set_callback(System *system, saamg_operator_fn function, void *data,
                         const double *diagonal);
 
-/* Local. The action of `whole` for a thread that has `numbering`. Thread 0 carries it out. */
-int callback_for_threads(const MatrixFree **action, Pool *pool, const Numbering *numbering,
-                         const Matrix *whole);
+/* Local. The same callback as `whole`, for the vectors of a subspace. */
+int callback_share(const MatrixFree **shared, Pool *pool, const Space *subspace,
+                   const MatrixFree *whole);
 
 #endif

@@ -24,11 +24,6 @@ static const char *path_to(const Replay *replay, const char *name)
     return replay->path;
 }
 
-static bool is_written(const Numbering *numbering, int32_t unknown)
-{
-    return !numbering->is_primary || numbering->is_primary[unknown];
-}
-
 static int start_replay(Replay *replay, Pool *pool, const System *system, const char *folder)
 {
     const Numbering *numbering = &system->space->numbering;
@@ -44,11 +39,11 @@ static int start_replay(Replay *replay, Pool *pool, const System *system, const 
 
     int64_t written = 0;
     for (int32_t k = 0; k < count; k++)
-        written += is_written(numbering, k);
+        written += numbering_is_primary(numbering, k);
     TRY(layout_create(&replay->rows, pool, system->comm, written));
     written = replay->rows.first;
     for (int32_t k = 0; k < count; k++)
-        replay->callers[k] = (double)(written += is_written(numbering, k));
+        replay->callers[k] = (double)(written += numbering_is_primary(numbering, k));
     TRY(numbering_gather(numbering, DISPLACEMENT, replay->callers, replay->row_of));
     return halo_fill(&system->matrix.halo, (size_t)numbering->block * sizeof(double),
                      replay->row_of);
@@ -60,7 +55,7 @@ static int pick_rows(const Replay *replay, const double *owned, double *column)
     const Numbering *numbering = &replay->system->space->numbering;
     TRY(numbering_scatter(numbering, DISPLACEMENT, owned, replay->callers));
     for (int32_t k = 0; k < numbering->given->count; k++)
-        if (is_written(numbering, k))
+        if (numbering_is_primary(numbering, k))
             *column++ = replay->callers[k];
     return SAAMG_OK;
 }
@@ -124,7 +119,7 @@ static int write_dofs(const Replay *replay)
     int64_t rows = replay->rows.count, *table, at = 0;
     TRY(NEW(&scratch, table, 2 * rows));
     for (int32_t k = 0; k < given->count; k++)
-        if (is_written(numbering, k)) {
+        if (numbering_is_primary(numbering, k)) {
             int32_t node = numbering_local(numbering, k) / numbering->block;
             table[at] = halo_global(&numbering->halo, node) + 1;
             table[rows + at++] = (given->component ? given->component[k] : k % given->block) + 1;

@@ -1,6 +1,6 @@
 #include "matrix/lines.h"
 
-#include "matrix/tight.h"
+#include "matrix/anisotropy.h"
 #include "matrix/window.h"
 #include "sparse/block.h"
 #include "sparse/cholesky.h"
@@ -12,15 +12,28 @@ static int32_t find_leader(int32_t *leader, int32_t i)
     return i;
 }
 
-/* Union-find. size[i] counts a leader's nodes. */
-static void join_tight_nodes(const Symmetric *a, const bool *is_tight, int32_t *leader,
-                             int32_t *size)
+/* One rank's lines, as a forest. */
+typedef struct Forest {
+    bool *is_anisotropic; /* [blocks] NULL if the model is bulky, and then so is the rest */
+    int32_t *leader;      /* [nodes] */
+    int32_t *size;        /* [nodes] of a leader's line */
+} Forest;
+
+/* Union-find along the anisotropic couplings within the rank. */
+static int grow_lines(Forest *forest, Pool *pool, const System *system)
 {
+    const Symmetric *a = &system->matrix.rows;
+    TRY(anisotropy_find(&forest->is_anisotropic, pool, system));
+    if (!forest->is_anisotropic)
+        return SAAMG_OK;
+    TRY(NEW(pool, forest->leader, a->nodes));
+    TRY(NEW(pool, forest->size, a->nodes));
+    int32_t *leader = forest->leader, *size = forest->size;
     for (int32_t i = 0; i < a->nodes; i++) {
         leader[i] = i;
         size[i] = 1;
         for (int64_t k = a->lower[i]; k < a->lower[i + 1]; k++) {
-            if (!is_tight[k])
+            if (!forest->is_anisotropic[k])
                 continue;
             int32_t own = find_leader(leader, i), other = find_leader(leader, a->column[k]);
             if (own != other && size[own] + size[other] <= MAX_LINE) {
@@ -29,26 +42,25 @@ static void join_tight_nodes(const Symmetric *a, const bool *is_tight, int32_t *
             }
         }
     }
+    for (int32_t i = 0; i < a->nodes; i++)
+        leader[i] = leader[leader[i]];
+    return SAAMG_OK;
 }
 
 int lines_find(Bsr *lines, Pool *pool, const System *system)
 {
     SCOPED Pool scratch = {pool->env};
     const Symmetric *a = &system->matrix.rows;
-    bool *is_tight;
-    int32_t *leader, *size;
+    Forest forest;
     *lines = (Bsr){a->nodes, a->nodes, a->block, a->block};
-    TRY(tight_edges(&is_tight, &scratch, system));
-    if (!is_tight)
+    TRY(grow_lines(&forest, &scratch, system));
+    if (!forest.is_anisotropic)
         return SAAMG_OK;
-    TRY(NEW(&scratch, leader, a->nodes));
-    TRY(NEW(&scratch, size, a->nodes));
-    join_tight_nodes(a, is_tight, leader, size);
-
+    int32_t *leader = forest.leader, *size = forest.size;
     TRY(NEW_ZEROED(pool, lines->start, a->nodes + 1));
     int64_t *start = lines->start;
     for (int32_t i = 0; i < a->nodes; i++)
-        start[i + 1] = start[i] + size[leader[i] = leader[leader[i]]];
+        start[i + 1] = start[i] + size[leader[i]];
     TRY(require_block_count(pool->env, start[a->nodes]));
     TRY(NEW(pool, lines->column, start[a->nodes]));
     int32_t *column = lines->column;
@@ -59,6 +71,95 @@ int lines_find(Bsr *lines, Pool *pool, const System *system)
             column[start[i] + m] = column[start[leader[i]] + m];
     return SAAMG_OK;
 }
+
+/* ---- Across the ranks ---- */
+
+/* Spreads the least global number through each line, across one border a round. */
+static int find_anchors(LineSpans *spans, Pool *pool, const Matrix *a, const Forest *forest)
+{
+    SCOPED Pool scratch = {pool->env};
+    const Symmetric *rows = &a->rows;
+    const int32_t *leader = forest->leader;
+    int64_t *label;
+    TRY(NEW(&scratch, label, halo_extent(&a->halo)));
+    for (int32_t i = 0; i < rows->nodes; i++)
+        label[i] = a->layout.first + leader[i];
+    for (int64_t round = 0, changes = 1; changes && round < MAX_LINE; round++) {
+        TRY(halo_fill(&a->halo, sizeof *label, label));
+        changes = 0;
+        for (int32_t i = 0; i < rows->nodes; i++)
+            for (int64_t k = rows->remote[i]; k < rows->remote[i + 1]; k++)
+                if (forest->is_anisotropic[k] && label[rows->column[k]] < label[leader[i]]) {
+                    label[leader[i]] = label[rows->column[k]];
+                    changes = 1;
+                }
+        for (int32_t i = 0; i < rows->nodes; i++)
+            label[i] = label[leader[i]];
+        TRY(comm_reduce_integers(a->comm, REDUCE_MAX, 1, &changes));
+    }
+    TRY(NEW(pool, spans->anchor, rows->nodes));
+    return halo_of_numbers(&spans->halo, pool, a->comm, &a->layout, rows->nodes, label,
+                           spans->anchor);
+}
+
+/* Of a line: its nodes, and their coordinates over MAX_LINE. */
+typedef double LineSums[4];
+
+/* Couplings that join more than MAX_LINE nodes run along a part, not through it. All pieces of such
+ * a chain count as too long, and their nodes need not stay together. */
+static int sum_lines(LineSums *sum, const LineSpans *spans, const System *system,
+                     const Forest *forest)
+{
+    const Symmetric *a = &system->matrix.rows;
+    const Space *space = system->space;
+    for (int64_t i = 0; i < a->nodes; i++) {
+        double *own = sum[spans->anchor[i]];
+        own[0]++;
+        for (int d = 0; d < space->dim; d++)
+            own[1 + d] += space->coordinates[i * space->dim + d] / MAX_LINE;
+        for (int64_t k = a->lower[i]; k < a->lower[i + 1]; k++)
+            if (forest->is_anisotropic[k] && spans->anchor[a->column[k]] != spans->anchor[i])
+                own[0] = sum[spans->anchor[a->column[k]]][0] = MAX_LINE + 1;
+    }
+    TRY(halo_add(&spans->halo, LENGTH(*sum), *sum));
+    return halo_fill(&spans->halo, sizeof *sum, sum);
+}
+
+int lines_find_spans(LineSpans *spans, Pool *pool, const System *system)
+{
+    SCOPED Pool scratch = {pool->env};
+    int32_t n = system->matrix.rows.nodes;
+    int dim = system->space->dim;
+    Forest forest;
+    LineSums *sum;
+    *spans = (LineSpans){0};
+    TRY(grow_lines(&forest, &scratch, system));
+    if (!forest.is_anisotropic)
+        return SAAMG_OK;
+    TRY(find_anchors(spans, pool, &system->matrix, &forest));
+    TRY(NEW_ZEROED(&scratch, sum, halo_extent(&spans->halo)));
+    TRY(NEW(pool, spans->centre, (int64_t)n * dim));
+    TRY(sum_lines(sum, spans, system, &forest));
+
+    double leaving = 0, anchored = 0;
+    for (int64_t i = 0; i < n; i++) {
+        const double *own = sum[spans->anchor[i]];
+        bool is_line = own[0] <= MAX_LINE;
+        for (int d = 0; d < dim; d++)
+            spans->centre[i * dim + d] =
+                is_line ? own[1 + d] / own[0] * MAX_LINE : system->space->coordinates[i * dim + d];
+        spans->anchor[i] = is_line ? spans->anchor[i] : (int32_t)i;
+        leaving += spans->anchor[i] >= n;
+        anchored += !is_line + (sum[i][0] <= MAX_LINE ? sum[i][0] : 0);
+    }
+    double most[] = {leaving, anchored - n};
+    TRY(comm_reduce(system->comm, REDUCE_MAX, LENGTH(most), most));
+    spans->are_cut = most[0] > 0;
+    spans->surplus = most[1] * system->comm->size / (double)system->matrix.layout.total;
+    return SAAMG_OK;
+}
+
+/* ---- Their inverses ---- */
 
 /* Copies the matrix's blocks into the lower triangle of the lines' pattern, which comes zeroed. */
 static int copy_lower_blocks(const Bsr *lines, Pool *scratch, const Matrix *a)

@@ -16,6 +16,21 @@ int lines_find(Bsr *lines, Pool *pool, const System *system);
  */
 int lines_invert(Bsr *lines, Pool *pool, const Matrix *a, const double *diagonal);
 
+/* The lines as they run across the ranks. A line's anchor is its first node. */
+typedef struct LineSpans {
+    Halo halo;       /* the anchors of this rank's nodes that other ranks own */
+    int32_t *anchor; /* [nodes] in its extended arrays */
+    double *centre;  /* [nodes][dim] of each node's line */
+
+    /* The same on all ranks: whether a line is on several, and the most nodes that any would gain,
+     * over the mean, if each line went to the owner of its anchor. */
+    bool are_cut;
+    double surplus;
+} LineSpans;
+
+/* Collective. Leaves `spans` zeroed if the model is bulky. */
+int lines_find_spans(LineSpans *spans, Pool *pool, const System *system);
+
 static inline int line_size(const Bsr *lines, int32_t i)
 {
     return (int)(lines->start[i + 1] - lines->start[i]);

@@ -47,14 +47,15 @@ static int reply_numbers(const Route *nodes, const Layout *layout, const int32_t
 static int send_nodes(Migration *migration, Matrix *to, Pool *pool, Plan *plan)
 {
     const Matrix *from = plan->from;
-    TRY(route_plan(&migration->nodes, pool, from->comm, from->rows.nodes, plan->owner));
-    if (migration->nodes.arrivals * from->rows.block > MAX_LOCAL)
+    TRY(route_plan(&migration->permutation.route, pool, from->comm, from->rows.nodes, plan->owner));
+    if (migration->permutation.route.arrivals * from->rows.block > MAX_LOCAL)
         return FAIL(pool->env, SAAMG_ERROR_LIMIT,
                     "the partition would give one rank more than %d unknowns", MAX_LOCAL);
-    TRY(layout_create(&to->layout, pool, from->comm, migration->nodes.arrivals));
+    TRY(layout_create(&to->layout, pool, from->comm, migration->permutation.route.arrivals));
+    migration->permutation.nodes = to->layout;
     to->rows.nodes = (int32_t)to->layout.count;
     TRY(NEW(plan->pool, plan->interim, halo_extent(&from->halo)));
-    TRY(reply_numbers(&migration->nodes, &to->layout, NULL, plan->interim));
+    TRY(reply_numbers(&migration->permutation.route, &to->layout, NULL, plan->interim));
     return halo_fill(&from->halo, sizeof *plan->interim, plan->interim);
 }
 
@@ -168,7 +169,6 @@ static int place_ghosts(Matrix *to, Pool *pool, const IdMap *ghosts, int32_t *or
 {
     SCOPED Pool scratch = {pool->env};
     int32_t n = to->rows.nodes, extent = n + ghosts->count;
-    IdMap sorted = {&scratch};
     Halo interim;
     int64_t *number;
     TRY(halo_create(&interim, &scratch, to->comm, &to->layout, ghosts->count, ghosts->id));
@@ -176,14 +176,11 @@ static int place_ghosts(Matrix *to, Pool *pool, const IdMap *ghosts, int32_t *or
     for (int32_t k = 0; k < n; k++)
         number[k] = to->layout.first + place[k];
     TRY(halo_fill(&interim, sizeof *number, number));
+    TRY(halo_of_numbers(&to->halo, pool, to->comm, &to->layout, ghosts->count, number + n,
+                        place + n));
     for (int32_t k = n; k < extent; k++)
-        TRY(idmap_add(&sorted, number[k], NULL));
-    idmap_sort(&sorted);
-    for (int32_t k = n; k < extent; k++) {
-        place[k] = n + idmap_find(&sorted, number[k]);
         order[place[k]] = k;
-    }
-    return halo_create(&to->halo, pool, to->comm, &to->layout, sorted.count, sorted.id);
+    return SAAMG_OK;
 }
 
 static int count_runs(Symmetric *a, Pool *pool, const Plan *plan, const int32_t *place)
@@ -242,22 +239,23 @@ int migration_plan(Migration *migration, Matrix *to, Pool *pool, const Matrix *f
     TRY(join_links(&graph, &plan));
 
     TRY(NEW(&scratch, order, graph.nodes + plan.ghosts.count));
-    TRY(NEW(pool, migration->place, graph.nodes + plan.ghosts.count));
+    TRY(NEW(pool, migration->permutation.local, graph.nodes + plan.ghosts.count));
     if (is_banded)
         TRY(band_order(pool->env, &graph, order));
     for (int32_t k = 0; k < graph.nodes; k++) {
         order[k] = is_banded ? order[k] : k;
-        migration->place[order[k]] = k;
+        migration->permutation.local[order[k]] = k;
     }
     TRY(NEW(pool, migration->number, from->rows.nodes));
-    TRY(reply_numbers(&migration->nodes, &to->layout, migration->place, migration->number));
-    TRY(place_ghosts(to, pool, &plan.ghosts, order, migration->place));
+    TRY(reply_numbers(&migration->permutation.route, &to->layout, migration->permutation.local,
+                      migration->number));
+    TRY(place_ghosts(to, pool, &plan.ghosts, order, migration->permutation.local));
 
-    TRY(count_runs(&to->rows, pool, &plan, migration->place));
+    TRY(count_runs(&to->rows, pool, &plan, migration->permutation.local));
     pool_free(&scratch, plan.link);
     TRY(NEW(pool, to->rows.column, to->rows.blocks));
     TRY(NEW(pool, migration->source, to->rows.blocks));
-    fill_runs(to, migration->source, &graph, order, migration->place);
+    fill_runs(to, migration->source, &graph, order, migration->permutation.local);
     return SAAMG_OK;
 }
 
@@ -297,29 +295,4 @@ int migration_move_values(const Migration *migration, const Matrix *to, const Ma
     WITH_SIZE(b, gather_blocks, to->rows.blocks, migration->source, &from->rows, arrived,
               to->rows.value);
     return SAAMG_OK;
-}
-
-int migration_move_nodes(const Migration *migration, size_t size, const void *old, void *moved)
-{
-    const Route *route = &migration->nodes;
-    SCOPED Pool scratch = {route->comm->env};
-    char *arrived = pool_alloc(&scratch, route->arrivals, size);
-    TRY(pool_status(arrived));
-    TRY(route_send(route, size, old, arrived));
-    for (int64_t k = 0; k < route->arrivals; k++)
-        memcpy((char *)moved + (size_t)migration->place[k] * size, arrived + (size_t)k * size,
-               size);
-    return SAAMG_OK;
-}
-
-int migration_return_nodes(const Migration *migration, size_t size, const void *moved, void *old)
-{
-    const Route *route = &migration->nodes;
-    SCOPED Pool scratch = {route->comm->env};
-    char *answers = pool_alloc(&scratch, route->arrivals, size);
-    TRY(pool_status(answers));
-    for (int64_t k = 0; k < route->arrivals; k++)
-        memcpy(answers + (size_t)k * size, (const char *)moved + (size_t)migration->place[k] * size,
-               size);
-    return route_reply(route, size, answers, old);
 }

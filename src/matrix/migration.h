@@ -4,11 +4,11 @@
 #define MATRIX_MIGRATION_H
 
 #include "matrix/matrix.h"
+#include "space/subspace.h"
 
 typedef struct Migration {
     int64_t *number; /* [old nodes] the new global one */
-    Route nodes;     /* from each old node to its new owner */
-    int32_t *place;  /* [nodes.arrivals] the new node */
+    Permutation permutation;
     Route blocks;
     int32_t *leaving; /* [blocks.items] old blocks, in the order in which they travel */
 
@@ -24,9 +24,5 @@ int migration_plan(Migration *migration, Matrix *to, Pool *pool, const Matrix *f
 
 /* Fills the values of `to`, for which there is room. */
 int migration_move_values(const Migration *migration, const Matrix *to, const Matrix *from);
-
-/* Carries `size` bytes, a multiple of four, from each old node to the new one; or back. */
-int migration_move_nodes(const Migration *migration, size_t size, const void *old, void *moved);
-int migration_return_nodes(const Migration *migration, size_t size, const void *moved, void *old);
 
 #endif

@@ -6,7 +6,9 @@
 typedef struct Walk {
     const Slice *slice;
     Symmetric *rows;
-    int32_t *place; /* [the whole's extended nodes] first whether it is a ghost, then which */
+    const Halo *halo; /* the whole's */
+    int64_t *number;  /* [its extended nodes] the global one of a ghost, or -1 */
+    int32_t *place;   /* and the ghost's local index */
     bool is_placing;
 } Walk;
 
@@ -18,7 +20,7 @@ static void visit(const Walk *walk, int32_t i, int32_t j, int64_t source)
         rows->column[rows->lower[rows->nodes] + at] = walk->place[j];
         walk->slice->source[at] = (int32_t)source;
     } else {
-        walk->place[j] = true;
+        walk->number[j] = halo_global(walk->halo, j);
     }
 }
 
@@ -45,26 +47,6 @@ static void walk_border(const Walk *walk, const Matrix *whole)
                 visit(walk, i, a->column[k], k);
 }
 
-static int create_halo(Matrix *part, Pool *pool, const Halo *whole, int32_t *place)
-{
-    SCOPED Pool scratch = {pool->env};
-    int32_t ghosts = 0, earlier = 0;
-    int64_t *id;
-    for (int32_t j = 0; j < halo_extent(whole); j++)
-        ghosts += place[j];
-    TRY(NEW(&scratch, id, ghosts));
-    while (earlier < whole->ghosts && whole->ghost_id[earlier] < whole->first)
-        earlier++;
-    for (int32_t k = 0, count = 0; k < halo_extent(whole); k++) {
-        int32_t j = k < earlier ? whole->owned + k : k < earlier + whole->owned ? k - earlier : k;
-        if (place[j]) {
-            place[j] = part->rows.nodes + count;
-            id[count++] = halo_global(whole, j);
-        }
-    }
-    return halo_create(&part->halo, pool, part->comm, &part->layout, ghosts, id);
-}
-
 /* The blocks of a row that stay within the run are the last of its lower ones. */
 static int64_t first_kept(const Slice *slice, const Symmetric *a, const Symmetric *rows, int32_t i)
 {
@@ -77,8 +59,11 @@ int slice_plan(Slice *slice, Matrix *part, Pool *pool, const Matrix *whole)
     const Symmetric *a = &whole->rows;
     Symmetric *rows = &part->rows;
     int32_t first = slice->first, n = rows->nodes = slice->end - first;
-    Walk walk = {slice, rows};
-    TRY(NEW_ZEROED(&scratch, walk.place, halo_extent(&whole->halo)));
+    int32_t extent = halo_extent(&whole->halo);
+    Walk walk = {slice, rows, &whole->halo};
+    TRY(NEW(&scratch, walk.number, extent));
+    TRY(NEW(&scratch, walk.place, extent));
+    memset(walk.number, -1, (size_t)extent * sizeof *walk.number);
     TRY(NEW(pool, rows->lower, n + 1));
     TRY(NEW_ZEROED(pool, rows->remote, n + 1));
     rows->lower[0] = n;
@@ -94,7 +79,8 @@ int slice_plan(Slice *slice, Matrix *part, Pool *pool, const Matrix *whole)
     TRY(require_block_count(pool->env, rows->blocks));
     TRY(NEW(pool, rows->column, rows->blocks));
     TRY(NEW(pool, slice->source, remote));
-    TRY(create_halo(part, pool, &whole->halo, walk.place));
+    TRY(halo_of_numbers(&part->halo, pool, part->comm, &part->layout, extent, walk.number,
+                        walk.place));
 
     walk.is_placing = true;
     walk_border(&walk, whole);

@@ -79,18 +79,32 @@ int system_end_values(System *system, Origin origin, const Matrix *a, const bool
     return SAAMG_OK;
 }
 
-static int recut(System *system, const double *prescribed)
+/* The system's flags, with these prescribed unknowns in the place of the old. */
+static int flag_anew(const System *system, const double *prescribed, Pool *pool, Supports *supports,
+                     bool *differ)
+{
+    int64_t dofs = numbering_dofs(&system->space->numbering);
+    TRY(NEW(pool, supports->held, dofs));
+    for (int64_t dof = 0; dof < dofs; dof++)
+        supports->held[dof] = system->supports.held[dof] & ~HELD_BY_CALLER;
+    return add_prescribed(system, prescribed, supports, differ);
+}
+
+int system_needs_recut(const System *system, const double *prescribed, bool *needs)
+{
+    SCOPED Pool scratch = {system->comm->env};
+    return flag_anew(system, prescribed, &scratch, &(Supports){0}, needs);
+}
+
+int system_prescribe(System *system, const double *prescribed)
 {
     SCOPED Pool pool = {system->comm->env};
-    int64_t dofs = numbering_dofs(&system->space->numbering);
     Supports supports;
     bool differ;
-    TRY(NEW(&pool, supports.held, dofs));
-    for (int64_t dof = 0; dof < dofs; dof++)
-        supports.held[dof] = system->supports.held[dof] & ~HELD_BY_CALLER;
-    TRY(add_prescribed(system, prescribed, &supports, &differ));
+    TRY(flag_anew(system, prescribed, &pool, &supports, &differ));
     if (!differ) {
-        memcpy(system->supports.held, supports.held, (size_t)dofs);
+        memcpy(system->supports.held, supports.held,
+               (size_t)numbering_dofs(&system->space->numbering));
         return SAAMG_OK;
     }
     supports_restore(&system->supports, &system->matrix);
@@ -105,17 +119,6 @@ static int recut(System *system, const double *prescribed)
     }
     supports_cut(&system->supports, &system->matrix);
     return status;
-}
-
-int system_prescribe(System *system, int format, int64_t count, const void *unknowns,
-                     const double *values)
-{
-    SCOPED Pool pool = {system->comm->env};
-    double *prescribed;
-    TRY(space_read_prescribed(system->space, format, count, unknowns, values, &pool, &prescribed));
-    TRY(system->value_version ? recut(system, prescribed) : comm_agree(system->comm));
-    SPACE_REPLACE(system->space, prescribed, &pool, prescribed);
-    return SAAMG_OK;
 }
 
 int system_require_entries(const System *system)

@@ -40,9 +40,10 @@ int system_begin_values(System *system, Origin origin, int base);
 int system_end_values(System *system, Origin origin, const Matrix *a, const bool *one_sided,
                       Pool *value_pool, int base, double start);
 
-/* Sets the space's prescribed values, and holds those unknowns in this system. */
-int system_prescribe(System *system, int format, int64_t count, const void *unknowns,
-                     const double *values);
+/* For a system with entries, and the space's next `prescribed`. The second holds those unknowns,
+ * and reads the matrix's values only if the first says that the free ones change. */
+int system_needs_recut(const System *system, const double *prescribed, bool *needs);
+int system_prescribe(System *system, const double *prescribed);
 
 /* Local. Fails unless there are entries. */
 int system_require_entries(const System *system);

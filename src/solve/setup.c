@@ -1,5 +1,7 @@
 #include "solve/setup.h"
 
+#include "matrix/quality.h"
+
 #include <math.h>
 
 int options_require_same(const Options *options, Comm *comm, int count)
@@ -27,9 +29,6 @@ int setup_open(Setup *setup, const System *system, const Options *options, Devic
     setup->system = system;
     setup->options = *options;
     setup->pool = setup->backend_pool = (Pool){comm->env};
-    TRY(repartition_create(&setup->repartition, &setup->pool, system, options));
-    if (setup->repartition)
-        setup->system = system = &setup->repartition->system;
     TRY(backend_open(&setup->backend, &setup->backend_pool, comm, options, devices, device_pool));
     setup->statistics = (Statistics){.env = comm->env,
                                      .worst.reason = "none",
@@ -37,7 +36,7 @@ int setup_open(Setup *setup, const System *system, const Options *options, Devic
                                      .advice = "none",
                                      .ranks = comm_ranks(comm),
                                      .threads = options->threads,
-                                     .reordered = setup->repartition != NULL,
+                                     .reordered = system->space->permutation != NULL,
                                      .backend = setup->backend->name,
                                      .device = setup->backend->device};
     hierarchy_init(&setup->hierarchy, system, &setup->options, setup->backend, &setup->statistics);
@@ -132,7 +131,7 @@ int setup_report(Setup *setup, double start)
     TRY(setup_measure(setup));
     s->setup_transferred_bytes = (double)setup->backend->traffic.bytes;
     TRY(comm_reduce(setup->system->comm, REDUCE_MAX, 1, &s->setup_transferred_bytes));
-    TRY(repartition_measure(&setup->system->matrix, &quality));
+    TRY(quality_measure(&setup->system->matrix, &quality));
     s->edge_cut = (double)quality.edge_cut;
     s->imbalance = quality.imbalance;
     s->halo_nodes = (double)quality.halo;

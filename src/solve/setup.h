@@ -3,11 +3,9 @@
 #define SOLVE_SETUP_H
 
 #include "amg/hierarchy.h"
-#include "matrix/repartition.h"
 
 typedef struct Setup {
-    const System *system;     /* the caller's, or else the repartition's */
-    Repartition *repartition; /* or NULL; it needs its update before each of ours */
+    const System *system;
     Options options;
     Backend *backend;
     Hierarchy hierarchy;
@@ -29,8 +27,7 @@ void setup_release(Setup *setup);
 
 static inline bool setup_is_current(const Setup *setup)
 {
-    const System *given = setup->repartition ? setup->repartition->given : setup->system;
-    return setup->value_version == given->value_version;
+    return setup->value_version == setup->system->value_version;
 }
 
 /* Whether it was made for older values than it serves. */

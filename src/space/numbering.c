@@ -60,10 +60,9 @@ static int place_unknowns(Numbering *numbering, Pool *pool)
 {
     SCOPED Pool scratch = {pool->env};
     const Unknowns *given = numbering->given;
-    const Layout *nodes = &numbering->nodes;
     int b = numbering->block;
-    IdMap keys = {&scratch}, ghosts = {&scratch};
-    int32_t *place;
+    IdMap keys = {&scratch};
+    int32_t *place, *node;
     int64_t *number;
     TRY(NEW(pool, place, given->count));
     for (int32_t k = 0; k < given->count; k++)
@@ -72,19 +71,14 @@ static int place_unknowns(Numbering *numbering, Pool *pool)
         return FAIL(pool->env, SAAMG_ERROR_LIMIT,
                     "the nodes of one rank may have at most %d unknowns, with padding", MAX_LOCAL);
     TRY(NEW(&scratch, number, keys.count));
+    TRY(NEW(&scratch, node, keys.count));
     TRY(number_nodes(numbering, pool, &keys, number));
-
-    for (int32_t k = 0; k < keys.count; k++)
-        if (!layout_owns(nodes, number[k]))
-            TRY(idmap_add(&ghosts, number[k], NULL));
-    for (int32_t k = 0; k < given->count; k++) {
-        int64_t node = number[place[k]];
-        node = layout_owns(nodes, node) ? node - nodes->first
-                                        : nodes->count + idmap_find(&ghosts, node);
-        place[k] = (int32_t)(node * b + (given->component ? given->component[k] : k) % b);
-    }
+    TRY(halo_of_numbers(&numbering->halo, pool, numbering->comm, &numbering->nodes, keys.count,
+                        number, node));
+    for (int32_t k = 0; k < given->count; k++)
+        place[k] = node[place[k]] * b + (int32_t)((given->component ? given->component[k] : k) % b);
     numbering->local = place;
-    return halo_create(&numbering->halo, pool, numbering->comm, nodes, ghosts.count, ghosts.id);
+    return SAAMG_OK;
 }
 
 static int64_t dof_of(const Numbering *numbering, int32_t unknown)
@@ -214,7 +208,7 @@ int numbering_gather(const Numbering *numbering, Quantity quantity, const double
         TRY(NEW_ZEROED(&scratch, extended,
                        (int64_t)halo_extent(&numbering->halo) * numbering->block));
         for (int32_t k = 0; k < numbering->given->count; k++)
-            if (quantity == FORCE || numbering->is_primary[k])
+            if (quantity == FORCE || numbering_is_primary(numbering, k))
                 extended[numbering->local[k]] += callers[k];
         TRY(halo_add(&numbering->halo, numbering->block, extended));
         callers = extended;
@@ -236,7 +230,7 @@ int numbering_scatter(const Numbering *numbering, Quantity quantity, const doubl
     copy_values(extended, owned, numbering_dofs(numbering));
     TRY(halo_fill(&numbering->halo, (size_t)numbering->block * sizeof *owned, extended));
     for (int32_t k = 0; k < numbering->given->count; k++) {
-        bool carries = quantity == DISPLACEMENT || numbering->is_primary[k];
+        bool carries = quantity == DISPLACEMENT || numbering_is_primary(numbering, k);
         callers[k] = carries ? extended[numbering->local[k]] : 0;
     }
     return SAAMG_OK;

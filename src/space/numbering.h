@@ -21,7 +21,7 @@ typedef struct Numbering {
     int block;      /* 3 instead of 6 if rotations have become nodes of their own */
     Layout callers; /* the caller's unknowns, whose positions are their ids unless it gave some */
     Layout nodes;
-    Halo halo;     /* nodes of this rank's unknowns that others own */
+    Halo halo;     /* nodes of this rank's unknowns that others own, ascending */
     int64_t *name; /* [owned dofs] the id, or -1 for padding */
 
     /* NULL where the caller's numbering is already the canonical one. */
@@ -54,6 +54,11 @@ static inline int64_t numbering_id(const Numbering *numbering, int32_t unknown)
 static inline int32_t numbering_local(const Numbering *numbering, int32_t unknown)
 {
     return numbering->local ? numbering->local[unknown] : unknown;
+}
+
+static inline bool numbering_is_primary(const Numbering *numbering, int32_t unknown)
+{
+    return !numbering->is_primary || numbering->is_primary[unknown];
 }
 
 /* Collective. Replaces ids with their dofs, or with -1 if no rank has the id. */

@@ -20,6 +20,13 @@ typedef struct Space {
     double *modes;       /* [mode_count][owned dofs] the caller's near null space */
     double *prescribed;  /* [owned dofs] NaN where free; NULL if the caller never prescribed */
 
+    int64_t version; /* rises when one of those changes */
+
+    /* Only a subspace has these; see subspace.h. */
+    const struct Space *parent;
+    int32_t first_node, first_unknown;     /* of its ranges of the parent's */
+    const struct Permutation *permutation; /* NULL if its nodes are that range */
+
     Pool pool, numbering_pool;
 } Space;
 
@@ -29,7 +36,7 @@ void space_release(Space *space);
 /* Local. Frees one of the space's arrays for a new one, and takes over the pool `from` with it. */
 #define SPACE_REPLACE(space, field, from, array)                                                   \
     (pool_free(&(space)->pool, (space)->field), pool_absorb(&(space)->pool, from),                 \
-     (space)->field = (array))
+     (space)->field = (array), (space)->version++)
 
 int space_set_ids(Space *space, int format, const void *ids);
 int space_set_dofs(Space *space, int format, const void *nodes, const void *components);

@@ -24,6 +24,12 @@ static inline double *symmetric_block(const Symmetric *a, int64_t k)
     return a->value + k * a->block * a->block;
 }
 
+/* The length of `value`. */
+static inline int64_t symmetric_entries(const Symmetric *a)
+{
+    return a->blocks * a->block * a->block;
+}
+
 /* Blocks in the full rows. */
 static inline int64_t symmetric_full_blocks(const Symmetric *a)
 {

@@ -1,6 +1,6 @@
-#include "matrix/arrangement.h"
+#include "policy/arrangement.h"
 
-#include "matrix/clusters.h"
+#include "matrix/lines.h"
 #include "partition/band.h"
 #include "partition/bisection.h"
 #include "partition/graph.h"
@@ -8,9 +8,17 @@
 /* With fewer nodes a rank, any order fits the caches, and any split is mostly border. */
 enum { FEWEST_NODES = 500 };
 
-#define MOST_STRAYS 0.25 /* of the blocks within the ranks */
-#define MOST_REMOTE 0.2  /* of the blocks of the full rows */
-#define MOST_SURPLUS 0.1 /* of a rank's nodes, gained by making clusters whole */
+/* Of the blocks within the ranks. A numbering by rows or layers has next to no strays and a random
+ * one little else, so any share between them tells the two apart. */
+#define MOST_STRAYS 0.25
+
+/* Of the blocks of the full rows. Compact parts of FEWEST_NODES have about this share on their
+ * border, and larger ones less; a random split between two ranks has half. */
+#define MOST_REMOTE 0.2
+
+/* Of a rank's nodes, gained by making lines whole. Every iteration waits for that rank, so beyond
+ * this it pays to deal all lines out anew. */
+#define MOST_SURPLUS 0.1
 
 /* ---- METIS ---- */
 
@@ -106,44 +114,53 @@ static int find_faults(Faults *faults, const Matrix *a)
 }
 
 /* Sets *is_dealt unless the caller's owners are to be kept. */
-static int deal_by_points(const System *system, const Clusters *clusters, Faults faults, int *owner,
+static int deal_by_points(const System *system, const LineSpans *lines, Faults faults, int *owner,
                           bool *is_dealt)
 {
     const Matrix *a = &system->matrix;
-    *is_dealt = clusters->surplus > MOST_SURPLUS;
+    *is_dealt = lines->surplus > MOST_SURPLUS;
     if (!*is_dealt && !(faults.is_scattered && system->space->coordinates))
         return SAAMG_OK;
     TRY(bisection_deal(a->comm, &a->layout, system->space->dim,
-                       clusters->centre ? clusters->centre : system->space->coordinates, owner));
+                       lines->centre ? lines->centre : system->space->coordinates, owner));
     return *is_dealt ? SAAMG_OK : halves_the_cut(a, owner, is_dealt);
 }
 
 int arrangement_choose(Arrangement *arrangement, Pool *pool, const System *system,
-                       const Options *options)
+                       bool is_automatic, bool by_metis)
 {
     SCOPED Pool scratch = {pool->env};
     const Matrix *a = &system->matrix;
     Comm *comm = system->comm;
-    bool is_auto = options->reorder == REORDER_AUTO && options->method != METHOD_DIRECT;
-    bool by_metis = options->partition == PARTITION_METIS && comm->size > 1, by_points = false;
+    bool by_points = false;
     Faults faults = {0};
-    Clusters clusters = {0};
+    LineSpans lines = {0};
     int *owner;
-    if (is_auto)
+    *arrangement = (Arrangement){0};
+    if (a->matrix_free && by_metis)
+        return FAIL(pool->env, SAAMG_ERROR_OPTION,
+                    "partition=metis cannot move a matrix-free matrix or a callback; split the "
+                    "mesh with saamg_partition_create instead");
+    if (a->matrix_free)
+        return SAAMG_OK;
+    by_metis &= comm->size > 1;
+    if (is_automatic)
         TRY(find_faults(&faults, a));
-    if (is_auto && comm->size > 1)
-        TRY(clusters_find(&clusters, &scratch, system));
+    if (is_automatic && comm->size > 1)
+        TRY(lines_find_spans(&lines, &scratch, system));
 
-    TRY(NEW(pool, owner, halo_extent(&a->halo)));
+    TRY(NEW(pool, owner, halo_extent(&a->halo) + lines.halo.ghosts));
     TRY(by_metis ? deal_by_metis(a, owner)
-                 : deal_by_points(system, &clusters, faults, owner, &by_points));
-    *arrangement = (Arrangement){.is_banded = faults.has_strays || by_points};
-    if (!by_metis && !arrangement->is_banded && !clusters.are_cut)
+                 : deal_by_points(system, &lines, faults, owner, &by_points));
+    arrangement->is_banded = faults.has_strays || by_points;
+    if (!by_metis && !arrangement->is_banded && !lines.are_cut)
         return SAAMG_OK;
     for (int32_t i = 0; !by_metis && !by_points && i < a->rows.nodes; i++)
         owner[i] = comm->rank;
-    if (clusters.anchor)
-        TRY(clusters_unite(&clusters, owner));
+    if (lines.anchor)
+        TRY(halo_fill(&lines.halo, sizeof *owner, owner));
+    for (int32_t i = a->rows.nodes - 1; lines.anchor && i >= 0; i--)
+        owner[i] = owner[lines.anchor[i]];
     arrangement->owner = owner;
     return halo_fill(&a->halo, sizeof *owner, owner);
 }

@@ -1,9 +1,8 @@
 /* Choosing the owners and the order in which a system is solved. The choices rest on counts, which
  * cost a well numbered system next to nothing. */
-#ifndef MATRIX_ARRANGEMENT_H
-#define MATRIX_ARRANGEMENT_H
+#ifndef POLICY_ARRANGEMENT_H
+#define POLICY_ARRANGEMENT_H
 
-#include "base/options.h"
 #include "matrix/system.h"
 
 typedef struct Arrangement {
@@ -11,8 +10,9 @@ typedef struct Arrangement {
     bool is_banded; /* each rank is to order its nodes anew */
 } Arrangement;
 
-/* Collective. The system has stored entries. */
+/* Collective. If `is_automatic`, it mends a bad numbering, a scattered split and cut lines. A
+ * matrix-free operator stays as it is. */
 int arrangement_choose(Arrangement *arrangement, Pool *pool, const System *system,
-                       const Options *options);
+                       bool is_automatic, bool by_metis);
 
 #endif

@@ -1,7 +1,6 @@
-#include "matrix/tight.h"
+#include "matrix/anisotropy.h"
 
 #include "base/isa.h"
-#include "matrix/modes.h"
 #include "matrix/window.h"
 
 #include <math.h>
@@ -16,14 +15,14 @@
 /* Fewer thin nodes than this share are slivers, which cost CG only a few iterations. */
 #define FEW 0.005
 
-typedef struct Survey {
+typedef struct EdgeSurvey {
     const System *system;
     double *point;   /* [extended nodes][dim] */
     float *longest;  /* [extended nodes] squared, like all lengths here */
     double *left;    /* [extended nodes] the share that LEFT_OVER bounds */
     double *carried; /* [nodes] the traces of a node's short edges */
     bool *is_short;  /* [blocks] */
-} Survey;
+} EdgeSurvey;
 
 KERNEL float length_of(int dim, const double *point, int64_t i, int64_t j)
 {
@@ -35,7 +34,7 @@ KERNEL float length_of(int dim, const double *point, int64_t i, int64_t j)
 }
 
 /* Fills `longest`, and counts the nodes that have a short edge. */
-KERNEL int64_t measure_edges(int dim, const Survey *s, float *restrict shortest)
+KERNEL int64_t measure_edges(int dim, const EdgeSurvey *s, float *restrict shortest)
 {
     const Symmetric *a = &s->system->matrix.rows;
     float *restrict longest = s->longest;
@@ -73,7 +72,7 @@ static double trace(const System *system, int32_t i, const double *block)
     return sum;
 }
 
-static void weigh_short_edges(const Survey *s, const Window *w, const Run *run)
+static void weigh_short_edges(const EdgeSurvey *s, const Window *w, const Run *run)
 {
     const Symmetric *a = &w->a->rows;
     for (int32_t i = w->first; i < w->end; i++)
@@ -90,7 +89,7 @@ static void weigh_short_edges(const Survey *s, const Window *w, const Run *run)
         }
 }
 
-static int count_thin_nodes(Survey *s, Pool *scratch, int64_t *count)
+static int count_thin_nodes(EdgeSurvey *s, Pool *scratch, int64_t *count)
 {
     const Matrix *a = &s->system->matrix;
     Window w;
@@ -111,7 +110,7 @@ static int count_thin_nodes(Survey *s, Pool *scratch, int64_t *count)
     return halo_fill(&a->halo, sizeof *s->left, s->left);
 }
 
-static void keep_edges_of_thin_nodes(const Survey *s, const int64_t *start)
+static void keep_edges_of_thin_nodes(const EdgeSurvey *s, const int64_t *start)
 {
     const Symmetric *a = &s->system->matrix.rows;
     for (int32_t i = 0; i < a->nodes; i++)
@@ -126,15 +125,15 @@ static int are_few(const Matrix *a, int64_t count, bool *few)
     return SAAMG_OK;
 }
 
-int tight_edges(bool **is_tight, Pool *pool, const System *system)
+int anisotropy_find(bool **is_anisotropic, Pool *pool, const System *system)
 {
     SCOPED Pool scratch = {pool->env}, kept = {pool->env};
     const Matrix *a = &system->matrix;
-    Survey s = {system};
+    EdgeSurvey s = {system};
     float *shortest;
     int64_t count;
     bool few;
-    *is_tight = NULL;
+    *is_anisotropic = NULL;
     if (!system->space->coordinates)
         return SAAMG_OK;
     TRY(NEW(&scratch, s.longest, halo_extent(&a->halo)));
@@ -152,6 +151,6 @@ int tight_edges(bool **is_tight, Pool *pool, const System *system)
     keep_edges_of_thin_nodes(&s, a->rows.lower);
     keep_edges_of_thin_nodes(&s, a->rows.remote);
     pool_absorb(pool, &kept);
-    *is_tight = s.is_short;
+    *is_anisotropic = s.is_short;
     return SAAMG_OK;
 }
