@@ -7,7 +7,7 @@ TESTS ?= $(filter-out install,$(build_tests))
 endif
 TESTS ?= $(patsubst test/test_%,%,$(basename $(wildcard test/test_*.c test/test_*.sh)))
 support := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard test/support/*.c))
-test_programs = $(patsubst %.c,$(BUILD)/%,$(wildcard $(patsubst %,test/test_%.c,$(TESTS:oclgrind=backend))))
+test_programs = $(patsubst %.c,$(BUILD)/%,$(wildcard $(patsubst %,test/test_%.c,$(subst oclgrind,backend wide,$(TESTS)))))
 benchmarks := $(patsubst %.c,$(BUILD)/%,$(filter-out test/bench/gpu_report% %/gamg.c %/scaling.c,$(wildcard test/bench/*.c)))
 
 $(BUILD)/obj/test/%.o: flags = -Isrc -Itest -DHAVE_OPENCL=$(OPENCL) -DHAVE_METIS=$(METIS)

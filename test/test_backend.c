@@ -12,7 +12,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { NODES = 64, COLUMNS = 150 };
 
@@ -256,95 +255,6 @@ static void check_krylov_steps(Bench *t)
     check_nodal(t, vp, p);
 }
 
-/* ---- Columns that have nothing in common. The host has them one after another ---- */
-
-static Vector *from_columns(Bench *t, int width, const double *columns)
-{
-    Vector *column = plain(t, DOUBLE, t->block, &t->matrix->halo, NULL), *x;
-    CHECK(t->ops->vector_like(t->backend, &t->pool, column, width, &x));
-    for (int k = 0; k < width; k++) {
-        t->ops->put(t->backend, columns + k * t->size + t->first, column);
-        backend_copy_columns(t->backend, column, 0, 1, x, k);
-    }
-    return x;
-}
-
-static void check_columns(Bench *t, const Vector *x, const double *columns)
-{
-    Vector *column = plain(t, DOUBLE, t->block, &t->matrix->halo, NULL);
-    double *host = numbers(t, t->count, 0, 0);
-    for (int k = 0; k < x->width; k++) {
-        backend_copy_columns(t->backend, x, k, 1, column, 0);
-        t->ops->get(t->backend, column, host);
-        CHECK(comm_agree(t->backend->comm));
-        CHECK_AT_MOST(reference_distance(t->count, host, columns + k * t->size + t->first), 1e-13);
-    }
-}
-
-/* Each column has its own ratio. The first has none that is positive, and the last is frozen. */
-static void check_columns_that_stay(Bench *t)
-{
-    enum { PQ, RR, SLOTS };
-    int n = t->size, last = t->width - 1;
-    double *p = numbers(t, n * t->width, 0.5, 1), *q = numbers(t, n * t->width, 0.5, 1);
-    double *u = numbers(t, n * t->width, -1, 1), *r = numbers(t, n * t->width, -1, 1);
-    for (int i = 0; i < n; i++)
-        q[i] = -q[i];
-    Vector *vp = from_columns(t, t->width, p), *vq = from_columns(t, t->width, q);
-    Vector *vu = from_columns(t, t->width, u), *vr = from_columns(t, t->width, r);
-    Scalars *scalars = slots(t, SLOTS);
-    scalars->is_frozen[last] = last > 0;
-    t->ops->dot(t->backend, vp, vq, scalars, PQ);
-    Ratio alpha = {50, NO_SLOT, PQ};
-    t->ops->advance(t->backend, scalars, alpha, vp, vq, vu, vr, RR);
-    t->ops->axpby_ratios(t->backend, scalars, alpha, vq, (Ratio){0.5, NO_SLOT, NO_SLOT}, vp);
-    t->ops->read_scalars(t->backend, scalars);
-    for (int k = 0; k <= last; k++) {
-        double step = 50 / reference_dot(n, p + k * n, q + k * n);
-        for (int i = k * n; i < (k + 1) * n && !scalars->is_frozen[k]; i++) {
-            u[i] += fmax(step, 0) * p[i];
-            r[i] -= fmax(step, 0) * q[i];
-            p[i] = step * q[i] + 0.5 * p[i];
-        }
-        CHECK_NEAR(slot_values(scalars, RR)[k], reference_dot(n, r + k * n, r + k * n), 1e-11);
-    }
-    check_columns(t, vu, u);
-    check_columns(t, vr, r);
-    check_columns(t, vp, p);
-}
-
-/* X has the bench's width, and Y this one. */
-static void check_mixing(Bench *t, int width)
-{
-    int n = t->size, m = t->width;
-    double *x = numbers(t, n * m, -1, 1), *y = numbers(t, n * width, -1, 1);
-    double *c = numbers(t, m * width, -1, 1), *g = numbers(t, m * width, NAN, NAN);
-    Vector *vx = from_columns(t, m, x), *vy = from_columns(t, width, y);
-    backend_gram(t->backend, vx, vy, g);
-    for (int k = 0; k < m * width; k++)
-        CHECK_NEAR(g[k], reference_dot(n, x + k / width * n, y + k % width * n), 1e-12);
-
-    const double factors[] = {-0.5, 0};
-    for (int k = 0; k < LENGTH(factors); k++) {
-        if (factors[k] == 0)
-            vy = from_columns(t, width, numbers(t, n * width, NAN, NAN));
-        backend_block_update(t->backend, vx, c, factors[k], vy);
-        for (int at = 0; at < n * width; at++) {
-            y[at] *= factors[k];
-            for (int p = 0; p < m; p++)
-                y[at] += x[p * n + at % n] * c[p * width + at / n];
-        }
-        check_columns(t, vy, y);
-    }
-
-    int count = MAX(1, MIN(m, width) - 2), from = m - count, to = (width - count) / 2;
-    backend_copy_columns(t->backend, vx, from, count, vy, to);
-    memcpy(y + to * n, x + from * n, (size_t)(count * n) * sizeof *y);
-    check_columns(t, vy, y);
-}
-
-/* ---- General matrices and sweeps ---- */
-
 /* This rank's rows of a dense matrix, over the halo's columns from last to first. */
 static Bsr compress(Bench *t, const double *dense, int columns, int width, const Halo *halo)
 {
@@ -495,12 +405,8 @@ static void check_all(Options options, Precision precision, int block, int coars
     check_vectors(&t);
     check_symmetric(&t);
     check_general(&t, coarse_block);
-    if (precision == DOUBLE) {
+    if (precision == DOUBLE)
         check_krylov_steps(&t);
-        check_columns_that_stay(&t);
-        for (int k = 0; k < LENGTH(widths); k++)
-            check_mixing(&t, widths[k]);
-    }
     if (t.ops->sweep_forward) {
         check_sweeps(&t);
         check_triangles(&t);
@@ -530,9 +436,8 @@ TEST(opencl_kernels_match_dense_arithmetic)
     check_all(options, SINGLE, 2, 3, 1);
     check_all(options, SINGLE, 3, 6, 1);
     check_all(options, DOUBLE, 3, 6, 1);
-    check_all(options, SINGLE, 2, 3, 13);
-    for (int k = 1; k < LENGTH(widths); k++)
-        check_all(options, DOUBLE, 2, 3, widths[k]);
+    check_all(options, SINGLE, 2, 3, 3);
+    check_all(options, DOUBLE, 2, 3, 13);
 }
 
 int main(int argc, char **argv)

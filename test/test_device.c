@@ -417,6 +417,43 @@ TEST(any_call_may_fail)
     model_free(&model);
 }
 
+static int solve_three_cases(const Problem *problem, saamg_solver *solver)
+{
+    double *u = must_alloc(problem->count, 3 * sizeof *u);
+    for (int k = 0; k < 3 * problem->count; k++)
+        u[k] = problem->f[k % problem->count];
+    int status = saamg_solver_solve_cases(solver, 3, u, u);
+    if (status == SAAMG_OK)
+        CHECK_AT_MOST(problem_residual(problem, u + 2 * problem->count), 1.01e-4);
+    free(u);
+    return status;
+}
+
+TEST(a_batch_that_does_not_fit_goes_singly_and_one_that_fails_says_so)
+{
+    Model model = model_beam2d(160);
+    Problem problem = problem_create(&world, &model, (Form){0});
+    saamg_solver *solver =
+        team_solver(&world, problem.matrix, "backend=opencl method=amg coarse_size=100 rtol=1e-4");
+    long buffers = faults.buffers;
+    faults.largest_buffer = is_faulty();
+    CHECK(solve_three_cases(&problem, solver));
+    CHECK_EQUAL(faults.buffers, buffers);
+    double singly = figure_of(solver, "launches");
+    faults.largest_buffer = 0;
+    CHECK(solve_three_cases(&problem, solver));
+    CHECK_AT_MOST(figure_of(solver, "launches"), 0.8 * singly);
+    for (long call = 1; call < 200; call += 3) {
+        check_label("call %ld", call);
+        faults.countdown = is_faulty() ? call : 0;
+        CHECK_REFUSED(SAAMG_ERROR_DEVICE, solve_three_cases(&problem, solver));
+    }
+    CHECK(solve_three_cases(&problem, solver));
+    saamg_solver_destroy(solver);
+    problem_free(&problem);
+    model_free(&model);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -433,6 +470,8 @@ int main(int argc, char **argv)
         cmocka_unit_test_setup(only_scalars_and_halos_cross_the_bus_during_a_solve, renew_context),
         cmocka_unit_test_setup(memory_and_iterations_stay_in_bounds, renew_context),
         cmocka_unit_test_setup(any_call_may_fail, renew_context),
+        cmocka_unit_test_setup(a_batch_that_does_not_fit_goes_singly_and_one_that_fails_says_so,
+                               renew_context),
     };
     return harness_run(argc, argv, tests, LENGTH(tests));
 }

@@ -22,6 +22,7 @@ grind() {
 }
 
 grind 3 "$BUILD/test/test_backend" 'opencl*'
+grind 1 "$BUILD/test/test_wide" 'opencl*'
 
 # Oclgrind cannot follow uninitialised values through all that optimising and inlining emit.
 grind 2 --uninitialized --inst-counts --build-options '-cl-opt-disable -Drestrict= -Dalways_inline=' \

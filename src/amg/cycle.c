@@ -6,7 +6,8 @@
 #include <math.h>
 
 /* Each of two visits to a level over-corrects by this factor. The error that they leave, (1 − w B
- * A)², is then still between 0 and 1 for any w below 2, and far smaller where B falls short. */
+ * A)², is then still between 0 and 1 for any w below 2, and far smaller where B falls short.
+ * It is a polynomial in the manner of the AMLI cycle (Axelsson and Vassilevski 1989). */
 #define OVER_CORRECTION 1.5
 
 static void visit(Level *level);

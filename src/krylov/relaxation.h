@@ -1,5 +1,5 @@
-/* Dynamic relaxation: the out-of-balance force, scaled by the block diagonal, pushes a damped
- * motion until it comes to rest.
+/* Dynamic relaxation (Day 1965): the out-of-balance force, scaled by the block diagonal, pushes a
+ * damped motion until it comes to rest.
  *
  * Step and momentum are the best for a spectrum between two bounds. The upper one is estimated at
  * the start, with a margin, and makes the step safe; it rises if a step shows the operator to be

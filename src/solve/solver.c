@@ -233,8 +233,11 @@ static int run_batch(Solver *solver, int cases, const double *f, const double *u
 {
     Comm *comm = solver->setup.system->comm;
     TRY(comm_agree(comm));
-    if (fill_batch(solver, cases, f, u) == SAAMG_ERROR_MPI || comm_agree(comm) == SAAMG_ERROR_MPI)
-        return SAAMG_ERROR_MPI;
+    int status = fill_batch(solver, cases, f, u);
+    status = status == SAAMG_ERROR_MPI ? status : comm_agree(comm);
+    /* Once the batch exists, a device that fails has not run out of memory. */
+    if (status == SAAMG_ERROR_MPI || (status == SAAMG_ERROR_DEVICE && solver->batch))
+        return status;
     env_clear(comm->env);
     if (solver->batch)
         batch_run(solver->batch);
