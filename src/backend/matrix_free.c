@@ -5,28 +5,28 @@
 #include <math.h>
 
 /* f = K u, always in doubles and on vectors of its own. */
-typedef struct Forces {
-    void (*compute)(Backend *, const struct Forces *);
+typedef struct ForceEvaluation {
+    void (*compute)(Backend *, const struct ForceEvaluation *);
     Vector *u, *f;
     Elements *elements; /* of a mesh */
     const MatrixFree *callback;
     double *host_u, *host_f; /* of a callback */
-} Forces;
+} ForceEvaluation;
 
 typedef struct MatrixFreeOperator {
     Operator op;
-    Forces forces;
+    ForceEvaluation forces;
     Vector *scale;
     Vector *column; /* through which those of a wide vector pass, one by one */
 } MatrixFreeOperator;
 
-static void compute_by_elements(Backend *backend, const Forces *forces)
+static void compute_by_elements(Backend *backend, const ForceEvaluation *forces)
 {
     backend->ops->element_forces(backend, forces->elements, forces->u, forces->f);
 }
 
 /* All ranks learn of a failure here, and poison the iteration together. */
-static void compute_by_callback(Backend *backend, const Forces *forces)
+static void compute_by_callback(Backend *backend, const ForceEvaluation *forces)
 {
     backend->ops->get(backend, forces->u, forces->host_u);
     if (comm_agree(backend->comm) == SAAMG_OK)
@@ -37,13 +37,13 @@ static void compute_by_callback(Backend *backend, const Forces *forces)
     backend->ops->put(backend, forces->host_f, forces->f);
 }
 
-static int create_forces(Forces *forces, Backend *backend, Pool *pool, const Matrix *a)
+static int create_forces(ForceEvaluation *forces, Backend *backend, Pool *pool, const Matrix *a)
 {
     const Mesh *mesh = a->matrix_free->mesh;
     int b = a->rows.block;
     int32_t nodes = a->rows.nodes, ghosts = mesh ? mesh->halo->ghosts : 0;
-    *forces =
-        (Forces){mesh ? compute_by_elements : compute_by_callback, .callback = a->matrix_free};
+    *forces = (ForceEvaluation){mesh ? compute_by_elements : compute_by_callback,
+                                .callback = a->matrix_free};
     TRY(backend->ops->vector(backend, pool, DOUBLE, b, nodes, ghosts, &forces->u));
     TRY(backend->ops->vector(backend, pool, DOUBLE, b, nodes, ghosts, &forces->f));
     if (mesh)

@@ -50,7 +50,7 @@ void report_hierarchy(const Job *job)
 int report_progress(void *data, int iteration, double residual)
 {
     const double seconds_between = 0.1;
-    Progress *progress = data;
+    ProgressLine *progress = data;
     progress->current += iteration == 0;
     if (wall_clock() - progress->shown_at < seconds_between)
         return 0;

@@ -8,12 +8,12 @@ void report_hierarchy(const Job *job);
 void report_summary(const Job *job);
 void report_error(const char *message);
 
-typedef struct Progress {
+typedef struct ProgressLine {
     int cases, current;
     double shown_at;
-} Progress;
+} ProgressLine;
 
-/* A saamg_monitor_fn on a Progress. It keeps one line of a terminal current. */
+/* A saamg_monitor_fn on a ProgressLine. It keeps one line of a terminal current. */
 int report_progress(void *data, int iteration, double residual);
 void report_end_progress(void);
 

@@ -96,7 +96,7 @@ static int solve_cases(Job *job)
 static int solve_and_show(Job *job)
 {
     bool shown = world_rank() == 0 && !job->arguments.json, live = shown && isatty(STDOUT_FILENO);
-    Progress progress = {job->input.cases};
+    ProgressLine progress = {job->input.cases};
     if (shown)
         report_hierarchy(job);
     if (live)

@@ -11,7 +11,7 @@
 enum { BATCH = 1 << 15 };
 
 /* This rank's part of the file. */
-typedef struct Part {
+typedef struct FilePart {
     const Source *source;
     const Header *header;
     const Layout *rows;
@@ -22,7 +22,7 @@ typedef struct Part {
     int64_t batches; /* of the rank that has most */
     TextEntry *batch;
     int *owner;
-} Part;
+} FilePart;
 
 typedef enum Cargo {
     POSITIONS,    /* every entry, without its value */
@@ -32,7 +32,7 @@ typedef enum Cargo {
 } Cargo;
 
 /* Takes an entry of one of this rank's rows, which it counts from this rank's first. */
-typedef int (*Take)(const Part *part, TextEntry entry, void *data);
+typedef int (*Take)(const FilePart *part, TextEntry entry, void *data);
 
 /* The first line that is not blank. */
 static int first_line(Lines *lines, Text *line)
@@ -68,7 +68,7 @@ int text_read_header(const Source *source, const unsigned char *start, Role role
     return columns_read_header(&lines, role, header);
 }
 
-static int count_lines(Part *part, int64_t *entries)
+static int count_lines(FilePart *part, int64_t *entries)
 {
     const Comm *comm = part->source->comm;
     int64_t body = part->header->body, end = part->source->bytes;
@@ -88,13 +88,13 @@ static int count_lines(Part *part, int64_t *entries)
     }
 }
 
-static int part_create(Part *part, Pool *pool, const Source *source, const Header *header,
+static int part_create(FilePart *part, Pool *pool, const Source *source, const Header *header,
                        const Layout *rows)
 {
     Comm *comm = source->comm;
     Layout lines;
     int64_t entries;
-    *part = (Part){source, header, rows};
+    *part = (FilePart){source, header, rows};
     TRY(lines_create(&part->lines, pool, source));
     TRY(count_lines(part, &entries));
     TRY(layout_create(&lines, pool, comm, part->lines.number));
@@ -122,19 +122,19 @@ static void advance(const Header *header, int64_t steps, TextEntry *entry)
     }
 }
 
-static int refuse_change(const Part *part)
+static int refuse_change(const FilePart *part)
 {
     return REFUSE(part->source, "the file changed while it was being read");
 }
 
-static int next_line(Part *part)
+static int next_line(FilePart *part)
 {
     TRY(next_data_line(&part->lines, &part->line));
     return part->line.begin ? require_whole(&part->lines, part->line) : refuse_change(part);
 }
 
 /* A table goes row by row, and each is a line. */
-static int parse_cell(Part *part, int64_t k, bool with_value, TextEntry *entry)
+static int parse_cell(FilePart *part, int64_t k, bool with_value, TextEntry *entry)
 {
     entry->row = (part->entries.first + k) / part->header->columns;
     entry->column = k % part->header->columns;
@@ -144,7 +144,7 @@ static int parse_cell(Part *part, int64_t k, bool with_value, TextEntry *entry)
                       : SAAMG_OK;
 }
 
-static int parse_line(Part *part, bool with_value, TextEntry *entry)
+static int parse_line(FilePart *part, bool with_value, TextEntry *entry)
 {
     TRY(next_line(part));
     if (part->header->form == COLUMNS_TRIPLETS)
@@ -153,7 +153,7 @@ static int parse_line(Part *part, bool with_value, TextEntry *entry)
 }
 
 /* Parses this rank's entry number k. */
-static int parse_next(Part *part, int64_t k, Cargo cargo, TextEntry *entry)
+static int parse_next(FilePart *part, int64_t k, Cargo cargo, TextEntry *entry)
 {
     const Header *header = part->header;
     bool with_value = cargo == VALUES || cargo == BOTH_HALVES;
@@ -170,7 +170,7 @@ static int parse_next(Part *part, int64_t k, Cargo cargo, TextEntry *entry)
     return SAAMG_OK;
 }
 
-static int send_batch(const Part *part, int64_t count, Take take, void *data)
+static int send_batch(const FilePart *part, int64_t count, Take take, void *data)
 {
     SCOPED Pool scratch = {part->source->env};
     Route route;
@@ -188,7 +188,7 @@ static int send_batch(const Part *part, int64_t count, Take take, void *data)
 }
 
 /* Collective. Goes through the file once. */
-static int deliver(Part *part, Cargo cargo, Take take, void *data)
+static int deliver(FilePart *part, Cargo cargo, Take take, void *data)
 {
     TextEntry entry = {0};
     lines_select(&part->lines, part->start, part->stop, part->lines_before);
@@ -208,7 +208,7 @@ static int deliver(Part *part, Cargo cargo, Take take, void *data)
     return SAAMG_OK;
 }
 
-static int add_to_table(const Part *part, TextEntry entry, void *data)
+static int add_to_table(const FilePart *part, TextEntry entry, void *data)
 {
     double *value = (double *)data + entry.column * part->rows->count + entry.row;
     /* A sum would lose the sign of a zero. */
@@ -216,17 +216,17 @@ static int add_to_table(const Part *part, TextEntry entry, void *data)
     return SAAMG_OK;
 }
 
-typedef struct Filling {
+typedef struct CsrFilling {
     CsrArrays *csr;
     int64_t *next; /* [rows] the place of each row's next entry */
     int64_t filled;
     int64_t halves[2]; /* whether there are entries below the diagonal, and above it */
     int64_t *sorted;   /* the columns, in ascending order within each row */
-} Filling;
+} CsrFilling;
 
-static int count_entry(const Part *part, TextEntry entry, void *data)
+static int count_entry(const FilePart *part, TextEntry entry, void *data)
 {
-    Filling *filling = data;
+    CsrFilling *filling = data;
     int64_t row = part->rows->first + entry.row;
     filling->csr->offsets[entry.row + 1]++;
     if (row != entry.column)
@@ -234,9 +234,9 @@ static int count_entry(const Part *part, TextEntry entry, void *data)
     return SAAMG_OK;
 }
 
-static int place_entry(const Part *part, TextEntry entry, void *data)
+static int place_entry(const FilePart *part, TextEntry entry, void *data)
 {
-    Filling *filling = data;
+    CsrFilling *filling = data;
     int64_t k = filling->next[entry.row]++;
     if (k == filling->csr->offsets[entry.row + 1] - 1)
         return refuse_change(part);
@@ -252,9 +252,9 @@ static int compare_columns(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static int refuse_if_stored(const Part *part, TextEntry mirror, void *data)
+static int refuse_if_stored(const FilePart *part, TextEntry mirror, void *data)
 {
-    const Filling *filling = data;
+    const CsrFilling *filling = data;
     const int64_t *offset = &filling->csr->offsets[mirror.row];
     int64_t row = part->rows->first + mirror.row + 1, column = mirror.column + 1;
     if (bsearch(&column, filling->sorted + offset[0] - 1, (size_t)(offset[1] - offset[0]),
@@ -268,7 +268,7 @@ static int refuse_if_stored(const Part *part, TextEntry mirror, void *data)
 }
 
 /* Collective. In a symmetric file, an entry that came with its mirror image would count twice. */
-static int check_pairs(Part *part, Filling *filling)
+static int check_pairs(FilePart *part, CsrFilling *filling)
 {
     SCOPED Pool scratch = {part->source->env};
     const CsrArrays *csr = filling->csr;
@@ -284,10 +284,10 @@ static int check_pairs(Part *part, Filling *filling)
     return deliver(part, UPPER_MIRRORS, refuse_if_stored, filling);
 }
 
-static int fill_rows(Part *part, Pool *pool, CsrArrays *csr)
+static int fill_rows(FilePart *part, Pool *pool, CsrArrays *csr)
 {
     SCOPED Pool scratch = {part->source->env};
-    Filling filling = {csr};
+    CsrFilling filling = {csr};
     TRY(csr_arrays_begin(csr, pool, part->header, part->rows->count));
     TRY(deliver(part, POSITIONS, count_entry, &filling));
     TRY(csr_arrays_allocate(csr, pool));
@@ -304,7 +304,7 @@ int text_read_sparse(const Source *source, const Header *header, const Layout *r
                      CsrArrays *csr)
 {
     SCOPED Pool scratch = {source->env};
-    Part part;
+    FilePart part;
     TRY(part_create(&part, &scratch, source, header, rows));
     return fill_rows(&part, pool, csr);
 }
@@ -312,7 +312,7 @@ int text_read_sparse(const Source *source, const Header *header, const Layout *r
 int text_read_dense(const Source *source, const Header *header, const Layout *rows, double *values)
 {
     SCOPED Pool scratch = {source->env};
-    Part part;
+    FilePart part;
     CsrArrays checked;
     TRY(part_create(&part, &scratch, source, header, rows));
     if (header->symmetric && header->form == MARKET_COORDINATE)

@@ -4,27 +4,27 @@
 #include "comm/route.h"
 #include "io/format.h"
 
-typedef struct Rows {
+typedef struct TriangleRows {
     const Source *source;
     const Layout *layout;
     CsrArrays *csr;
     int64_t block; /* the size of the diagonal blocks that are stored whole */
-} Rows;
+} TriangleRows;
 
 /* Where this rank's row i starts, and the column of its entry k; both from 0. */
-static inline int64_t start_of(const Rows *rows, int64_t i)
+static inline int64_t start_of(const TriangleRows *rows, int64_t i)
 {
     return rows->csr->offsets[i] - 1;
 }
 
-static inline int64_t column_of(const Rows *rows, int64_t k)
+static inline int64_t column_of(const TriangleRows *rows, int64_t k)
 {
     return csr_arrays_column(rows->csr, k) - 1;
 }
 
 /* Collective. SBAIJ stores its diagonal blocks whole, so each row starts where its block does.
  * Gives their size, or 1 for any other pattern. */
-static int find_block(const Rows *rows, int64_t *block)
+static int find_block(const TriangleRows *rows, int64_t *block)
 {
     Comm *comm = rows->source->comm;
     int64_t first = rows->layout->first, misfit = false;
@@ -43,14 +43,14 @@ static int find_block(const Rows *rows, int64_t *block)
 }
 
 /* The first column of the diagonal block in this rank's row i. */
-static inline int64_t block_start(const Rows *rows, int64_t i)
+static inline int64_t block_start(const TriangleRows *rows, int64_t i)
 {
     return (rows->layout->first + i) / rows->block * rows->block;
 }
 
 /* Collective. Whether there are entries on just one side of the diagonal blocks; if these are
  * larger than one entry, on the upper. */
-static int is_one_sided(const Rows *rows, bool *one_sided)
+static int is_one_sided(const TriangleRows *rows, bool *one_sided)
 {
     enum { BELOW, ABOVE };
     int64_t sides[2] = {false, false};
@@ -67,13 +67,13 @@ static int is_one_sided(const Rows *rows, bool *one_sided)
 }
 
 /* Whether entry k, of this rank's row i, is a nonzero outside the diagonal block. */
-static bool couples(const Rows *rows, int64_t i, int64_t k)
+static bool couples(const TriangleRows *rows, int64_t i, int64_t k)
 {
     int64_t offset = column_of(rows, k) - block_start(rows, i);
     return (offset < 0 || offset >= rows->block) && rows->csr->values[k] != 0;
 }
 
-static bool has_only_diagonal(const Rows *rows, int64_t i)
+static bool has_only_diagonal(const TriangleRows *rows, int64_t i)
 {
     for (int64_t k = start_of(rows, i); k < start_of(rows, i + 1); k++)
         if (column_of(rows, k) != rows->layout->first + i && rows->csr->values[k] != 0)
@@ -83,7 +83,7 @@ static bool has_only_diagonal(const Rows *rows, int64_t i)
 
 /* Collective. Follows the first `most` couplings of each row. They leave the matrix in doubt if
  * there are any, and all lead to rows that have only their diagonal. */
-static int follow_couplings(const Rows *rows, int64_t most, bool *doubt)
+static int follow_couplings(const TriangleRows *rows, int64_t most, bool *doubt)
 {
     SCOPED Pool scratch = {rows->source->env};
     Comm *comm = rows->source->comm;
@@ -114,7 +114,7 @@ static int follow_couplings(const Rows *rows, int64_t most, bool *doubt)
 }
 
 /* Collective. One coupling a row settles a mesh, in little memory. */
-static int require_no_doubt(const Rows *rows)
+static int require_no_doubt(const TriangleRows *rows)
 {
     bool doubt;
     TRY(follow_couplings(rows, 1, &doubt));
@@ -128,7 +128,7 @@ static int require_no_doubt(const Rows *rows)
 }
 
 /* PETSc too takes only the upper triangle of a diagonal block. */
-static void drop_lower_entries(const Rows *rows)
+static void drop_lower_entries(const TriangleRows *rows)
 {
     CsrArrays *csr = rows->csr;
     for (int64_t i = 0, k = 0, kept = 0; i < csr->rows; i++) {
@@ -143,7 +143,7 @@ static void drop_lower_entries(const Rows *rows)
 
 int triangle_recognise(const Source *source, const Layout *layout, bool blocked, CsrArrays *csr)
 {
-    Rows rows = {source, layout, csr, .block = 1};
+    TriangleRows rows = {source, layout, csr, .block = 1};
     bool one_sided;
     if (blocked)
         TRY(find_block(&rows, &rows.block));

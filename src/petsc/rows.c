@@ -1,15 +1,15 @@
 /* From a Mat to compressed rows, through MatGetRow, which every assembled type has. */
 #include "plugin.h"
 
-typedef struct Rows {
+typedef struct CopiedRows {
     PetscInt first, count;
     PetscBool is_triangle;
     int64_t *offsets;
     PetscInt *columns;
     PetscScalar *values;
-} Rows;
+} CopiedRows;
 
-static PetscErrorCode allocate_rows(Mat mat, Rows *rows)
+static PetscErrorCode allocate_rows(Mat mat, CopiedRows *rows)
 {
     size_t entries = 0;
     PetscFunctionBegin;
@@ -24,7 +24,7 @@ static PetscErrorCode allocate_rows(Mat mat, Rows *rows)
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode copy_rows(Mat mat, const Rows *rows)
+static PetscErrorCode copy_rows(Mat mat, const CopiedRows *rows)
 {
     int64_t at = rows->offsets[0] = 0;
     PetscFunctionBegin;
@@ -48,7 +48,7 @@ static PetscErrorCode copy_rows(Mat mat, const Rows *rows)
 
 PetscErrorCode rows_give(const Plugin *plugin, Mat mat, int *status)
 {
-    Rows rows = {0};
+    CopiedRows rows = {0};
     PetscBool has_rows;
     MatType type;
     PetscFunctionBegin;

@@ -15,7 +15,7 @@ typedef struct PlainNode {
 } Node;
 
 /* For each row of a block, four partial sums. */
-typedef struct RowSums {
+typedef struct PlainSums {
     Quad row[MAX_BLOCK];
 } Sums;
 

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 enum {
-    LANES = 32,
-    WINDOW = 256,
-    FEWEST_STEPS = 2, /* that a lane takes before its row gets a larger team */
-    MOST_STEPS = 64,
+    LANES = 32,           /* a warp, whose reads coalesce */
+    WINDOW = 256,         /* rows are sorted within it, and stay near their neighbours in x */
+    FEWEST_STEPS = 2,     /* that a lane takes before its row gets a larger team */
+    MOST_STEPS = 64,      /* so that no long row holds up its launch */
     LANES_A_UNIT = 4096,  /* to keep a compute unit busy */
     PART_BYTES = 1 << 30, /* bounds what a part needs while it is filled */
     CHUNK_BYTES = 64 << 20
