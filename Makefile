@@ -56,9 +56,9 @@ left_out := %_mpi.c %_mpi.h examples/cantilever.c examples/structures/%
 endif
 ifeq ($(METIS),1)
 libs += -lmetis
-left_out += $(wildcard src/partition/*_absent.c)
+left_out += $(wildcard src/*/*_absent.c)
 else
-left_out += $(wildcard src/partition/*_metis.c)
+left_out += $(wildcard src/*/*_metis.c)
 endif
 ifeq ($(OPENCL),1)
 libs += -lOpenCL

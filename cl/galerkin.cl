@@ -1,4 +1,4 @@
-/* The smoothing of P, and the Galerkin product as src/amg/galerkin.h has it: Pᵀ H P plus its own
+/* The smoothing of P, and the Galerkin product as src/backend/setup.h has it: Pᵀ H P plus its own
  * transpose. The blocks of P are HEIGHT by WIDTH. */
 
 #define COARSE_AREA (WIDTH * WIDTH)

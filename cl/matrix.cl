@@ -96,27 +96,6 @@ KERNEL pack_rows(WALK, global int *restrict packed_columns, global Real *restric
     }
 }
 
-/* The values of the same matrix, scaled and rounded. */
-KERNEL round_copy(int lanes, global const Slice *slices, global const int *rows,
-                  global const int *columns, global const double *exact,
-                  global const double *row_scale, global const double *column_scale,
-                  global Real *values)
-{
-    size_t item = get_global_id(0);
-    if (item >= lanes)
-        return;
-    Slice slice = slices[item / LANES];
-    long row = max(rows[item], 0);
-    for (int step = 0; step < slice.y; step++) {
-        long column = columns[first_entry(slice, 1) + (long)step * LANES];
-        long at = first_entry(slice, AREA) + (long)step * AREA * LANES;
-        for (int p = 0; p < HEIGHT; p++)
-            for (int q = 0; q < WIDTH; q++, at += LANES)
-                values[at] = (Real)(exact[at] * row_scale[row * HEIGHT + p] *
-                                    column_scale[column * WIDTH + q]);
-    }
-}
-
 void sum_lane(Slice slice, global const int *restrict columns, global const Real *restrict values,
               global const Reals *restrict x, global const Real *restrict x_factor, Reals *sum)
 {

@@ -3,6 +3,7 @@
 #include "support/harness.h"
 #include "support/model.h"
 #include "support/reference.h"
+#include "support/table.h"
 
 #include "api/handles.h"
 #include "solve/setup.h"
@@ -10,89 +11,29 @@
 #include <math.h>
 #include <stdlib.h>
 
-typedef struct Dense {
-    int rows, columns;
-    double *at;
-} Dense;
-
-static Dense dense_zeros(int64_t rows, int64_t columns)
-{
-    return (Dense){(int)rows, (int)columns, must_alloc(rows * columns, sizeof(double))};
-}
-
-static void put_block(Dense m, int64_t i, int64_t j, int h, int w, const double *block, bool mirror)
-{
-    for (int p = 0; p < h; p++)
-        for (int q = 0; q < w; q++) {
-            m.at[(i * h + p) * m.columns + j * w + q] = block[p * w + q];
-            if (mirror)
-                m.at[(j * w + q) * m.columns + i * h + p] = block[p * w + q];
-        }
-}
-
-static Dense dense_matrix(const Matrix *a)
-{
-    const Symmetric *s = &a->rows;
-    int b = s->block;
-    Dense m = dense_zeros(a->layout.total * b, a->layout.total * b);
-    for (int32_t i = 0; i < s->nodes; i++) {
-        int64_t row = a->layout.first + i;
-        put_block(m, row, row, b, b, symmetric_block(s, i), false);
-        for (int64_t k = s->lower[i]; k < s->lower[i + 1]; k++)
-            put_block(m, row, a->layout.first + s->column[k], b, b, symmetric_block(s, k), true);
-        for (int64_t k = s->remote[i]; k < s->remote[i + 1]; k++)
-            put_block(m, row, halo_global(&a->halo, s->column[k]), b, b, symmetric_block(s, k),
-                      false);
-    }
-    team_reduce(&world, MPI_SUM, m.rows * m.columns, m.at);
-    return m;
-}
-
-static Dense dense_prolongator(const Coarsening *c, const Matrix *fine)
-{
-    const Bsr *p = &c->p.extended;
-    Dense m = dense_zeros(fine->layout.total * p->height, c->coarse.layout.total * p->width);
-    for (int32_t i = 0; i < fine->rows.nodes; i++)
-        for (int64_t k = p->start[i]; k < p->start[i + 1]; k++)
-            put_block(m, fine->layout.first + i, halo_global(&c->p.halo, p->column[k]), p->height,
-                      p->width, p->value + k * p->height * p->width, false);
-    team_reduce(&world, MPI_SUM, m.rows * m.columns, m.at);
-    return m;
-}
-
-/* aᵀ b. */
-static Dense dense_product(Dense a, Dense b)
-{
-    Dense c = dense_zeros(a.columns, b.columns);
-    for (int k = 0; k < a.rows; k++)
-        for (int i = 0; i < a.columns; i++)
-            for (int j = 0; j < b.columns && a.at[k * a.columns + i] != 0; j++)
-                c.at[i * b.columns + j] += a.at[k * a.columns + i] * b.at[k * b.columns + j];
-    return c;
-}
-
 static void check_galerkin(Hierarchy *h)
 {
-    SCOPED Pool pool = {&world.context->env};
-    const Matrix *fine = &h->system->matrix;
-    CHECK_AT_LEAST(h->coarsenings, 2);
-    for (Coarsening *c = h->coarsening; c < h->coarsening + h->coarsenings; fine = &c++->coarse) {
-        CHECK(galerkin_multiply(&c->plan, &c->coarse, &pool, fine, &c->p, h->backend->isa));
-        Dense a = dense_matrix(fine), p = dense_prolongator(c, fine),
-              got = dense_matrix(&c->coarse);
-        Dense ap = dense_product(a, p), expected = dense_product(p, ap);
+    LevelMatrix **level = h->level;
+    CHECK_AT_LEAST(h->levels, 3);
+    CHECK(level[0]->ops->load(level[0]));
+    CHECK(level[0]->ops->invert(level[0]));
+    for (; level + 1 < h->level + h->levels; level++) {
+        CHECK(level[0]->ops->galerkin(level[0], level[1]));
+        Table a = table_matrix(&level[0]->a), p = table_prolongator(level[0], level[1]);
+        Table got = table_matrix(&level[1]->a);
+        Table ap = table_product(a, p), expected = table_product(p, ap);
         double largest = reference_largest(got.rows * got.rows, got.at);
         CHECK_AT_MOST(reference_distance(got.rows * got.rows, got.at, expected.at),
                       1e-12 * fmax(1, largest));
         CHECK_AT_LEAST(largest, 1e-4);
-        const Dense all[] = {a, p, got, ap, expected};
+        const Table all[] = {a, p, got, ap, expected};
         for (int k = 0; k < LENGTH(all); k++)
             free(all[k].at);
     }
 }
 
 /* Takes from x its part along the first `count` columns of q, which are orthonormal or zero. */
-static double project_out(Dense q, int count, double *x, int stride)
+static double project_out(Table q, int count, double *x, int stride)
 {
     double left = 0;
     for (int k = 0; k < 2 * count; k++) {
@@ -110,14 +51,14 @@ static double project_out(Dense q, int count, double *x, int stride)
 /* The product of all prolongators has the motions of the free body in its range. */
 static void check_modes(const Hierarchy *h, const Model *model)
 {
-    Dense p = dense_prolongator(h->coarsening, &h->system->matrix);
-    for (int level = 1; level < h->coarsenings; level++) {
-        Dense next = dense_prolongator(&h->coarsening[level], &h->coarsening[level - 1].coarse);
-        Dense transposed = dense_zeros(p.columns, p.rows);
+    Table p = table_prolongator(h->level[0], h->level[1]);
+    for (int level = 1; level + 1 < h->levels; level++) {
+        Table next = table_prolongator(h->level[level], h->level[level + 1]);
+        Table transposed = table_zeros(p.columns, p.rows);
         for (int k = 0; k < p.rows * p.columns; k++)
             transposed.at[k % p.columns * p.rows + k / p.columns] = p.at[k];
         free(p.at);
-        p = dense_product(transposed, next);
+        p = table_product(transposed, next);
         free(transposed.at);
         free(next.at);
     }
@@ -150,7 +91,7 @@ static void check_model(Model model, const char *settings, bool supported)
     CHECK(model_matrix(context, &model, &rows, &matrix));
     CHECK(
         setup_open(&setup, &matrix->system, &options->options, &context->devices, &context->pool));
-    CHECK(setup_update(&setup, SAAMG_REBUILD, NULL));
+    CHECK(setup_update(&setup, SAAMG_REBUILD));
     CHECK_EQUAL(setup.statistics.singular, !supported);
     if (supported)
         check_galerkin(&setup.hierarchy);
@@ -184,7 +125,7 @@ static void check_models(bool supported)
             check_model(models[m](900), settings[k], supported);
 }
 
-TEST(each_coarse_matrix_is_the_dense_galerkin_product)
+TEST(each_coarse_matrix_is_the_table_galerkin_product)
 {
     check_models(true);
 }
@@ -197,7 +138,7 @@ TEST(the_prolongators_reproduce_the_modes)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_coarse_matrix_is_the_dense_galerkin_product),
+        cmocka_unit_test(each_coarse_matrix_is_the_table_galerkin_product),
         cmocka_unit_test(the_prolongators_reproduce_the_modes)};
     return harness_run(argc, argv, tests, LENGTH(tests));
 }

@@ -147,12 +147,12 @@ static double *extend(Bench *t, const Halo *halo, int block, const double *whole
     return extended;
 }
 
-static Operator *scaled_operator(Bench *t, const Operator *exact)
+static Operator *scaled_operator(Bench *t)
 {
     const double *scale = extend(t, &t->matrix->halo, t->block, t->unit);
     Operator *a;
     CHECK(t->ops->symmetric(t->backend, &t->pool, t->precision, t->matrix, (Scaling){scale, scale},
-                            exact, &a));
+                            &a));
     return widened(t, a);
 }
 
@@ -205,25 +205,19 @@ static void check_vectors(Bench *t)
 
 static void check_symmetric(Bench *t)
 {
-    SCOPED Pool brief = {t->pool.env};
-    Operator *exact;
-    CHECK(t->ops->symmetric(t->backend, &brief, DOUBLE, t->matrix, (Scaling){0}, NULL, &exact));
-    const Operator *operators[] = {scaled_operator(t, NULL), scaled_operator(t, exact)};
-    pool_release(&brief);
+    const Operator *a = scaled_operator(t);
     double *x = numbers(t, t->size, -1, 1), *b = numbers(t, t->size, -1, 1), *blocks;
     Diagonal *m = diagonal(t, &blocks);
-    for (int k = 0; k < LENGTH(operators); k++) {
-        Vector *y = nodal(t, b);
-        double *residual = times(t, t->dense, -1, x, b);
-        operator_multiply(t->backend, operators[k], -1, nodal(t, x), y, y);
-        check_nodal(t, y, residual);
-        t->ops->scale(t->backend, m, 0.5, y, y);
-        check_nodal(t, y, times(t, blocks, 0.5, residual, NULL));
-        operator_multiply(t->backend, operators[k], 2, nodal(t, x), NULL, y);
-        check_nodal(t, y, times(t, t->dense, 2, x, NULL));
-        operator_relax(t->backend, operators[k], m, 0.7, nodal(t, b), nodal(t, x), y);
-        check_nodal(t, y, times(t, blocks, 0.7, residual, x));
-    }
+    Vector *y = nodal(t, b);
+    double *residual = times(t, t->dense, -1, x, b);
+    operator_multiply(t->backend, a, -1, nodal(t, x), y, y);
+    check_nodal(t, y, residual);
+    t->ops->scale(t->backend, m, 0.5, y, y);
+    check_nodal(t, y, times(t, blocks, 0.5, residual, NULL));
+    operator_multiply(t->backend, a, 2, nodal(t, x), NULL, y);
+    check_nodal(t, y, times(t, t->dense, 2, x, NULL));
+    operator_relax(t->backend, a, m, 0.7, nodal(t, b), nodal(t, x), y);
+    check_nodal(t, y, times(t, blocks, 0.7, residual, x));
 }
 
 static void check_krylov_steps(Bench *t)
@@ -235,7 +229,7 @@ static void check_krylov_steps(Bench *t)
     Vector *vp = nodal(t, p), *vq = nodal(t, NULL), *vu = nodal(t, u), *vr = nodal(t, r);
     t->ops->dot(t->backend, vr, vr, scalars, RZ);
     t->ops->dot(t->backend, vu, vu, scalars, UU);
-    operator_multiply_dot(t->backend, scaled_operator(t, NULL), vp, vq, scalars, PQ);
+    operator_multiply_dot(t->backend, scaled_operator(t), vp, vq, scalars, PQ);
     t->ops->advance(t->backend, scalars, (Ratio){1, RZ, PQ}, vp, vq, vu, vr, RR);
     t->ops->axpby_ratios(t->backend, scalars, (Ratio){-2, NO_SLOT, NO_SLOT}, vq, (Ratio){3, RZ, UU},
                          vp);
@@ -338,7 +332,7 @@ static void check_sweeps(Bench *t)
 {
     double *b = numbers(t, t->size, -1, 1), *weight = numbers(t, NODES, 0.5, 1), *blocks;
     Diagonal *m = diagonal(t, &blocks);
-    Operator *a = scaled_operator(t, NULL);
+    Operator *a = scaled_operator(t);
     Vector *w = plain(t, t->precision, 1, &t->matrix->halo, weight);
     Vector *x = nodal(t, b), *r = nodal(t, b);
     t->ops->sweep_forward(t->backend, a, m, w, r, x, r);

@@ -1,4 +1,4 @@
-/* The set-up's numeric phases on a device, against the host's. */
+/* Whole set-ups on a device, against the host's. */
 // ranks: 1 3
 #include "support/hard.h"
 #include "support/harness.h"
@@ -6,6 +6,8 @@
 #include "support/reference.h"
 
 #include "api/handles.h"
+#include "backend/cpu/setup.h"
+#include "backend/opencl/device.h"
 #include "solve/setup.h"
 
 #include <math.h>
@@ -43,128 +45,32 @@ static void vary_moduli(Problem *problem, Model *model, double factor)
     problem_update(problem);
 }
 
-/* ---- Phase by phase ---- */
-
-static Diagonals check_diagonals(Backend *device, Pool *pool, Resident *level, const Matrix *a,
-                                 const double *reference)
-{
-    int b = a->rows.block;
-    int64_t dofs = (int64_t)a->rows.nodes * b;
-    Diagonals expected, got = {.resident = level, .backend = device};
-    CHECK(diagonals_create(&expected, pool, a, reference));
-    CHECK(device->setup->invert(device, pool, level, &got.pivots));
-    CHECK(diagonals_fetch_weights(&got, pool, a));
-    CHECK(diagonals_fetch_inverse(&got, pool, a));
-    CHECK_AT_MOST(distance(dofs, got.weight, expected.weight), 1e-12);
-    CHECK_AT_MOST(distance(dofs * b, got.inverse, expected.inverse), 1e-8);
-    CHECK_EQUAL(got.pivots.free_motions, expected.pivots.free_motions);
-    CHECK_EQUAL(got.pivots.indefinite_at, expected.pivots.indefinite_at);
-    return expected;
-}
-
-/* Returns the coarse reference. The host's product gets the floats of P too. */
-static double *check_galerkin(Backend *device, Pool *pool, Resident **level, const Matrix *fine,
-                              Coarsening *c, const double *fine_reference)
-{
-    Bsr *p = &c->p.extended;
-    Symmetric *rows = &c->coarse.rows;
-    Descent descent = {
-        p, &c->p.halo, 0.25, 2, &c->plan.hp, &c->plan.rows, &c->plan.assembly, &c->coarse};
-    int area = rows->block * rows->block;
-    double *reference;
-    LevelCopy got = {0};
-    CHECK(NEW(pool, got.values, rows->blocks * area));
-    CHECK(NEW(pool, got.reference, (int64_t)rows->nodes * rows->block));
-    CHECK(NEW(pool, reference, (int64_t)halo_extent(&c->p.halo) * rows->block));
-    CHECK(device->setup->hold_coarse(device, pool, level[0], &descent, &level[1]));
-    CHECK(device->setup->galerkin(device, pool, level[0], level[1]));
-    CHECK(device->setup->fetch(device, level[1], got));
-
-    for (int64_t e = 0; e < bsr_blocks(p) * p->height * p->width; e++)
-        p->value[e] = (float)p->value[e];
-    CHECK(galerkin_multiply(&c->plan, &c->coarse, pool, fine, &c->p, device->isa));
-    CHECK(prolongator_coarsen_diagonal(&c->p, fine->rows.nodes, fine_reference, reference));
-    CHECK_AT_MOST(distance(rows->blocks * area, got.values, rows->value), 1e-12);
-    CHECK_AT_MOST(distance((int64_t)rows->nodes * rows->block, got.reference, reference), 1e-12);
-    return reference;
-}
-
-static void check_phases(Model model)
-{
-    check_label("%s", model.name);
-    Problem problem = problem_create(&world, &model, (Form){0});
-    Pool pool = {&world.context->env};
-    Setup host, other;
-    open_with(&host, &problem, "cpu", "");
-    open_with(&other, &problem, "opencl", "");
-    CHECK(setup_update(&host, SAAMG_REBUILD, NULL));
-    Backend *device = other.backend;
-    Hierarchy *h = &host.hierarchy;
-    const Matrix *a = &h->system->matrix;
-    const double *reference = NULL;
-    Resident *level[MAX_LEVELS];
-    CHECK_AT_LEAST(h->coarsenings, 2);
-    CHECK(device->setup->hold_finest(device, &pool, SINGLE, a, NULL, level));
-    CHECK(device->setup->load(device, &pool, level[0], NULL));
-    for (int k = 0;; a = &h->coarsening[k++].coarse) {
-        Diagonals diagonals = check_diagonals(device, &pool, level[k], a, reference);
-        if (k == h->coarsenings)
-            break;
-        reference = check_galerkin(device, &pool, level + k, a, &h->coarsening[k],
-                                   reference ? reference : diagonals.weight);
-    }
-    pool_release(&pool);
-    setup_release(&other);
-    setup_release(&host);
-    problem_free(&problem);
-    model_free(&model);
-}
-
-TEST(inverses_and_galerkin_products_equal_the_hosts)
-{
-    check_phases(model_beam2d(500));
-    check_phases(model_dam(900));
-}
-
-TEST(blocks_that_do_not_invert_end_as_on_the_host)
-{
-    static const double blocks[][4] = {
-        {4, 2, 2, 1}, {0, 0, 0, 3}, {1, 1, 1, 1 + 1e-6}, {1, 2, 2, 1}, {-1, 0, 0, 1}};
-    Model model = model_beam2d(200);
-    Problem problem = problem_create(&world, &model, (Form){0});
-    Pool pool = {&world.context->env};
-    Setup setup;
-    Resident *level;
-    open_with(&setup, &problem, "opencl", "");
-    const Matrix *a = &setup.system->matrix;
-    memcpy(symmetric_block(&a->rows, 2), blocks, sizeof blocks);
-    CHECK(setup.backend->setup->hold_finest(setup.backend, &pool, SINGLE, a, NULL, &level));
-    CHECK(setup.backend->setup->load(setup.backend, &pool, level, NULL));
-    Pivots pivots = check_diagonals(setup.backend, &pool, level, a, NULL).pivots;
-    CHECK_EQUAL(pivots.free_motions, 2);
-    CHECK_EQUAL(pivots.indefinite_at, 11);
-    pool_release(&pool);
-    setup_release(&setup);
-    problem_free(&problem);
-    model_free(&model);
-}
-
 /* ---- Whole cycles ---- */
 
-static int refuse_coarse(Backend *backend, Pool *pool, Resident *fine, const Descent *descent,
-                         Resident **coarse)
+static const SetupOps *device_steps;
+
+static int64_t *device_memory(void)
 {
-    (void)backend, (void)pool, (void)fine, (void)descent;
-    *coarse = NULL;
-    return SAAMG_OK;
+    return &world.context->devices->facts.memory;
 }
 
-static int refuse_smoothing(Backend *backend, Pool *pool, Resident *fine, const Prolongation *terms,
-                            bool *is_done)
+static int coarsen_without_room(LevelMatrix *level, Pool *patterns, Pool *pool, LevelMatrix like,
+                                LevelMatrix **coarse)
 {
-    (void)backend, (void)pool, (void)fine, (void)terms;
-    *is_done = false;
-    return SAAMG_OK;
+    int64_t memory = *device_memory();
+    *device_memory() = 0;
+    int status = device_steps->coarsen(level, patterns, pool, like, coarse);
+    *device_memory() = memory;
+    return status;
+}
+
+static int smooth_without_room(LevelMatrix *level, const Smoothing *terms)
+{
+    int64_t memory = *device_memory();
+    *device_memory() = 0;
+    int status = device_steps->smooth(level, terms);
+    *device_memory() = memory;
+    return status;
 }
 
 /* What the device says that it has no room for. */
@@ -178,14 +84,15 @@ static void check_cycles(Model model, const char *settings, double tolerance, Re
     double *z[2];
     open_with(&setup[0], &problem, "cpu", settings);
     open_with(&setup[1], &problem, "opencl", settings);
-    SetupOps ops = *setup[1].backend->setup;
-    ops.hold_coarse = refusal == COARSE_LEVELS ? refuse_coarse : ops.hold_coarse;
-    ops.smooth = refusal == SMOOTHING ? refuse_smoothing : ops.smooth;
-    setup[1].backend->setup = &ops;
+    CHECK(setup_update(&setup[1], SAAMG_REBUILD));
+    SetupOps ops = *(device_steps = setup[1].finest->ops);
+    ops.coarsen = refusal == COARSE_LEVELS ? coarsen_without_room : ops.coarsen;
+    ops.smooth = refusal == SMOOTHING ? smooth_without_room : ops.smooth;
+    setup[1].finest->ops = &ops;
     for (int round = 0; round < 2; round++) {
         for (int k = 0; k < 2; k++) {
             z[k] = must_alloc(problem.count, sizeof(double));
-            CHECK(setup_update(&setup[k], round ? SAAMG_REFRESH : SAAMG_REBUILD, NULL));
+            CHECK(setup_update(&setup[k], round ? SAAMG_REFRESH : SAAMG_REBUILD));
             CHECK(setup_apply(&setup[k], problem.f, z[k]));
         }
         CHECK_AT_MOST(distance(problem.count, z[1], z[0]), tolerance);
@@ -194,10 +101,10 @@ static void check_cycles(Model model, const char *settings, double tolerance, Re
         vary_moduli(&problem, &model, 1e-9);
     }
     const Hierarchy *h = &setup[1].hierarchy;
-    CHECK_AT_LEAST(h->coarsenings, 2);
-    assert_non_null(h->resident[0]);
-    CHECK_EQUAL(h->lines->start != NULL, strncmp(model.name, "plate", 5) == 0);
-    CHECK_EQUAL(h->resident[h->coarsenings] == NULL, refusal == COARSE_LEVELS);
+    CHECK_AT_LEAST(h->levels, 3);
+    assert_ptr_not_equal(device_steps, &cpu_setup);
+    CHECK_EQUAL(h->level[0]->lines.start != NULL, strncmp(model.name, "plate", 5) == 0);
+    CHECK_EQUAL(h->level[h->levels - 1]->ops == &cpu_setup, refusal == COARSE_LEVELS);
     setup_release(&setup[0]);
     setup_release(&setup[1]);
     problem_free(&problem);
@@ -315,8 +222,6 @@ TEST(a_refresh_uploads_the_values_once)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(inverses_and_galerkin_products_equal_the_hosts),
-        cmocka_unit_test(blocks_that_do_not_invert_end_as_on_the_host),
         cmocka_unit_test(cycles_equal_the_hosts_before_and_after_a_refresh),
         cmocka_unit_test(the_host_does_what_the_device_has_no_room_for),
         cmocka_unit_test(hubs_thin_walls_and_quadratic_meshes_are_treated_as_on_the_host),

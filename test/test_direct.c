@@ -1,10 +1,10 @@
 /* The sparse Cholesky factor, and method=direct. */
 // ranks: 1 3
 // wraps: sysconf
-#include "amg/coarsest.h"
 #include "api/handles.h"
-#include "partition/ordering.h"
-#include "sparse/minimum_degree.h"
+#include "direct/direct.h"
+#include "direct/minimum_degree.h"
+#include "direct/ordering.h"
 #include "support/harness.h"
 #include "support/prng.h"
 #include "support/problem.h"
@@ -344,16 +344,17 @@ TEST(a_floating_body_has_its_rigid_motions_free)
         memset(models[m].fixed, 0, models[m].unknowns * sizeof(bool));
         saamg_matrix *matrix = matrix_of(&models[m], true, 1);
         SCOPED Pool pool = {matrix->system.comm->env};
-        Matrix *a = &matrix->system.matrix;
-        Backend host = {.name = "cpu"};
-        Diagonals diagonals;
-        CoarsestPlan plan;
-        Coarsest c;
-        CHECK(diagonals_create(&diagonals, &pool, a, NULL));
-        CHECK(coarsest_plan(&plan, &pool, a, ORDERING_MINIMUM_DEGREE, INFINITY));
-        CHECK(coarsest_create(&c, &pool, &plan, &host, DOUBLE, a, &diagonals, NULL, &(Options){0}));
+        const System *system = &matrix->system;
+        LevelMatrix like = {.precision = DOUBLE, system, system->matrix}, *level;
+        DirectPlan plan = {0};
+        Direct c;
+        CHECK(backend_open_cpu(&like.backend, &pool, system->comm, &(Options){0}));
+        CHECK(like.backend->ops->level(&pool, like, &level));
+        CHECK(level->ops->invert(level));
+        CHECK(direct_create(&c, &pool, &plan, &pool, level, &(Options){0}, &(Statistics){0}));
         CHECK_EQUAL(team_sum(&world, c.pivots.free_motions), 3 * (models[m].dim - 1));
         CHECK_EQUAL(c.pivots.indefinite_at, -1);
+        pool_release(&pool);
         saamg_matrix_destroy(matrix);
         model_free(&models[m]);
     }

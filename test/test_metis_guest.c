@@ -4,8 +4,8 @@
 #include "support/harness.h"
 
 #include "api/context.h"
+#include "direct/ordering.h"
 #include "partition/graph.h"
-#include "partition/ordering.h"
 
 #include <pthread.h>
 #include <signal.h>

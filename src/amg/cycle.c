@@ -2,13 +2,9 @@
 
 #include "backend/wide.h"
 #include "base/subnormals.h"
+#include "policy/multigrid.h"
 
 #include <math.h>
-
-/* Each of two visits to a level over-corrects by this factor. The error that they leave, (1 − w B
- * A)², is then still between 0 and 1 for any w below 2, and far smaller where B falls short.
- * It is a polynomial in the manner of the AMLI cycle (Axelsson and Vassilevski 1989). */
-#define OVER_CORRECTION 1.5
 
 static void visit(Level *level);
 
@@ -31,12 +27,12 @@ static void solve_by_factor(const Level *level)
     const Equation *e = &level->equation, *plain = level->plain;
     Backend *backend = e->backend;
     if (!plain || level->coarsest.w) {
-        coarsest_solve(&level->coarsest, backend, e->b, e->x);
+        direct_solve(&level->coarsest, backend, e->b, e->x);
         return;
     }
     for (int column = 0; column < e->b->width; column++) {
         backend_copy_columns(backend, e->b, column, 1, plain->b, 0);
-        coarsest_solve(&level->coarsest, backend, plain->b, plain->x);
+        direct_solve(&level->coarsest, backend, plain->b, plain->x);
         backend_copy_columns(backend, plain->x, 0, 1, e->x, column);
     }
 }
@@ -46,10 +42,8 @@ static void visit(Level *level)
 {
     Equation *e = &level->equation;
     Backend *backend = e->backend;
-    if (level->treatment == BY_FACTOR) {
+    if (level->is_factored) {
         solve_by_factor(level);
-    } else if (level->treatment == BY_DIAGONAL) {
-        inverse_apply(&level->jacobi, backend, 1, e->b, e->x);
     } else {
         smooth_before(&level->smoother, e);
         if (level->p) {

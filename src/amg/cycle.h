@@ -2,18 +2,16 @@
 #ifndef AMG_CYCLE_H
 #define AMG_CYCLE_H
 
-#include "amg/coarsest.h"
 #include "amg/smoother.h"
+#include "direct/direct.h"
 #include "krylov/preconditioner.h"
-
-typedef enum Treatment { BY_SMOOTHING, BY_FACTOR, BY_DIAGONAL } Treatment;
 
 typedef struct Level {
     Equation equation;
-    Treatment treatment;
+    bool is_factored; /* and not smoothed */
     Inverse jacobi;
     Smoother smoother;
-    Coarsest coarsest;
+    Direct coarsest;
     Operator *p;   /* from the next level, or NULL on the last */
     Vector *first; /* holds the first answer if the level is visited twice; otherwise NULL */
     const Equation *plain; /* in a wide cycle, the one that was copied; otherwise NULL */

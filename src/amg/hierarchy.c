@@ -1,223 +1,192 @@
 #include "amg/hierarchy.h"
 
-#include "amg/numeric.h"
+#include "amg/galerkin.h"
+#include "amg/prolongator.h"
 #include "amg/tentative.h"
+#include "policy/multigrid.h"
 
-#include <string.h>
+/* Does a step, and books its time under a phase of the statistics. */
+#define STEP(phase, call)                                                                          \
+    do {                                                                                           \
+        TRY(call);                                                                                 \
+        h->statistics->phase += clock_lap(&h->clock);                                              \
+    } while (0)
 
-/* P is smoothed by this much over the largest eigenvalue of D⁻¹A, as these few steps estimate it.
- */
-#define SMOOTHING 1.4
-enum { LANCZOS_STEPS = 5 };
+/* What a level passes down. There is no level below if `nodes` has none. */
+typedef struct Coarsening {
+    Layout nodes;
+    Modes modes;
+    Bsr lines;
+    double unit; /* 1 after aggregation, whose T has columns of unit energy on the diagonal */
+    Pool pool;   /* of the modes */
+} Coarsening;
 
-enum { MANY_NEIGHBOURS = 20 };
-
-void hierarchy_init(Hierarchy *h, const System *system, const Options *options, Backend *backend,
-                    Statistics *statistics)
+static void release_coarsening(Coarsening *c)
 {
-    *h = (Hierarchy){system, options, backend, statistics};
-    h->coarsening_pool = h->cycle_pool = (Pool){system->comm->env};
+    pool_release(&c->pool);
 }
 
-void hierarchy_release(Hierarchy *h)
+/* ---- The prolongator ---- */
+
+static int interpolate_from_vertices(Hierarchy *h, LevelMatrix *level, Coarsening *c)
 {
-    pool_release(&h->cycle_pool);
-    pool_release(&h->coarsening_pool);
+    SCOPED Pool scratch = {h->pool->env};
+    Vertices vertices;
+    STEP(aggregate_s, vertices_find(&vertices, &scratch, h->pool, level->system, &level->graph));
+    if (vertices.layout.total == 0)
+        return SAAMG_OK;
+    c->nodes = vertices.layout;
+    c->unit = level->unit;
+    TRY(vertices_pick_modes(&c->modes, &c->pool, &vertices, &level->modes));
+    if (level->lines.start)
+        TRY(vertices_restrict_lines(&c->lines, h->pool, &level->lines, &vertices));
+    STEP(prolongator_s, prolongator_of_vertices(level, h->pool, &vertices));
+    return SAAMG_OK;
 }
 
-/* Gives the coarsest level to one rank, and any other small one to fewer. Those shrink by steps,
- * so that none of them hears from very many. */
-static void gather(Layout *layout, const Comm *comm, int block, const Options *options)
+static int choose_omega(double *omega, const Hierarchy *h, int index)
 {
-    enum { MOST_MERGED = 8 };
-    int64_t unknowns = layout->total * block, ranks = 1;
-    int64_t fewest = (layout_ranks_in_use(layout, comm) + MOST_MERGED - 1) / MOST_MERGED;
-    if (unknowns > options->coarse_size)
-        ranks = MAX(fewest, unknowns / options->gather_size);
-    if (ranks < comm->size)
-        layout_merge(layout, comm->rank, (int)((comm->size + ranks - 1) / ranks));
-}
-
-/* Without a stored matrix, P is most of the memory. Where nodes have many neighbours, larger
- * aggregates make it smaller for few more iterations. */
-static int choose_distance(const Hierarchy *h, int index, const Matrix *a)
-{
-    const LevelStatistics *figures = &h->statistics->level[index];
-    bool is_dense = figures->nonzeros > MANY_NEIGHBOURS * figures->unknowns * figures->block;
-    return index < h->options->aggressive_levels || (a->source && is_dense) ? 3 : 2;
-}
-
-static int choose_omega(double *omega, const Hierarchy *h, const Level *level, const Matrix *a)
-{
+    const Level *level = &h->cycle.level[index];
     double radius = level->smoother.radius;
     *omega = 0;
     if (h->options->prolongation == PROLONGATION_TENTATIVE)
         return SAAMG_OK;
     if (radius == 0)
-        TRY(jacobi_radius(&radius, &level->equation, &a->layout, &level->jacobi, LANCZOS_STEPS));
-    *omega = SMOOTHING / radius;
+        TRY(jacobi_radius(&radius, &level->equation, &h->level[index]->a.layout, &level->jacobi,
+                          PROLONGATOR_STEPS));
+    *omega = PROLONGATOR_DAMPING / radius;
     return SAAMG_OK;
 }
 
-/* These two give the newest coarsening its P, and `coarse` its modes. They leave the total of the
- * coarse nodes' layout at zero if they find none. */
-
-static int coarsen_to_vertices(Hierarchy *h, Stage *fine, const Adjacency *rows, Stage *coarse,
-                               Layout *layout)
+static int smooth_aggregates(Hierarchy *h, int index, Coarsening *c)
 {
-    SCOPED Pool scratch = {fine->pool.env};
+    SCOPED Pool scratch = {h->pool->env};
     const Options *options = h->options;
-    double clock = clock_seconds();
-    Vertices vertices;
-    if (h->coarsenings > 0 || options->aggressive_levels > 0 ||
-        options->prolongation == PROLONGATION_TENTATIVE)
-        return SAAMG_OK;
-    TRY(vertices_find(&vertices, &scratch, &h->coarsening_pool, h->system, rows));
-    *layout = vertices.layout;
-    h->statistics->aggregate_s += clock_lap(&clock);
-    if (layout->total == 0)
-        return SAAMG_OK;
-    TRY(vertices_pick_modes(&coarse->modes, &coarse->pool, &vertices, &fine->modes));
-    if (fine->input.lines)
-        TRY(vertices_restrict_lines(&h->lines[1], &h->coarsening_pool, fine->input.lines,
-                                    &vertices));
-    TRY(prolongator_of_vertices(&h->coarsening->p, &h->coarsening_pool, fine->input.a, &vertices));
-    h->statistics->prolongator_s += clock_lap(&clock);
-    return SAAMG_OK;
-}
-
-static int coarsen_to_aggregates(Hierarchy *h, Stage *fine, const Adjacency *rows, Pool *row_pool,
-                                 Stage *coarse, Layout *layout)
-{
-    SCOPED Pool scratch = {fine->pool.env};
-    const Options *options = h->options;
-    const Matrix *a = fine->input.a;
-    const Diagonals *diagonals = &fine->input.diagonals;
-    int index = h->coarsenings;
-    Pool *pool = &h->coarsening_pool;
-    Statistics *statistics = h->statistics;
-    double clock = clock_seconds(), omega;
-
+    LevelMatrix *level = h->level[index];
+    int distance = choose_distance(options, index, &h->statistics->level[index], !level->a.source);
     Graph graph;
     Aggregates aggregates;
-    ProlongatorDraft draft;
-    Prolongator *p = &h->coarsening[index].p;
-    TRY(strength_graph(&graph, &scratch, a, rows, fine->input.lines, diagonals,
-                       options->strength_threshold));
-    TRY(aggregate(&aggregates, &scratch, pool, &graph, choose_distance(h, index, a)));
-    *layout = aggregates.layout;
-    gather(layout, a->comm, fine->modes.count, options);
-    statistics->aggregate_s += clock_lap(&clock);
-    if (layout->total == 0)
+    double omega;
+    STEP(aggregate_s, strength_graph(&graph, &scratch, level, options->strength_threshold));
+    STEP(aggregate_s, aggregate(&aggregates, &scratch, h->pool, &graph, distance));
+    if (aggregates.layout.total == 0)
         return SAAMG_OK;
-
-    TRY(choose_omega(&omega, h, &h->cycle.level[index], a));
-    statistics->smoother_s += clock_lap(&clock);
-    TRY(tentative_prolongator(&fine->modes, &coarse->modes, &coarse->pool, a, diagonals,
-                              aggregates.of, layout));
-    TRY(prolongator_start(p, pool, &draft, &scratch, &graph, row_pool, aggregates.of, layout,
-                          fine->modes.count, fine->modes.value, omega));
-    TRY(numeric_smooth(h, index, fine, &draft));
-    TRY(prolongator_finish(p, &draft));
-    statistics->prolongator_s += clock_lap(&clock);
+    choose_owners(&aggregates.layout, level->a.comm, level->modes.count, options);
+    c->nodes = aggregates.layout;
+    STEP(prolongator_s, tentative_prolongator(level, &aggregates, &c->modes, &c->pool));
+    STEP(smoother_s, choose_omega(&omega, h, index));
+    STEP(prolongator_s, smoothed_prolongator(level, h->pool, &graph, &aggregates, omega));
     return SAAMG_OK;
 }
 
-/* Adds a coarsening below the last level, unless no two of its nodes are coupled. */
-static int coarsen(Hierarchy *h, Stage *fine, Stage *coarse)
+/* Gives the last level its P and the pattern of a level below, unless no two nodes are coupled. */
+static int coarsen(Hierarchy *h, int index)
 {
-    SCOPED Pool row_pool = {fine->pool.env};
-    const Matrix *a = fine->input.a;
-    int index = h->coarsenings;
-    Coarsening *c = &h->coarsening[index];
-    Pool *pool = &h->coarsening_pool;
-    Statistics *statistics = h->statistics;
-    double clock = clock_seconds();
-    Adjacency rows;
-    Layout layout = {0};
-    TRY(adjacency_create(&rows, &row_pool, &a->rows));
-    statistics->aggregate_s += clock_lap(&clock);
-    TRY(coarsen_to_vertices(h, fine, &rows, coarse, &layout));
-    c->keeps_units = layout.total > 0;
-    if (layout.total == 0)
-        TRY(coarsen_to_aggregates(h, fine, &rows, &row_pool, coarse, &layout));
-    if (layout.total == 0)
+    const Options *options = h->options;
+    LevelMatrix *level = h->level[index], *coarse;
+    __attribute__((cleanup(release_coarsening))) Coarsening c = {.unit = 1, {h->pool->env}};
+    STEP(aggregate_s, level_graph(level));
+    if (index == 0 && !options->aggressive_levels && options->prolongation == PROLONGATION_SMOOTHED)
+        TRY(interpolate_from_vertices(h, level, &c));
+    if (c.nodes.total == 0)
+        TRY(smooth_aggregates(h, index, &c));
+    if (c.nodes.total == 0)
         return SAAMG_OK;
-    pool_release(&row_pool);
-    pool_free(&fine->pool, fine->modes.value);
-    pool_free(&fine->pool, fine->input.diagonals.inverse);
-    pool_free(&fine->pool, fine->input.diagonals.scale);
-
-    clock = clock_seconds();
-    TRY(galerkin_plan(&c->plan, a->source ? &fine->pool : pool, &c->coarse, pool, a, &c->p,
-                      &layout));
-    statistics->galerkin_s += clock_lap(&clock);
-    TRY(numeric_hand_over(h, index, fine));
-    statistics->upload_s += clock_lap(&clock);
-    h->coarsenings++;
+    /* The peak of memory is ahead, and none of these is read again. */
+    pool_free(&level->value_pool, level->modes.value);
+    pool_free(&level->value_pool, level->inverse);
+    pool_free(&level->value_pool, level->scale);
+    STEP(galerkin_s, galerkin_plan(level, h->pool, &c.nodes, c.unit, &coarse));
+    coarse->modes = c.modes;
+    coarse->lines = c.lines;
+    pool_absorb(&coarse->value_pool, &c.pool);
+    h->level[h->levels++] = coarse;
     return SAAMG_OK;
 }
 
-static int invert_lines(Hierarchy *h, int index, Stage *stage)
+/* ---- The cycle ---- */
+
+static int create_vectors(Hierarchy *h, int index, bool is_visited_twice)
 {
-    LevelInput *input = &stage->input;
-    double clock = clock_seconds();
-    if (!hierarchy_has_lines(h, index))
-        return SAAMG_OK;
-    input->lines = &h->lines[index];
-    TRY(lines_invert(&h->lines[index], &stage->pool, input->a, input->diagonals.weight));
-    h->statistics->smoother_s += clock_lap(&clock);
+    Level *level = &h->cycle.level[index];
+    Equation *e = &level->equation;
+    int32_t ghosts = MAX(level->coarsest.ghosts, index ? h->level[index - 1]->p.halo.ghosts : 0);
+    Vector **vectors[] = {&e->b, &e->x, &e->r, &e->spare, &level->first};
+    for (int k = 0; k < LENGTH(vectors) - !is_visited_twice; k++)
+        TRY(level_vector(h->level[index], h->cycle_pool, ghosts, vectors[k]));
     return SAAMG_OK;
 }
 
-static int set_up_levels(Hierarchy *h, bool refresh, Stage *fine, Stage *coarse)
+static int create_factor(Hierarchy *h, int index)
 {
-    Statistics *statistics = h->statistics;
-    double clock = clock_seconds();
-    if (!refresh)
-        TRY(modes_create(&fine->modes, &statistics->near_nullspace, &fine->pool, h->system));
-    statistics->prolongator_s += clock_lap(&clock);
-    TRY(numeric_start(h, refresh, fine));
-    if (!refresh && (h->method == METHOD_AUTO || h->method == METHOD_AMG))
-        TRY(lines_find(h->lines, &h->coarsening_pool, h->system));
-    statistics->smoother_s += clock_lap(&clock);
-
-    for (int index = 0;; index++) {
-        TRY(invert_lines(h, index, fine));
-        TRY(level_create(h, index, &fine->input));
-        bool is_last = h->cycle.level[index].treatment != BY_SMOOTHING || index == MAX_LEVELS - 1;
-        if (!refresh && !is_last)
-            TRY(coarsen(h, fine, coarse));
-        if (index == h->coarsenings)
-            return comm_agree(h->system->comm);
-        TRY(numeric_descend(h, index, refresh, fine, coarse));
-        *fine = *coarse;
-        *coarse = (Stage){.pool = {fine->pool.env}, {fine->pool.env}};
-    }
+    Level *level = &h->cycle.level[index];
+    h->statistics->level[index].smoother = "direct";
+    STEP(smoother_s, direct_create(&level->coarsest, h->cycle_pool, &h->coarsest, h->pool,
+                                   h->level[index], h->options, h->statistics));
+    return create_vectors(h, index, false);
 }
 
-int hierarchy_set_up(Hierarchy *h, bool refresh, const Operator *exact)
+static int create_smoother(Hierarchy *h, int index)
 {
-    Stage coarse = {.pool = {h->system->comm->env}, {h->system->comm->env}};
-    Stage fine = {{&h->system->matrix, .exact = exact}, .pool = coarse.pool, coarse.smoothed};
-    pool_release(&h->cycle_pool);
-    h->cycle = (Cycle){0};
-    /* A backend keeps its prolongators only in the cycle's precision. */
-    refresh = refresh && (!h->resident[0] || h->precision == h->options->precision);
+    Level *level = &h->cycle.level[index];
+    LevelMatrix *matrix = h->level[index];
+    LevelStatistics *figures = &h->statistics->level[index];
+    TRY(create_vectors(h, index, index > 0 && visits_twice(h->options, figures, figures - 1)));
+    STEP(upload_s, matrix->ops->matrix(matrix, h->cycle_pool, &level->equation.a));
+    STEP(smoother_s, inverse_of_diagonal(&level->jacobi, h->cycle_pool, matrix));
+    STEP(smoother_s, smoother_create(&level->smoother, h->cycle_pool, &level->equation, matrix,
+                                     &level->jacobi, h->options));
+    figures->smoother = smoother_name(&level->smoother);
+    figures->repair = smoother_repair_name(&level->smoother);
+    h->statistics->repairs += level->smoother.repair != REPAIR_NONE;
+    return SAAMG_OK;
+}
+
+/* Gives the level below its values, and the cycle the way to it. */
+static int descend(Hierarchy *h, int index)
+{
+    LevelMatrix *level = h->level[index], *coarse = h->level[index + 1];
+    STEP(galerkin_s, level->ops->galerkin(level, coarse));
+    STEP(smoother_s, coarse->ops->invert(coarse));
+    TRY(level_check_pivots(h->statistics, coarse->a.comm, coarse->pivots, NULL));
+    TRY(level_count(&h->statistics->level[index + 1], &coarse->a));
+    STEP(upload_s, level->ops->prolongator(level, coarse, h->cycle_pool, &h->cycle.level[index].p));
+    if (level->a.source)
+        pool_free(h->pool, level->p.extended.value);
+    level_drop_values(level);
+    return SAAMG_OK;
+}
+
+/* ---- The set-up ---- */
+
+static int set_up_levels(Hierarchy *h, bool refresh)
+{
+    LevelMatrix *finest = h->level[0];
     if (!refresh) {
-        pool_release(&h->coarsening_pool);
-        memset(h->resident, 0, sizeof h->resident);
-        h->coarsenings = 0;
-        h->lines[0] = h->lines[1] = (Bsr){0};
-        h->coarsest_plan.is_made = false;
-        h->method = h->options->method;
-        h->precision = h->options->precision;
+        STEP(prolongator_s, modes_create(&finest->modes, &finest->value_pool, finest->system));
+        STEP(smoother_s, lines_find(&finest->lines, h->pool, finest->system));
     }
-    int status = set_up_levels(h, refresh, &fine, &coarse);
-    pool_release(&fine.smoothed);
-    pool_release(&fine.pool);
-    pool_release(&coarse.pool);
-    if (status == SAAMG_OK)
-        cycle_finish(&h->cycle);
+    STEP(upload_s, level_equilibrate(finest, h->cycle_pool, &h->cycle.scale));
+    h->cycle.unit = finest->unit;
+    for (int index = 0; index < h->levels; index++) {
+        bool is_coarsest = h->statistics->level[index].unknowns <= h->options->coarse_size;
+        h->cycle.level[h->cycle.levels++] = (Level){{finest->backend}, is_coarsest};
+        TRY(is_coarsest ? create_factor(h, index) : create_smoother(h, index));
+        if (!refresh && !is_coarsest && h->levels < MAX_LEVELS)
+            TRY(coarsen(h, index));
+        if (index + 1 < h->levels)
+            TRY(descend(h, index));
+    }
+    cycle_finish(&h->cycle);
+    return SAAMG_OK;
+}
+
+int hierarchy_set_up(Hierarchy *h, bool refresh)
+{
+    h->cycle = (Cycle){0};
+    h->clock = clock_seconds();
+    int status = set_up_levels(h, refresh);
+    for (int index = 0; index < h->levels; index++)
+        level_drop_values(h->level[index]);
     return status;
 }

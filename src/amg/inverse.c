@@ -1,103 +1,39 @@
 #include "amg/inverse.h"
 
 #include "krylov/eigenvalue.h"
-#include "sparse/block.h"
+#include "matrix/lines.h"
 #include "sparse/ilu.h"
 
-static int upload_blocks(Inverse *m, Pool *pool, const Equation *e, const double *blocks,
-                         const Diagonals *diagonals)
+int inverse_of_diagonal(Inverse *m, Pool *pool, LevelMatrix *level)
 {
+    Backend *backend = level->backend;
     *m = (Inverse){0};
-    return e->backend->ops->diagonal(e->backend, pool, e->a->precision, e->a->height, e->a->rows,
-                                     blocks, (Scaling){diagonals->root, diagonals->root},
-                                     &m->blocks);
+    if (!level->lines.start)
+        return level->ops->jacobi(level, pool, &m->blocks);
+    TRY(level->ops->view(level, VIEW_VALUES | VIEW_SCALE));
+    TRY(lines_invert(&level->lines, &level->value_pool, &level->a, level->weight));
+    return backend->ops->general(backend, pool, level->precision, &level->lines, NULL,
+                                 (Scaling){level->root, level->root}, &m->lines);
 }
 
-int inverse_of_diagonal(Inverse *m, Pool *pool, const Equation *e, const Diagonals *diagonals)
-{
-    *m = (Inverse){0};
-    if (diagonals->resident)
-        return e->backend->setup->jacobi(e->backend, pool, e->a->precision, diagonals->resident,
-                                         &m->blocks);
-    return upload_blocks(m, pool, e, diagonals->inverse, diagonals);
-}
-
-int inverse_of_lines(Inverse *m, Pool *pool, const Equation *e, const Bsr *lines,
-                     const Diagonals *diagonals)
-{
-    *m = (Inverse){0};
-    return e->backend->ops->general(e->backend, pool, e->a->precision, lines, NULL,
-                                    (Scaling){diagonals->root, diagonals->root}, &m->lines);
-}
-
-/* sum += gᵀ w g. */
-KERNEL void add_congruent(int b, const double *g, const double *w, double *sum)
-{
-    double product[MAX_AREA];
-    block_multiply(b, w, g, product);
-    block_add_transposed_product(b, b, b, g, product, sum);
-}
-
-/* sums[i] += Aᵢⱼ Dⱼ⁻¹ Aⱼᵢ, over one run of stored blocks and their mirror images. */
-KERNEL void add_couplings(int b, const Symmetric *a, const int64_t *start, const double *inverse,
-                          double *sums)
-{
-    double transposed[MAX_AREA];
-    for (int64_t i = 0; i < a->nodes; i++)
-        for (int64_t k = start[i]; k < start[i + 1]; k++) {
-            int64_t j = a->column[k];
-            block_transpose(b, b, symmetric_block(a, k), transposed);
-            add_congruent(b, transposed, inverse + j * b * b, sums + i * b * b);
-            if (j < i)
-                add_congruent(b, symmetric_block(a, k), inverse + i * b * b, sums + j * b * b);
-        }
-}
-
-KERNEL void find_spai0(int b, const Symmetric *a, const Diagonals *diagonals, double *m)
-{
-    size_t bytes = (size_t)(b * b) * sizeof *m;
-    memcpy(m, a->value, (size_t)a->nodes * bytes);
-    for (int64_t dof = 0; dof < (int64_t)a->nodes * b; dof++)
-        m[dof * b + dof % b] = diagonals->weight[dof];
-    add_couplings(b, a, a->lower, diagonals->inverse, m);
-    add_couplings(b, a, a->remote, diagonals->inverse, m);
-    for (int64_t i = 0; i < a->nodes; i++)
-        if (!block_invert(b, m + i * b * b, diagonals->weight + i * b, FREE_ENERGY, m + i * b * b))
-            memcpy(m + i * b * b, diagonals->inverse + i * b * b, bytes);
-}
-
-int inverse_spai0(Inverse *m, Pool *pool, const Equation *e, const Matrix *a,
-                  const Diagonals *diagonals)
+int inverse_ilu0(Inverse *m, Factoring *outcome, Pool *pool, LevelMatrix *level, int jacobi_sweeps)
 {
     SCOPED Pool scratch = {pool->env};
-    int b = a->rows.block;
-    double *blocks;
-    *m = (Inverse){0};
-    if (diagonals->resident)
-        return e->backend->setup->spai0(e->backend, pool, e->a->precision, diagonals->resident,
-                                        &m->blocks);
-    TRY(NEW(&scratch, blocks, (int64_t)a->rows.nodes * b * b));
-    WITH_SIZE(b, find_spai0, &a->rows, diagonals, blocks);
-    return upload_blocks(m, pool, e, blocks, diagonals);
-}
-
-int inverse_ilu0(Inverse *m, Factoring *outcome, Pool *pool, const Equation *e, const Matrix *a,
-                 const Diagonals *diagonals, int jacobi_sweeps)
-{
-    SCOPED Pool scratch = {pool->env};
+    Backend *backend = level->backend;
     Ilu ilu;
-    TRY(ilu_factor(&ilu, pool, &scratch, &a->rows, diagonals->weight));
+    TRY(level->ops->view(level, VIEW_VALUES | VIEW_SCALE));
+    TRY(ilu_factor(&ilu, pool, &scratch, &level->a.rows, level->weight));
     int64_t worst = ilu.broke_down ? BROKE_DOWN : ilu.shift > 0 ? SHIFTED : FACTORED;
-    TRY(comm_reduce_integers(a->comm, REDUCE_MAX, 1, &worst));
+    TRY(comm_reduce_integers(backend->comm, REDUCE_MAX, 1, &worst));
     *outcome = (Factoring)worst;
     if (worst == BROKE_DOWN)
         return SAAMG_OK;
-    TRY(upload_blocks(m, pool, e, ilu.inverse, diagonals));
-    m->jacobi_sweeps = jacobi_sweeps;
+    *m = (Inverse){.jacobi_sweeps = jacobi_sweeps};
+    TRY(level_diagonal(level, pool, ilu.inverse, &m->blocks));
     for (int k = 0; k < LENGTH(m->work) && jacobi_sweeps; k++)
-        TRY(equation_vector(e, pool, &m->work[k]));
-    return e->backend->ops->general(e->backend, pool, e->a->precision, &ilu.lower, NULL,
-                                    (Scaling){diagonals->scale, diagonals->root}, &m->l);
+        TRY(level_vector(level, pool, 0, &m->work[k]));
+    return backend->ops->general(backend, pool, level->precision, &ilu.lower, NULL,
+                                 (Scaling){level->scale, level->root}, &m->l);
 }
 
 /* The first terms of z − L z + L² z − ..., in one of the work vectors. Lᵀ gets the same polynomial,

@@ -3,8 +3,8 @@
 #ifndef AMG_INVERSE_H
 #define AMG_INVERSE_H
 
-#include "amg/diagonals.h"
 #include "amg/equation.h"
+#include "backend/setup.h"
 
 /* M = (I + L)⁻ᵀ blocks (I + L)⁻¹, or just the blocks if there is no L, or else `lines`. */
 typedef struct Inverse {
@@ -17,20 +17,11 @@ typedef struct Inverse {
 
 typedef enum Factoring { FACTORED, SHIFTED, BROKE_DOWN } Factoring;
 
-int inverse_of_diagonal(Inverse *m, Pool *pool, const Equation *e, const Diagonals *diagonals);
-
-/* `lines` has the values that lines_invert gives. */
-int inverse_of_lines(Inverse *m, Pool *pool, const Equation *e, const Bsr *lines,
-                     const Diagonals *diagonals);
-
-/* Collective. The block diagonal M that minimises ‖I − M A‖, in the Frobenius norm weighted by A's
- * diagonal. */
-int inverse_spai0(Inverse *m, Pool *pool, const Equation *e, const Matrix *a,
-                  const Diagonals *diagonals);
+/* Collective. D⁻¹, with a block for each line if the level has any, and otherwise for each node. */
+int inverse_of_diagonal(Inverse *m, Pool *pool, LevelMatrix *level);
 
 /* Collective. *outcome is the worst of any rank; after BROKE_DOWN there is no M. */
-int inverse_ilu0(Inverse *m, Factoring *outcome, Pool *pool, const Equation *e, const Matrix *a,
-                 const Diagonals *diagonals, int jacobi_sweeps);
+int inverse_ilu0(Inverse *m, Factoring *outcome, Pool *pool, LevelMatrix *level, int jacobi_sweeps);
 
 /* z = step M r, where z may be r unless M is of lines. */
 void inverse_apply(const Inverse *m, Backend *backend, double step, Vector *r, Vector *z);

@@ -1,25 +1,33 @@
 #include "amg/prolongator.h"
 
-#include "amg/product_kernels.h"
-
 #include <string.h>
 
-static int column_for(const Layout *coarse, IdMap *visitors, int64_t aggregate, int32_t *column)
+/* A prolongator on its way. */
+typedef struct ProlongatorDraft {
+    const Graph *graph;
+    const Layout *coarse;
+    IdMap off_process;
+    Smoothing terms;
+    Route ghost_rows;
+} ProlongatorDraft;
+
+static int column_for(const Layout *coarse, IdMap *off_process, int64_t aggregate, int32_t *column)
 {
     *column = -1;
-    return aggregate < 0 ? SAAMG_OK : halo_index(coarse, visitors, aggregate, column);
+    return aggregate < 0 ? SAAMG_OK : halo_index(coarse, off_process, aggregate, column);
 }
 
 /* The halo's ghosts, in ascending order, and T's column for each extended node. */
 static int number_columns(Prolongator *p, Pool *pool, const Matrix *a, const int64_t *aggregate_of,
-                          int32_t reach, const Layout *coarse, IdMap *visitors, int32_t *column_of)
+                          int32_t reach, const Layout *coarse, IdMap *off_process,
+                          int32_t *column_of)
 {
     for (int32_t i = 0; i < reach; i++)
-        TRY(column_for(coarse, visitors, aggregate_of[i], &column_of[i]));
-    idmap_sort(visitors);
+        TRY(column_for(coarse, off_process, aggregate_of[i], &column_of[i]));
+    idmap_sort(off_process);
     for (int32_t i = 0; i < reach; i++)
-        TRY(column_for(coarse, visitors, aggregate_of[i], &column_of[i]));
-    return halo_create(&p->halo, pool, a->comm, coarse, visitors->count, visitors->id);
+        TRY(column_for(coarse, off_process, aggregate_of[i], &column_of[i]));
+    return halo_create(&p->halo, pool, a->comm, coarse, off_process->count, off_process->id);
 }
 
 /* Adds the aggregates that the smoothing of node i reaches. */
@@ -45,7 +53,7 @@ static int add_row_of_p(PatternBuilder *builder, int32_t i, const void *draft)
     const Bsr *lines = d->graph->lines;
     int size = lines ? line_size(lines, i) : 1;
     TRY(builder_add(builder, &d->terms.column_of[i], d->terms.column_of[i] >= 0));
-    for (int m = 0; m < size && is_smoothed(d->graph, i, d->terms.omega); m++)
+    for (int m = 0; m < size && d->terms.omega != 0 && !d->graph->is_hub[i]; m++)
         TRY(add_neighbours(builder, d, lines ? line_members(lines, i)[m] : i));
     return SAAMG_OK;
 }
@@ -83,50 +91,10 @@ static int fetch_ghost_blocks(const Halo *halo, Pool *scratch, int area, const d
     return route_reply(&halo->route, bytes, shared, *ghosts);
 }
 
-int prolongator_start(Prolongator *p, Pool *pool, ProlongatorDraft *draft, Pool *draft_pool,
-                      const Graph *graph, Pool *edge_pool, const int64_t *aggregate_of,
-                      const Layout *coarse, int width, const double *tentative, double omega)
+static int fetch_ghost_rows(Prolongator *p, const Halo *halo, ProlongatorDraft *draft)
 {
-    SCOPED Pool scratch = {pool->env};
-    const Matrix *a = graph->matrix;
-    int32_t reach = omega != 0 ? halo_extent(&a->halo) : a->rows.nodes, *column_of;
-    double *ghost_t;
-    Bsr own;
-    *draft = (ProlongatorDraft){graph, coarse, .visitors = {pool}};
-    TRY(NEW(draft_pool, column_of, reach));
-    TRY(number_columns(p, pool, a, aggregate_of, reach, coarse, &draft->visitors, column_of));
-    TRY(fetch_ghost_blocks(&a->halo, draft_pool, a->rows.block * width, tentative, &ghost_t));
-    draft->terms = (Prolongation){column_of, tentative, ghost_t, graph->is_hub, omega};
-    TRY(pattern_build(&own, &scratch, a->rows.nodes, halo_extent(&p->halo),
-                      6 * (int64_t)a->rows.nodes, add_row_of_p, draft));
-    pool_release(edge_pool);
-    p->extended = (Bsr){.columns = own.columns, .height = a->rows.block, .width = width};
-    TRY(extend_pattern(&p->extended, &draft->ghost_rows, &a->halo, pool, draft_pool, &own));
-    draft->terms.p = p->extended;
-    return SAAMG_OK;
-}
-
-int prolongator_smooth(const ProlongatorDraft *draft, const double *inverse, Isa isa)
-{
-    const Matrix *a = draft->graph->matrix;
-    SCOPED Pool scratch = {a->comm->env};
-    const Prolongation *t = &draft->terms;
-    const ProductKernels *kernels = ISA_PICK(product_kernels, isa);
-    Smoothing s = {draft->graph, inverse, t->column_of, t->own_t, t->ghost_t, t->omega, t->p};
-    Window w;
-    TRY(NEW(&scratch, s.slot, t->p.columns));
-    TRY(window_open(&w, &scratch, a));
-    while (t->omega != 0 && window_next(&w))
-        kernels->gather_neighbours(&s, &w);
-    kernels->finish_smoothing(&s);
-    return SAAMG_OK;
-}
-
-int prolongator_finish(Prolongator *p, ProlongatorDraft *draft)
-{
-    IdMap *visitors = &draft->visitors;
-    SCOPED Pool scratch = {visitors->pool->env};
-    const Halo *halo = &draft->graph->matrix->halo;
+    IdMap *off_process = &draft->off_process;
+    SCOPED Pool scratch = {off_process->pool->env};
     const Route *route = &draft->ghost_rows;
     Bsr *e = &p->extended;
     int area = e->height * e->width;
@@ -144,21 +112,50 @@ int prolongator_finish(Prolongator *p, ProlongatorDraft *draft)
     TRY(route_reply(route, sizeof *ids, sent_ids, ids));
     TRY(route_reply(route, bytes, sent_values, e->value + first * area));
     for (int64_t k = 0; k < route->items; k++)
-        TRY(column_for(draft->coarse, visitors, ids[k], &e->column[first + k]));
-    e->columns = (int32_t)draft->coarse->count + visitors->count;
-    p->visitor_id = visitors->id;
+        TRY(column_for(draft->coarse, off_process, ids[k], &e->column[first + k]));
+    e->columns = (int32_t)draft->coarse->count + off_process->count;
+    p->off_process = off_process->id;
     return SAAMG_OK;
 }
 
-int prolongator_of_vertices(Prolongator *p, Pool *pool, const Matrix *a, const Vertices *vertices)
+int smoothed_prolongator(LevelMatrix *level, Pool *pool, const Graph *graph,
+                         const Aggregates *aggregates, double omega)
 {
     SCOPED Pool scratch = {pool->env};
+    const Matrix *a = &level->a;
+    const Modes *t = &level->modes;
+    Prolongator *p = &level->p;
+    ProlongatorDraft draft = {graph, &aggregates->layout, {pool}};
+    int32_t reach = omega != 0 ? halo_extent(&a->halo) : a->rows.nodes, *column_of;
+    double *ghost_t;
+    Bsr own;
+    TRY(NEW(&scratch, column_of, reach));
+    TRY(number_columns(p, pool, a, aggregates->of, reach, draft.coarse, &draft.off_process,
+                       column_of));
+    TRY(fetch_ghost_blocks(&a->halo, &scratch, a->rows.block * t->count, t->value, &ghost_t));
+    draft.terms = (Smoothing){graph->strength, column_of, t->value, ghost_t, graph->is_hub, omega};
+    TRY(pattern_build(&own, &scratch, a->rows.nodes, halo_extent(&p->halo),
+                      6 * (int64_t)a->rows.nodes, add_row_of_p, &draft));
+    level_drop_graph(level);
+    p->extended = (Bsr){.columns = own.columns, .height = a->rows.block, .width = t->count};
+    TRY(extend_pattern(&p->extended, &draft.ghost_rows, &a->halo, pool, &scratch, &own));
+    pool_free(&scratch, own.column);
+    TRY(level->ops->smooth(level, &draft.terms));
+    return fetch_ghost_rows(p, &a->halo, &draft);
+}
+
+int prolongator_of_vertices(LevelMatrix *level, Pool *pool, const Vertices *vertices)
+{
+    SCOPED Pool scratch = {pool->env};
+    const Matrix *a = &level->a;
     const Bsr *weights = &vertices->weights;
-    ProlongatorDraft draft = {&(Graph){a}, &vertices->layout, .visitors = {pool}};
+    Prolongator *p = &level->p;
+    ProlongatorDraft draft = {.coarse = &vertices->layout, {pool}};
     int32_t *column_of;
+    level_drop_graph(level);
     TRY(NEW(&scratch, column_of, weights->columns));
     TRY(number_columns(p, pool, a, vertices->number, weights->columns, &vertices->layout,
-                       &draft.visitors, column_of));
+                       &draft.off_process, column_of));
     Bsr *e = &p->extended;
     *e = (Bsr){.height = weights->height, .width = weights->width};
     TRY(extend_pattern(e, &draft.ghost_rows, &a->halo, pool, &scratch, weights));
@@ -166,32 +163,5 @@ int prolongator_of_vertices(Prolongator *p, Pool *pool, const Matrix *a, const V
         e->column[k] = column_of[e->column[k]];
     memcpy(e->value, weights->value,
            (size_t)(bsr_blocks(weights) * e->height * e->width) * sizeof *e->value);
-    return prolongator_finish(p, &draft);
-}
-
-KERNEL void add_squares(int b, int k, const Bsr *p, int32_t nodes, const double *fine,
-                        double *restrict coarse)
-{
-    for (int32_t i = 0; i < nodes; i++)
-        for (int64_t m = p->start[i]; m < p->start[i + 1]; m++) {
-            const double *restrict block = p->value + m * b * k;
-            double *sum = coarse + (int64_t)p->column[m] * k;
-            __builtin_prefetch(block + 256);
-            __builtin_prefetch(block + 264);
-            UNROLLED_FOR (int c = 0; c < k; c++) {
-                double total = sum[c];
-                UNROLLED_FOR (int r = 0; r < b; r++)
-                    total += fine[(int64_t)i * b + r] * block[r * k + c] * block[r * k + c];
-                sum[c] = total;
-            }
-        }
-}
-
-int prolongator_coarsen_diagonal(const Prolongator *p, int32_t nodes, const double *fine,
-                                 double *coarse)
-{
-    const Bsr *e = &p->extended;
-    memset(coarse, 0, (size_t)halo_extent(&p->halo) * (size_t)e->width * sizeof *coarse);
-    WITH_SHAPE(e->height, e->width, add_squares, e, nodes, fine, coarse);
-    return halo_add(&p->halo, e->width, coarse);
+    return fetch_ghost_rows(p, &a->halo, &draft);
 }

@@ -1,26 +1,9 @@
 #include "amg/smoother.h"
 
+#include "policy/multigrid.h"
 #include "sparse/block.h"
 
 #include <math.h>
-
-/* After this many Lanczos steps, the largest eigenvalue is within the margin of its estimate. */
-enum { LANCZOS_STEPS = 10 };
-#define MARGIN 1.1
-
-/* For when that has proved untrue. */
-enum { CAUTIOUS_STEPS = 50 };
-#define CAUTIOUS_MARGIN 1.2
-
-/* A step contracts if it is below 2 over the largest eigenvalue of M A, and smooths best near this.
- */
-#define DAMPING 1.5
-
-/* Chebyshev's interval reaches down to the largest eigenvalue over this times its degree. */
-#define SPAN_PER_DEGREE 5.0
-
-/* An M that overshoots by more than this would hardly smooth once it was damped. */
-#define WORST_OVERSHOOT 4.0
 
 /* An upper bound on the norm of Dᵢ^-½ Aᵢⱼ Dⱼ^-½. */
 static double coupling(int b, const double *block, const double *di, const double *dj)
@@ -38,22 +21,24 @@ static double coupling(int b, const double *block, const double *di, const doubl
 
 /* Ghosts are treated as Jacobi treats them. The sweep still contracts if 2 / weight − 1 exceeds the
  * sum of a node's couplings to them. */
-static int start_gauss_seidel(Smoother *s, Pool *pool, const Equation *e, const Symmetric *a,
-                              const double *inverse)
+static int start_gauss_seidel(Smoother *s, Pool *pool, LevelMatrix *level)
 {
     SCOPED Pool scratch = {pool->env};
-    Backend *backend = e->backend;
+    Backend *backend = level->backend;
+    const Symmetric *a = &level->a.rows;
     int b = a->block;
     double *weight;
+    TRY(level->ops->view(level, VIEW_VALUES | VIEW_INVERSE));
+    const double *inverse = level->inverse;
     TRY(NEW(&scratch, weight, a->nodes));
     for (int64_t i = 0; i < a->nodes; i++) {
         double sum = 0;
         for (int64_t k = a->remote[i]; k < a->remote[i + 1]; k++)
             sum += coupling(b, symmetric_block(a, k), inverse + i * b * b,
                             inverse + (int64_t)a->column[k] * b * b);
-        weight[i] = MIN(1, 2 / (1 + MARGIN * sum));
+        weight[i] = MIN(1, 2 / (1 + EIGENVALUE_MARGIN * sum));
     }
-    TRY(backend->ops->vector(backend, pool, e->a->precision, 1, a->nodes, 0, &s->weight));
+    TRY(backend->ops->vector(backend, pool, level->precision, 1, a->nodes, 0, &s->weight));
     backend->ops->put(backend, weight, s->weight);
     return SAAMG_OK;
 }
@@ -81,7 +66,8 @@ static void order_by_leja(int count, double *root)
  * higher its degree, the more of the spectrum it takes on. */
 static void choose_chebyshev_steps(Smoother *s)
 {
-    double high = MARGIN * s->radius, low = high / (SPAN_PER_DEGREE * s->sweeps), root[MAX_SWEEPS];
+    double high = EIGENVALUE_MARGIN * s->radius, low = high / (SPAN_PER_DEGREE * s->sweeps),
+           root[MAX_SWEEPS];
     for (int k = 0; k < s->sweeps; k++)
         root[k] = (high + low) / 2 + (high - low) / 2 * cos(M_PI * (k + 0.5) / s->sweeps);
     order_by_leja(s->sweeps, root);
@@ -96,35 +82,35 @@ static void choose_equal_steps(Smoother *s, double step)
 }
 
 /* SPAI-0 and ILU0 are meant to take whole steps, but nothing says that those contract. */
-static int try_whole_steps(Smoother *s, Pool *pool, const Equation *e, const Matrix *a,
-                           const Diagonals *diagonals, int ilu_sweeps)
+static int try_whole_steps(Smoother *s, Pool *pool, const Equation *e, LevelMatrix *level,
+                           int ilu_sweeps)
 {
     Factoring factoring = FACTORED;
     double largest = INFINITY;
     if (s->kind == SMOOTHER_SPAI0)
-        TRY(inverse_spai0(&s->inverse, pool, e, a, diagonals));
+        TRY(level->ops->spai0(level, pool, &s->inverse.blocks));
     else
-        TRY(inverse_ilu0(&s->inverse, &factoring, pool, e, a, diagonals,
+        TRY(inverse_ilu0(&s->inverse, &factoring, pool, level,
                          s->kind == SMOOTHER_ILU0 ? 0 : ilu_sweeps));
     if (factoring != BROKE_DOWN)
-        TRY(inverse_radius(&largest, e, &a->layout, &s->inverse, LANCZOS_STEPS));
+        TRY(inverse_radius(&largest, e, &level->a.layout, &s->inverse, SMOOTHER_STEPS));
     s->repair = !(largest > 0 && largest <= WORST_OVERSHOOT) ? REPAIR_REPLACED
-                : MARGIN * largest >= 2                      ? REPAIR_DAMPED
+                : EIGENVALUE_MARGIN * largest >= 2           ? REPAIR_DAMPED
                 : factoring == SHIFTED                       ? REPAIR_SHIFTED
                                                              : REPAIR_NONE;
-    choose_equal_steps(s, s->repair == REPAIR_DAMPED ? DAMPING / largest : 1);
+    choose_equal_steps(s, s->repair == REPAIR_DAMPED ? SMOOTHER_DAMPING / largest : 1);
     return SAAMG_OK;
 }
 
 static void choose_kind(Smoother *s, const Equation *e, const Inverse *jacobi, int kind, int sweeps)
 {
     bool can_sweep = e->backend->ops->sweep_forward && e->a->ops->has_entries && !jacobi->lines;
-    s->kind = kind != SMOOTHER_AUTO ? kind : can_sweep ? SMOOTHER_GAUSS_SEIDEL : SMOOTHER_CHEBYSHEV;
-    s->sweeps = sweeps ? sweeps : s->kind == SMOOTHER_CHEBYSHEV ? 2 : 1;
+    s->kind = choose_smoother(kind, can_sweep);
+    s->sweeps = choose_sweeps(sweeps, s->kind);
 }
 
-int smoother_create(Smoother *s, Pool *pool, const Equation *e, const Matrix *a,
-                    const Diagonals *diagonals, const Inverse *jacobi, const Options *options)
+int smoother_create(Smoother *s, Pool *pool, const Equation *e, LevelMatrix *level,
+                    const Inverse *jacobi, const Options *options)
 {
     *s = (Smoother){0};
     choose_kind(s, e, jacobi, options->smoother, options->sweeps);
@@ -134,7 +120,7 @@ int smoother_create(Smoother *s, Pool *pool, const Equation *e, const Matrix *a,
     }
     if (s->kind == SMOOTHER_SPAI0 || s->kind == SMOOTHER_ILU0 || s->kind == SMOOTHER_ILU0_JACOBI) {
         SCOPED Pool trial = {pool->env};
-        TRY(try_whole_steps(s, &trial, e, a, diagonals, options->ilu_sweeps));
+        TRY(try_whole_steps(s, &trial, e, level, options->ilu_sweeps));
         if (s->repair != REPAIR_REPLACED) {
             pool_absorb(pool, &trial);
             return SAAMG_OK;
@@ -144,16 +130,17 @@ int smoother_create(Smoother *s, Pool *pool, const Equation *e, const Matrix *a,
     s->inverse = *jacobi;
     if (s->kind == SMOOTHER_GAUSS_SEIDEL) {
         if (jacobi->lines)
-            TRY(inverse_of_diagonal(&s->inverse, pool, e, diagonals));
-        return start_gauss_seidel(s, pool, e, &a->rows, diagonals->inverse);
+            TRY(level->ops->jacobi(level, pool, &s->inverse.blocks));
+        s->inverse.lines = NULL;
+        return start_gauss_seidel(s, pool, level);
     }
-    TRY(jacobi_radius(&s->radius, e, &a->layout, jacobi,
-                      options->is_cautious ? CAUTIOUS_STEPS : LANCZOS_STEPS));
+    TRY(jacobi_radius(&s->radius, e, &level->a.layout, jacobi,
+                      options->is_cautious ? CAUTIOUS_STEPS : SMOOTHER_STEPS));
     s->radius *= options->is_cautious ? CAUTIOUS_MARGIN : 1;
     if (s->kind == SMOOTHER_CHEBYSHEV)
         choose_chebyshev_steps(s);
     else
-        choose_equal_steps(s, DAMPING / s->radius);
+        choose_equal_steps(s, SMOOTHER_DAMPING / s->radius);
     return SAAMG_OK;
 }
 

@@ -20,8 +20,8 @@ typedef struct Smoother {
 } Smoother;
 
 /* Collective. `jacobi` is D⁻¹, over nodes or lines. It overwrites the equation's vectors. */
-int smoother_create(Smoother *s, Pool *pool, const Equation *e, const Matrix *a,
-                    const Diagonals *diagonals, const Inverse *jacobi, const Options *options);
+int smoother_create(Smoother *s, Pool *pool, const Equation *e, LevelMatrix *level,
+                    const Inverse *jacobi, const Options *options);
 
 const char *smoother_name(const Smoother *s);
 const char *smoother_repair_name(const Smoother *s);

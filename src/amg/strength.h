@@ -2,7 +2,7 @@
 #ifndef AMG_STRENGTH_H
 #define AMG_STRENGTH_H
 
-#include "amg/diagonals.h"
+#include "backend/setup.h"
 #include "matrix/lines.h"
 
 /* The strength of an edge that joins a hub, whatever its size. */
@@ -22,8 +22,7 @@ typedef struct Graph {
 } Graph;
 
 /* Collective. */
-int strength_graph(Graph *graph, Pool *pool, const Matrix *a, const Adjacency *rows,
-                   const Bsr *lines, const Diagonals *diagonals, double threshold);
+int strength_graph(Graph *graph, Pool *pool, LevelMatrix *level, double threshold);
 
 static inline bool is_strong(const Graph *graph, Edge edge)
 {

@@ -141,18 +141,22 @@ static void scale_rows(int64_t rows, int k, const double *factor, double *values
             values[i * k + j] *= factor[i];
 }
 
-int tentative_prolongator(Modes *modes, Modes *coarse, Pool *coarse_pool, const Matrix *a,
-                          const Diagonals *diagonals, const int64_t *aggregate_of,
-                          const Layout *owners)
+int tentative_prolongator(LevelMatrix *level, const Aggregates *aggregates, Modes *coarse,
+                          Pool *coarse_pool)
 {
     SCOPED Pool scratch = {coarse_pool->env};
+    const Matrix *a = &level->a;
+    const Modes *modes = &level->modes;
+    const Layout *owners = &aggregates->layout;
+    const int64_t *aggregate_of = aggregates->of;
     int b = a->rows.block, k = modes->count, area = b * k;
     int64_t dofs = (int64_t)a->rows.nodes * b;
     size_t bytes = (size_t)area * sizeof(double);
     Loan loan;
     coarse->count = k;
+    TRY(level->ops->view(level, VIEW_SCALE));
     TRY(NEW_ZEROED(coarse_pool, coarse->value, owners->count * k * k));
-    scale_rows(dofs, k, diagonals->root, modes->value);
+    scale_rows(dofs, k, level->root, modes->value);
     Members members = {.height = b, k, coarse->value};
     TRY(lend_blocks(&loan, &scratch, a, aggregate_of, owners, area, modes->value));
     TRY(list_members(&members, &scratch, a->rows.nodes, aggregate_of, owners, &loan, area,
@@ -161,6 +165,6 @@ int tentative_prolongator(Modes *modes, Modes *coarse, Pool *coarse_pool, const 
     TRY(route_reply(&loan.route, bytes, loan.borrowed, loan.lent));
     for (int64_t m = 0; m < loan.route.items; m++)
         memcpy(modes->value + (int64_t)loan.node[m] * area, loan.lent + m * area, bytes);
-    scale_rows(dofs, k, diagonals->scale, modes->value);
+    scale_rows(dofs, k, level->scale, modes->value);
     return SAAMG_OK;
 }

@@ -166,8 +166,7 @@ static int apply(ThreadTeam *team, cl_mem r, cl_mem z)
         return pass_through_host(&b, team, hierarchy_apply_arrays);
     TRY(vector_io_input(setup->vector_io, r, "r", true, setup->r, &largest));
     TRY(comm_reduce(setup->system->comm, REDUCE_MAX, 1, &largest));
-    setup->hierarchy.cycle.preconditioner.apply(&setup->hierarchy.cycle.preconditioner, largest,
-                                                setup->r, setup->r);
+    setup->preconditioner->apply(setup->preconditioner, largest, setup->r, setup->r);
     return vector_io_output(setup->vector_io, setup->r, NULL, z);
 }
 

@@ -104,6 +104,7 @@ typedef struct Leapfrog {
 } Leapfrog;
 
 typedef struct Backend Backend;
+typedef struct LevelMatrix LevelMatrix;
 
 typedef struct BackendOps {
     /* A plain zero vector, with room for the ghosts of any operator that will read it. */
@@ -113,14 +114,15 @@ typedef struct BackendOps {
     int (*vector_like)(Backend *, Pool *, const Vector *like, int width, Vector **);
     int (*scalars)(Backend *, Pool *, int slots, int width, Scalars **);
     /* These may go on using the pattern and halo, and also the values if they are unscaled doubles.
-     * `exact`, unless NULL, is such an operator of the same matrix, to copy from. A general matrix
-     * has the halo's extended columns, or no ghosts if the halo is NULL. */
-    int (*symmetric)(Backend *, Pool *, Precision, const Matrix *, Scaling, const Operator *exact,
-                     Operator **);
+     * A general matrix has the halo's extended columns, or no ghosts if the halo is NULL. */
+    int (*symmetric)(Backend *, Pool *, Precision, const Matrix *, Scaling, Operator **);
     int (*general)(Backend *, Pool *, Precision, const Bsr *, const Halo *, Scaling, Operator **);
     /* From symmetric blocks, which are copied. */
     int (*diagonal)(Backend *, Pool *, Precision, int block, int32_t nodes, const double *blocks,
                     Scaling, Diagonal **);
+
+    /* Collective. A level of the set-up like this one, on the CPU unless all ranks have room. */
+    int (*level)(Pool *, LevelMatrix like, LevelMatrix **);
 
     /* It may go on using the mesh. */
     int (*elements)(Backend *, Pool *, const Mesh *, Elements **);
@@ -187,8 +189,8 @@ struct Backend {
     const char *name, *device;
     int64_t device_bytes, device_peak;
     Traffic traffic;
-    const struct SetupOps *setup; /* NULL if the whole set-up is the host's */
-    Scalars *sum;                 /* for backend_dot */
+    bool has_own_memory; /* so that it pays to keep work away from the host */
+    Scalars *sum;        /* for backend_dot */
 };
 
 /* A context's open OpenCL devices, with their compiled programs. */

@@ -1,37 +1,12 @@
 #include "backend/operator.h"
 
 #include "backend/matrix_free.h"
-#include "backend/setup.h"
 
 int operator_of_system(Operator **created, Backend *backend, Pool *pool, const System *system)
 {
     if (system->matrix.matrix_free)
         return matrix_free_operator(created, backend, pool, DOUBLE, system, NULL, NULL);
-    return backend->ops->symmetric(backend, pool, DOUBLE, &system->matrix, (Scaling){0}, NULL,
-                                   created);
-}
-
-int operator_renew(Operator **created, Backend *backend, Pool *pool, const System *system,
-                   Operator *old)
-{
-    bool is_done = false;
-    *created = old;
-    if (old && old->ops->has_entries && !system->matrix.matrix_free && backend->setup)
-        TRY(backend->setup->renew(backend, old, &system->matrix, &is_done));
-    if (is_done)
-        return SAAMG_OK;
-    pool_release(pool);
-    return operator_of_system(created, backend, pool, system);
-}
-
-int operator_scaled(Operator **created, Backend *backend, Pool *pool, Precision precision,
-                    const System *system, const double *scale, const Operator *exact)
-{
-    if (system->matrix.source)
-        return matrix_free_operator(created, backend, pool, precision, system, scale, exact);
-    return backend->ops->symmetric(backend, pool, precision, &system->matrix,
-                                   (Scaling){scale, scale},
-                                   exact && exact->ops->has_entries ? exact : NULL, created);
+    return backend->ops->symmetric(backend, pool, DOUBLE, &system->matrix, (Scaling){0}, created);
 }
 
 void operator_multiply_dot(Backend *backend, const Operator *op, Vector *p, Vector *q,

@@ -8,7 +8,7 @@
 
 /* Only `widen` and `multiply` are required. The functions below have the contracts. */
 typedef struct OperatorOps {
-    bool has_entries; /* it is the backend's own, to sweep over or to copy from */
+    bool has_entries; /* it is the backend's own, to sweep over */
     int (*widen)(Backend *, Pool *, const Operator *, Operator **);
     void (*multiply)(Backend *, const Operator *, double a, Vector *x, const Vector *b, Vector *y);
     void (*multiply_transposed)(Backend *, const Operator *, const Vector *x, Vector *y);
@@ -51,15 +51,5 @@ void operator_relax(Backend *, const Operator *, const Diagonal *, double step, 
 /* Local. K in doubles, with the supports cut out, as it is to be solved for. A matrix-free one is
  * zero at held unknowns. */
 int operator_of_system(Operator **created, Backend *backend, Pool *pool, const System *system);
-
-/* Local. The same after a change of values. `old`, unless NULL, is from this system and fills the
- * pool; its layout is kept if the backend can do that. */
-int operator_renew(Operator **created, Backend *backend, Pool *pool, const System *system,
-                   Operator *old);
-
-/* Local. S K S for the finest level of a hierarchy. `exact`, unless NULL, comes from
- * operator_of_system; if there are no stored entries, it must outlive this one. */
-int operator_scaled(Operator **created, Backend *backend, Pool *pool, Precision precision,
-                    const System *system, const double *scale, const Operator *exact);
 
 #endif

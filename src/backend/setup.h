@@ -1,78 +1,138 @@
-/* The numeric phases of a set-up, for a backend that has memory of its own.
+/* The set-up's steps, on matrices that a backend owns.
  *
- * A Resident is a level that such a backend holds. What a refresh keeps, its layout and its
- * prolongator, belongs to the pool that it was created in. Its values in doubles belong to the pool
- * of the call that made them, and are meant to last for one set-up. */
+ * The CPU and a device each implement all of them, and each level has the table of whichever holds
+ * it. A level that does not fit on a device is the CPU's, which then hands the device only its part
+ * of the cycle. A step that only the host can do asks for a view.
+ *
+ * Packed block rows are the set-up's only format, and the solve's layouts are derived from them. */
 #ifndef BACKEND_SETUP_H
 #define BACKEND_SETUP_H
 
-#include "backend/backend.h"
+#include "backend/operator.h"
+#include "base/statistics.h"
 #include "matrix/assembly.h"
+#include "matrix/modes.h"
 #include "sparse/cholesky.h"
 
-typedef struct Resident Resident;
+typedef struct Prolongator {
+    /* A row for each of the fine matrix's nodes and then each of its ghosts, which only the
+     * Galerkin product reads. The columns are the owned aggregates, then `off_process`. */
+    Bsr extended;
+    int64_t *off_process;
+    Halo halo; /* the first of those: the ones in the owned rows */
+} Prolongator;
 
-/* P = T − ω D⁻¹ A T, but T alone in the rows of hubs. */
-typedef struct Prolongation {
+/* P = T − ω D⁻¹ A T, but T alone in the rows of hubs. D has a block for each node or line. */
+typedef struct Smoothing {
+    const float *strength;    /* A's blocks count only where it is not zero */
     const int32_t *column_of; /* [extended nodes] that of the node's block of T, or -1 */
     const double *own_t, *ghost_t;
     const int32_t *is_hub;
     double omega;
-    Bsr p; /* its pattern, and room for its values */
-} Prolongation;
+} Smoothing;
 
-/* The way to the next level, as the symbolic phases have found it. */
-typedef struct Descent {
-    const Bsr *p;     /* with the ghosts' rows, which after `smooth` are all that is read */
-    const Halo *halo; /* of the columns in its owned rows */
-    double fine_unit, coarse_unit; /* powers of two near each level's scale */
-    const Bsr *hp;                 /* the pattern of H P, as amg/galerkin.h has it */
-    const Adjacency *coarse_rows;  /* of the assembly's part */
-    const Assembly *assembly;
-    const Matrix *coarse;
-} Descent;
+/* The symbolic phase of Pᵀ A P. With A = H + Hᵀ, where H is the stored triangle with its diagonal
+ * and remote blocks halved, that is Pᵀ H P plus its own transpose. So the triangle is read once,
+ * and only a triangle is written. */
+typedef struct GalerkinPlan {
+    Bsr hp, pt;     /* the patterns of H P, and of Pᵀ over the owned rows */
+    int32_t *pt_at; /* where each block of Pᵀ is in P */
+    Assembly assembly;
+    Adjacency rows; /* of its part */
+} GalerkinPlan;
 
-/* Where to copy a level to. The arrays are over its owned nodes, and any may be NULL. */
-typedef struct LevelCopy {
-    double *values, *reference, *weight, *inverse;
-    double *prolongator; /* nothing is copied unless `smooth` has made it */
-} LevelCopy;
+typedef struct SetupOps SetupOps;
 
-typedef struct SetupOps {
-    /* Local. Gives an unscaled operator of doubles the matrix's new values, if there is room. */
-    int (*renew)(Backend *, Operator *exact, const Matrix *, bool *is_done);
+/* A backend's own struct begins with this. */
+struct LevelMatrix {
+    const SetupOps *ops;
+    Backend *backend;
+    Precision precision;  /* of its part of the cycle */
+    const System *system; /* NULL but on the finest level */
+    Matrix a;
+    double unit; /* a power of two near its scale */
 
-    /* Collective. The finest level, and the one below `fine`; NULL unless all ranks can take it.
-     * They go on using the matrices, the halo and the assembly. `exact` may be NULL. */
-    int (*hold_finest)(Backend *, Pool *, Precision, const Matrix *, const Operator *exact,
-                       Resident **);
-    int (*hold_coarse)(Backend *, Pool *, Resident *fine, const Descent *, Resident **);
+    /* Until the next rebuild. */
+    Bsr lines; /* `start` is NULL if each node is on its own */
+    Prolongator p;
+    GalerkinPlan plan;
 
-    /* Local. The finest level's values, which cross the bus only if `exact` is NULL. */
-    int (*load)(Backend *, Pool *, Resident *, const Operator *exact);
-    /* Collective. A coarse level's values and reference. P is as the cycle has it, rounded. */
-    int (*galerkin)(Backend *, Pool *, const Resident *fine, Resident *coarse);
-    /* Collective. What diagonals_create finds on the host. All that follow come after it. */
-    int (*invert)(Backend *, Pool *, Resident *, Pivots *);
-    int (*fetch)(Backend *, const Resident *, LevelCopy);
+    /* For one set-up. The graph goes before P's values come. */
+    Adjacency graph;
+    Modes modes;
+    Pivots pivots;   /* on this rank; indefinite_at is an owned dof */
+    Operator *exact; /* the finest level's in doubles, or NULL */
+    Pool graph_pool, value_pool;
 
-    /* Local. For each stored block, what amg/strength.h says, but with no regard to hubs. */
-    int (*strength)(Backend *, const Resident *, float *strength);
-    /* Collective. Unless some rank lacks the room, it makes P's owned rows for hold_coarse, and
-     * keeps them in the pool. The host gets only the rows of the nodes that other ranks read. */
-    int (*smooth)(Backend *, Pool *, Resident *, const Prolongation *, bool *is_done);
+    /* Views, like a.rows.value. An unknown that nothing stiffens, such as one of a column that T
+     * dropped, is regularised in these; the matrix itself stays as it is. */
+    double *reference; /* [owned dofs] the diagonal if nothing had cancelled; NULL on the finest */
+    double *inverse;   /* [extended nodes] of the diagonal blocks */
+    double *weight;    /* [owned dofs] the diagonal, which is positive */
+    double *root;      /* [extended dofs] √weight */
+    double *scale;     /* [extended dofs] 1 / root: the cycle has each level at a unit diagonal */
+};
 
-    /* The level's part of the cycle, at a unit diagonal. SPAI-0 is collective. */
-    int (*matrix)(Backend *, Pool *, Precision, const Resident *, Operator **);
-    int (*jacobi)(Backend *, Pool *, Precision, const Resident *, Diagonal **);
-    int (*spai0)(Backend *, Pool *, Precision, const Resident *, Diagonal **);
-    /* Collective. It belongs to `fine`. */
-    int (*prolongator)(Backend *, const Resident *fine, const Resident *coarse, Operator **);
+/* The values come with the reference, and the scale with the weight and the root. */
+enum { VIEW_VALUES = 1, VIEW_SCALE = 2, VIEW_INVERSE = 4 };
 
-    /* Over the unknowns that are not held: the largest exponents of the scale and of the root, or
-     * INT32_MIN; and the scale over `unit`, with zeros between. */
-    int (*scale_range)(Backend *, const Resident *, const uint8_t *held, int64_t exponents[2]);
-    int (*scale)(Backend *, const Resident *, const uint8_t *held, double unit, Vector *);
-} SetupOps;
+/* All are collective. */
+struct SetupOps {
+    /* Takes in the finest level's values. */
+    int (*load)(LevelMatrix *);
+    /* Inverts the diagonal blocks and sets the pivots. The steps below come after it. */
+    int (*invert)(LevelMatrix *);
+    /* Lets the host read a sum of VIEW flags until the values are dropped. */
+    int (*view)(LevelMatrix *, int parts);
+
+    /* For each stored block, the square of its Frobenius norm at a unit diagonal; 0 on that. */
+    int (*strength)(LevelMatrix *, float *strength);
+    /* Fills P's owned rows. The host is sure to get only those that other ranks read. */
+    int (*smooth)(LevelMatrix *, const Smoothing *);
+    /* Takes over P and the plan, whose patterns are in `patterns`, and creates the level below in
+     * `pool`, still without values. */
+    int (*coarsen)(LevelMatrix *, Pool *patterns, Pool *pool, LevelMatrix like, LevelMatrix **);
+    /* Gives that level its values and its reference. */
+    int (*galerkin)(LevelMatrix *, LevelMatrix *coarse);
+
+    /* The solve's layouts. `exact` is in doubles as it is, and may come before `invert`. The rest
+     * are at a unit diagonal in the level's precision. The prolongator is the level's last step. */
+    int (*exact)(LevelMatrix *, Pool *, Operator **);
+    int (*matrix)(LevelMatrix *, Pool *, Operator **);
+    int (*jacobi)(LevelMatrix *, Pool *, Diagonal **);
+    /* The block diagonal M that minimises ‖I − M A‖ in a norm weighted by A's diagonal. */
+    int (*spai0)(LevelMatrix *, Pool *, Diagonal **);
+    int (*prolongator)(LevelMatrix *, LevelMatrix *coarse, Pool *, Operator **);
+
+    /* Over the finest level's free unknowns: this rank's largest exponents of the scale and of the
+     * root, or INT32_MIN; and the scale over the unit, with zeros between. */
+    int (*scale_range)(LevelMatrix *, int64_t exponents[2]);
+    int (*scale)(LevelMatrix *, Vector *);
+};
+
+/* Local. A level like `like` but for its table, at the head of `size` zeroed bytes from `pool`. */
+int level_create(LevelMatrix **, Pool *pool, size_t size, const SetupOps *ops, LevelMatrix like);
+
+/* Local. Builds level->graph, unless it is there. */
+int level_graph(LevelMatrix *level);
+
+/* Local. These free the graph, and all that lasts for one set-up. */
+void level_drop_graph(LevelMatrix *level);
+void level_drop_values(LevelMatrix *level);
+
+/* Local. A vector in the level's precision, with room for these ghosts and its own. */
+int level_vector(const LevelMatrix *level, Pool *pool, int32_t ghosts, Vector **created);
+
+/* Local, under VIEW_SCALE. The host's blocks of an inverse, as the cycle takes them. */
+int level_diagonal(const LevelMatrix *level, Pool *pool, const double *blocks, Diagonal **created);
+
+/* Collective. Sets the finest level's unit, and creates its scale over that. */
+int level_equilibrate(LevelMatrix *level, Pool *pool, Vector **scale);
+
+/* Collective. The sizes of a matrix. */
+int level_count(LevelStatistics *figures, const Matrix *a);
+
+/* Collective. Refuses a negative pivot, naming its row if `system` has it, and notes a zero one. */
+int level_check_pivots(Statistics *statistics, Comm *comm, Pivots pivots, const System *system);
 
 #endif

@@ -88,11 +88,10 @@ static int create_trials(Trial *trial, int *count, Pool *pool, const System *sys
     SCOPED Pool scratch = {pool->env};
     const Matrix *a = &system->matrix;
     int64_t dofs = numbering_dofs(&system->space->numbering);
-    const char *kind;
     int32_t *is_marked;
     Modes modes;
     TRY(mark_body(&is_marked, &scratch, system, node));
-    TRY(modes_create(&modes, &kind, &scratch, system));
+    TRY(modes_create(&modes, &scratch, system));
     for (int m = *count = 0; m < modes.count; m++) {
         Trial t;
         double before, after;

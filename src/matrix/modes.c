@@ -57,14 +57,11 @@ void modes_of_node(const System *system, int64_t node, const double *centre, dou
     }
 }
 
-int modes_create(Modes *modes, const char **kind, Pool *pool, const System *system)
+int modes_create(Modes *modes, Pool *pool, const System *system)
 {
     const Numbering *numbering = &system->space->numbering;
     double centroid[3] = {0};
     TRY(modes_centre(system, centroid));
-    *kind = system->space->modes           ? "given"
-            : has_rigid_body_modes(system) ? "rigid_body"
-                                           : "constants";
     modes->count = modes_count(system);
     TRY(NEW_ZEROED(pool, modes->value, numbering_dofs(numbering) * modes->count));
     for (int64_t i = 0; i < numbering->nodes.count; i++)

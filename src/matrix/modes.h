@@ -10,8 +10,8 @@ typedef struct Modes {
 } Modes;
 
 /* Collective. The caller's vectors, or else the rigid-body modes, or else a constant for each
- * component; zero at held unknowns. *kind says which. */
-int modes_create(Modes *modes, const char **kind, Pool *pool, const System *system);
+ * component; zero at held unknowns. */
+int modes_create(Modes *modes, Pool *pool, const System *system);
 
 /* The same node by node, in zeroed arrays. The first is collective: rotations turn about the
  * centroid, so that a distant origin costs no digits. */
@@ -24,6 +24,14 @@ static inline bool modes_are_constants(const System *system)
 {
     return !system->space->modes &&
            !(system->space->coordinates && system->space->numbering.block > 1);
+}
+
+/* The statistic near_nullspace. */
+static inline const char *modes_kind(const System *system)
+{
+    return system->space->modes          ? "given"
+           : modes_are_constants(system) ? "constants"
+                                         : "rigid_body";
 }
 
 #endif

@@ -3,7 +3,6 @@
 #include "base/idmap.h"
 #include "krylov/relaxation.h"
 #include "solve/free_motions.h"
-#include "solve/recovery.h"
 
 #include <float.h>
 #include <math.h>
@@ -41,13 +40,13 @@ void load_case_aim(LoadCase *c, Solver *solver, double unit)
     Goal goal = {.load = sqrt(backend_dot(pcg->backend, pcg->f, pcg->f)),
                  .enough = options->atol / unit,
                  .max_iterations = options->max_iterations,
-                 .is_impatient = setup->hierarchy.method == METHOD_AMG || setup_is_kept(setup)};
+                 .is_impatient = setup->method == METHOD_AMG || setup_is_kept(setup)};
     double tolerance = ERROR_PER_RESIDUAL * options->rtol;
     goal.target = fmax(options->rtol * goal.load, goal.enough);
     goal.error_target = tolerance / fmax(SAFETY, solver->contrast.ratio / ORDINARY_CONTRAST);
     goal.has_guess = options->first_guess == GUESS_GIVEN && goal.load > 0;
     double unknowns = (double)setup->system->space->numbering.callers.total;
-    bool is_blind = setup->hierarchy.cycle.level->treatment == BY_DIAGONAL && goal.has_guess;
+    bool is_blind = setup->method != METHOD_AMG && setup->method != METHOD_DIRECT && goal.has_guess;
     goal.before.amplification = is_blind ? fmin(unknowns * unknowns, BLINDNESS) : 1;
     *c = (LoadCase){solver, goal, unit, tolerance, .deflation.pool = {setup->pool.env}};
 }
@@ -103,6 +102,23 @@ static int deflate(LoadCase *c, bool *has_deflated)
     return resume(c, false);
 }
 
+static int choose_remedy(Remedy *remedy, Setup *setup, const Verdict *verdict)
+{
+    Reason reason = verdict->reason;
+    Symptoms symptoms = {
+        setup->method,
+        .is_outdated = setup->method == METHOD_AMG ? setup->rebuilt_version != setup->value_version
+                                                   : setup_is_kept(setup),
+        .is_slow = reason == REASON_MAX_ITERATIONS && verdict->progress.ending == STALLED,
+        .is_stuck = reason == REASON_STAGNATION,
+        .broke_down = reason == REASON_STAGNATION && verdict->progress.ending == BREAKDOWN,
+        .looks_loose =
+            reason == REASON_SINGULAR && !setup->statistics.singular && !verdict->is_loose_body,
+        verdict->energy,
+        &setup->is_just_slow};
+    return remedy_choose(remedy, symptoms, setup->system, setup->statistics.level, &setup->options);
+}
+
 /* Goes on for as long as there are free motions or remedies, and after that if it was only slow. A
  * motion of a little energy may be a soft spring's, so it is taken for free only in the last
  * resort.
@@ -115,7 +131,7 @@ static int recover(LoadCase *c)
            verdict->progress.iterations < c->goal.max_iterations) {
         Remedy remedy;
         bool has_deflated = false;
-        TRY(remedy_choose(&remedy, &solver->setup, verdict));
+        TRY(choose_remedy(&remedy, &solver->setup, verdict));
         if (verdict->is_loose_body || (remedy == NO_REMEDY && verdict->progress.ending != STALLED))
             TRY(deflate(c, &has_deflated));
         if (has_deflated)
@@ -124,10 +140,8 @@ static int recover(LoadCase *c)
             return SAAMG_OK;
         bool keeps_u = is_worth_keeping(&solver->pcg);
         c->goal.is_impatient = remedy != NO_REMEDY;
-        if (remedy != NO_REMEDY) {
-            solver_drop_batch(solver);
-            TRY(remedy_apply(remedy, &solver->setup, solver->pcg.a));
-        }
+        if (remedy != NO_REMEDY)
+            TRY(solver_apply_remedy(solver, remedy));
         TRY(resume(c, keeps_u));
     }
     return SAAMG_OK;
@@ -222,6 +236,8 @@ static int measure_rounding(LoadCase *c)
     Solver *solver = c->solver;
     SCOPED Pool scratch = {solver->setup.pool.env};
     Backend *backend = solver->setup.backend;
+    c->goal.is_rough = true;
+    TRY(resume_and_recover(c));
     Pcg probe = solver->pcg;
     probe.monitor = (Monitor){0};
     TRY(setup_vector(&solver->setup, &scratch, &probe.f));
@@ -229,8 +245,6 @@ static int measure_rounding(LoadCase *c)
     TRY(comm_agree(backend->comm));
     Goal goal = {put_noise(solver, 0, probe.f), INFINITY, .max_iterations = c->goal.max_iterations,
                  .before.amplification = 1, .is_rough = true};
-    c->goal.is_rough = true;
-    TRY(resume_and_recover(c));
     double limit = rounding_limit(c), most = 0, sizes[2];
     for (int sample = 0; sample < SAMPLES && is_solved(c->verdict.reason); sample++) {
         goal.load = sample ? put_noise(solver, sample, probe.f) : goal.load;

@@ -1,5 +1,7 @@
 #include "solve/setup.h"
 
+#include "backend/cpu/setup.h"
+#include "krylov/jacobi.h"
 #include "matrix/quality.h"
 
 #include <math.h>
@@ -28,7 +30,8 @@ int setup_open(Setup *setup, const System *system, const Options *options, Devic
     Comm *comm = system->comm;
     setup->system = system;
     setup->options = *options;
-    setup->pool = setup->backend_pool = (Pool){comm->env};
+    setup->pool = setup->backend_pool = setup->finest_pool = (Pool){comm->env};
+    setup->rebuild_pool = setup->preconditioner_pool = setup->operator_pool = setup->pool;
     TRY(backend_open(&setup->backend, &setup->backend_pool, comm, options, devices, device_pool));
     setup->statistics = (Statistics){.env = comm->env,
                                      .worst.reason = "none",
@@ -39,50 +42,156 @@ int setup_open(Setup *setup, const System *system, const Options *options, Devic
                                      .reordered = system->space->permutation != NULL,
                                      .backend = setup->backend->name,
                                      .device = setup->backend->device};
-    hierarchy_init(&setup->hierarchy, system, &setup->options, setup->backend, &setup->statistics);
     return SAAMG_OK;
+}
+
+static void drop_preconditioner(Setup *setup, bool keeps_plans)
+{
+    setup->value_version = setup->support_version = 0;
+    setup->statistics.levels = setup->statistics.singular = setup->statistics.repairs = 0;
+    pool_release(&setup->preconditioner_pool);
+    if (keeps_plans)
+        return;
+    pool_release(&setup->rebuild_pool);
+    setup->direct = (DirectPlan){0};
+}
+
+static void drop_finest(Setup *setup)
+{
+    pool_release(&setup->operator_pool);
+    pool_release(&setup->finest_pool);
+    setup->finest = NULL;
 }
 
 void setup_release(Setup *setup)
 {
-    hierarchy_release(&setup->hierarchy);
+    drop_preconditioner(setup, false);
+    drop_finest(setup);
     pool_release(&setup->backend_pool);
     pool_release(&setup->pool);
 }
 
-int setup_compute(Setup *setup, bool refresh, const Operator *exact)
+/* ---- Updates ---- */
+
+/* The finest level's layout outlasts a rebuild, unless the method or the precision changes. Only
+ * multigrid has steps that are worth a device. */
+static int start_rebuild(Setup *setup)
+{
+    const System *system = setup->system;
+    const Options *options = &setup->options;
+    Statistics *s = &setup->statistics;
+    int before = setup->method;
+    TRY(level_count(s->level, &system->matrix));
+    setup->method = METHOD_AUTO;
+    TRY(choose_method(&setup->method, &setup->direct, &setup->rebuild_pool, system, s->level,
+                      options));
+    s->near_nullspace = modes_kind(system);
+    bool is_multigrid = setup->method == METHOD_AMG;
+    Precision precision = is_multigrid && options->precision == PRECISION_MIXED ? SINGLE : DOUBLE;
+    if (!setup->finest || setup->method != before || setup->finest->precision != precision) {
+        LevelMatrix like = {.backend = setup->backend, precision, system, system->matrix}, *finest;
+        drop_finest(setup);
+        TRY((is_multigrid ? setup->backend->ops->level : cpu_level)(&setup->finest_pool, like,
+                                                                    &finest));
+        TRY(comm_agree(system->comm));
+        setup->finest = finest;
+    }
+    setup->hierarchy = (Hierarchy){
+        options, s, &setup->rebuild_pool, &setup->preconditioner_pool, 1, {setup->finest}};
+    return SAAMG_OK;
+}
+
+static int load_values(Setup *setup)
+{
+    LevelMatrix *finest = setup->finest;
+    pool_release(&setup->operator_pool);
+    TRY(finest->ops->load(finest));
+    if (setup->wants_operator)
+        TRY(finest->ops->exact(finest, &setup->operator_pool, &finest->exact));
+    setup->a = finest->exact;
+    return SAAMG_OK;
+}
+
+static int create_preconditioner(Setup *setup, bool refresh)
+{
+    static const char *const names[] = {[METHOD_AMG] = "amg",
+                                        [METHOD_JACOBI] = "jacobi",
+                                        [METHOD_DIRECT] = "direct",
+                                        [METHOD_RELAXATION] = "relaxation"};
+    Statistics *s = &setup->statistics;
+    LevelMatrix *finest = setup->finest;
+    Pool *pool = &setup->preconditioner_pool;
+    double clock = clock_seconds();
+    s->method = names[setup->method];
+    s->level->smoother = setup->method == METHOD_DIRECT ? "direct" : "jacobi";
+    TRY(finest->ops->invert(finest));
+    TRY(level_check_pivots(s, finest->a.comm, finest->pivots, setup->system));
+    if (setup->method == METHOD_DIRECT)
+        TRY(direct_preconditioner(&setup->preconditioner, pool, &setup->direct,
+                                  &setup->rebuild_pool, finest, &setup->options, s));
+    else if (setup->method != METHOD_AMG)
+        TRY(jacobi_preconditioner(&setup->preconditioner, pool, finest));
+    s->smoother_s += clock_lap(&clock);
+    if (setup->method != METHOD_AMG)
+        return SAAMG_OK;
+    setup->preconditioner = &setup->hierarchy.cycle.preconditioner;
+    return hierarchy_set_up(&setup->hierarchy, refresh);
+}
+
+static int take_values(Setup *setup, int reuse)
 {
     Statistics *s = &setup->statistics;
+    double clock = clock_seconds();
+    if (reuse != SAAMG_KEEP)
+        drop_preconditioner(setup, reuse == SAAMG_REFRESH);
+    if (reuse == SAAMG_REBUILD)
+        TRY(start_rebuild(setup));
+    *(setup->method == METHOD_AMG ? &s->upload_s : &s->smoother_s) += clock_lap(&clock);
+    if (reuse != SAAMG_KEEP || setup->wants_operator)
+        TRY(load_values(setup));
+    s->upload_s += clock_lap(&clock);
+    if (reuse != SAAMG_KEEP)
+        TRY(create_preconditioner(setup, reuse == SAAMG_REFRESH));
+    return comm_agree(setup->system->comm);
+}
+
+static int compute(Setup *setup, int reuse)
+{
+    const System *system = setup->system;
     setup->value_version = setup->support_version = 0;
-    s->levels = s->singular = s->repairs = 0;
-    TRY(hierarchy_set_up(&setup->hierarchy, refresh, exact));
-    s->levels = setup->hierarchy.cycle.levels;
-    setup->value_version = setup->set_up_version = setup->system->value_version;
-    setup->support_version = setup->system->support_version;
-    if (!refresh) {
-        setup->rebuilt_version = setup->value_version;
+    int status = take_values(setup, reuse);
+    if (setup->finest)
+        level_drop_values(setup->finest);
+    TRY(status);
+    setup->statistics.levels = setup->hierarchy.levels;
+    setup->value_version = system->value_version;
+    setup->support_version = system->support_version;
+    if (reuse != SAAMG_KEEP)
+        setup->set_up_version = system->value_version;
+    if (reuse == SAAMG_REBUILD) {
+        setup->rebuilt_version = system->value_version;
         setup->is_just_slow = false;
     }
     return SAAMG_OK;
 }
 
-int setup_update(Setup *setup, int reuse, const Operator *exact)
+int setup_update(Setup *setup, int reuse)
 {
     const System *system = setup->system;
     Statistics *s = &setup->statistics;
+    bool is_current = setup_is_current(setup);
     TRY(comm_require_same(system->comm, "the kind of reuse", reuse));
     if (reuse < SAAMG_KEEP || reuse > SAAMG_REBUILD)
         return FAIL(system->comm->env, SAAMG_ERROR_ARGUMENT, "%d is not a saamg_reuse", reuse);
     if (setup->support_version != system->support_version ||
-        (system->matrix.source && (reuse != SAAMG_KEEP || !setup_is_current(setup))))
+        (system->matrix.source && (reuse != SAAMG_KEEP || !is_current)))
         reuse = SAAMG_REBUILD;
-    s->convert_s = setup_is_current(setup) ? 0 : system->convert_s;
+    s->convert_s = is_current ? 0 : system->convert_s;
     s->aggregate_s = s->prolongator_s = s->galerkin_s = s->smoother_s = s->upload_s = 0;
-    if (reuse != SAAMG_KEEP)
-        return setup_compute(setup, reuse == SAAMG_REFRESH, exact);
-    setup->value_version = system->value_version;
-    return SAAMG_OK;
+    return reuse == SAAMG_KEEP && is_current ? SAAMG_OK : compute(setup, reuse);
 }
+
+/* ---- Statistics ---- */
 
 static int count_unknowns_and_bytes(Setup *setup)
 {
@@ -108,7 +217,7 @@ static int count_unknowns_and_bytes(Setup *setup)
     return SAAMG_OK;
 }
 
-int setup_measure(Setup *setup)
+static int measure(Setup *setup)
 {
     Statistics *s = &setup->statistics;
     TRY(count_unknowns_and_bytes(setup));
@@ -128,7 +237,7 @@ int setup_report(Setup *setup, double start)
 {
     Statistics *s = &setup->statistics;
     Quality quality;
-    TRY(setup_measure(setup));
+    TRY(measure(setup));
     s->setup_transferred_bytes = (double)setup->backend->traffic.bytes;
     TRY(comm_reduce(setup->system->comm, REDUCE_MAX, 1, &s->setup_transferred_bytes));
     TRY(quality_measure(&setup->system->matrix, &quality));
@@ -138,6 +247,28 @@ int setup_report(Setup *setup, double start)
     s->setup_s = s->convert_s + clock_seconds() - start;
     return SAAMG_OK;
 }
+
+/* The phases' times stay those of the caller's set-up. */
+int setup_apply_remedy(Setup *setup, Remedy remedy)
+{
+    Statistics *s = &setup->statistics, before = *s;
+    Options options = setup->options;
+    s->recovery = remedy_prescribe(remedy, &setup->options);
+    s->recoveries++;
+    env_log(s->env, "the solve stalled, and tries the remedy %s", s->recovery);
+    int status = compute(setup, SAAMG_REBUILD);
+    s->aggregate_s = before.aggregate_s;
+    s->prolongator_s = before.prolongator_s;
+    s->galerkin_s = before.galerkin_s;
+    s->smoother_s = before.smoother_s;
+    s->upload_s = before.upload_s;
+    if (status == SAAMG_OK)
+        return measure(setup);
+    setup->options = options;
+    return status;
+}
+
+/* ---- Use ---- */
 
 int setup_vector(const Setup *setup, Pool *pool, Vector **created)
 {
@@ -151,8 +282,8 @@ int setup_leave_device(Setup *setup)
     Comm *comm = setup->system->comm;
     SCOPED Pool trial = {comm->env};
     Backend *cpu;
-    hierarchy_release(&setup->hierarchy);
-    setup->value_version = setup->support_version = 0;
+    drop_preconditioner(setup, false);
+    drop_finest(setup);
     TRY(backend_open_cpu(&cpu, &trial, comm, &setup->options));
     TRY(comm_agree(comm));
     pool_replace(&setup->backend_pool, &trial);
@@ -161,7 +292,6 @@ int setup_leave_device(Setup *setup)
     setup->vector_io = NULL;
     setup->statistics.backend = cpu->name;
     setup->statistics.device = cpu->device;
-    hierarchy_init(&setup->hierarchy, setup->system, &setup->options, cpu, &setup->statistics);
     return SAAMG_OK;
 }
 
@@ -171,7 +301,7 @@ static int update_with_vector(Setup *setup, int reuse)
     if (!r)
         TRY(setup_vector(setup, &setup->backend_pool, &r));
     setup->r = r;
-    return setup_update(setup, reuse, NULL);
+    return setup_update(setup, reuse);
 }
 
 int setup_update_alone(Setup *setup, int reuse)
@@ -198,8 +328,7 @@ int setup_apply(Setup *setup, const double *r, double *z)
     TRY(comm_reduce(system->comm, REDUCE_MAX, 1, &largest));
 
     backend->ops->put(backend, force, setup->r);
-    setup->hierarchy.cycle.preconditioner.apply(&setup->hierarchy.cycle.preconditioner, largest,
-                                                setup->r, setup->r);
+    setup->preconditioner->apply(setup->preconditioner, largest, setup->r, setup->r);
     backend->ops->get(backend, setup->r, motion);
     supports_divide(&system->supports, force, motion);
     TRY(comm_agree(system->comm));

@@ -1,25 +1,39 @@
-/* A hierarchy on its backend, kept in step with a system whose values and supports change. */
+/* A preconditioner and an operator on their backend, kept in step with a system whose values and
+ * supports change. */
 #ifndef SOLVE_SETUP_H
 #define SOLVE_SETUP_H
 
 #include "amg/hierarchy.h"
+#include "policy/remedy.h"
 
 typedef struct Setup {
     const System *system;
     Options options;
     Backend *backend;
-    Hierarchy hierarchy;
     Statistics statistics;
+
+    int method; /* the option, or what auto has chosen */
+    Preconditioner *preconditioner;
+    bool wants_operator;
+    Operator *a; /* K in doubles, if it is wanted */
+
+    /* What a refresh keeps. */
+    LevelMatrix *finest;
+    DirectPlan direct;
+    Hierarchy hierarchy;
+
     int64_t value_version, support_version; /* the system's that it serves, or 0 if none */
     int64_t rebuilt_version;                /* the values that its prolongators were made for */
     int64_t set_up_version;                 /* and those of all the rest */
     bool is_just_slow;                      /* since that rebuild, a stall has found no remedy */
     Vector *r;                              /* for setup_apply */
     struct VectorIo *vector_io; /* for the caller's vectors on a device, once there have been any */
-    Pool pool, backend_pool;    /* the second has the backend, and the vectors on it */
+
+    /* Each is emptied at least as often as the one before. */
+    Pool pool, backend_pool, finest_pool, rebuild_pool, preconditioner_pool, operator_pool;
 } Setup;
 
-/* Collective. Opens the backend; there is no hierarchy until the first update. The preconditioner
+/* Collective. Opens the backend; there is nothing on it until the first update. The set-up
  * comes zeroed, and needs its release even if this fails. */
 int setup_open(Setup *setup, const System *system, const Options *options, DeviceCache **devices,
                Pool *device_pool);
@@ -36,15 +50,11 @@ static inline bool setup_is_kept(const Setup *setup)
     return setup->set_up_version != setup->value_version;
 }
 
-/* Collective. `reuse` is a saamg_reuse, and gives way to a rebuild where nothing less will do.
- * `exact` is as hierarchy_set_up takes it. */
-int setup_update(Setup *setup, int reuse, const Operator *exact);
+/* Collective. `reuse` is a saamg_reuse, and gives way to a rebuild where nothing less will do. */
+int setup_update(Setup *setup, int reuse);
 
-/* Collective. Makes the hierarchy again, under the present options. */
-int setup_compute(Setup *setup, bool refresh, const Operator *exact);
-
-/* Collective. The statistics of the hierarchy's size. */
-int setup_measure(Setup *setup);
+/* Collective. Rebuilds under the remedy's options, which last only if that succeeds. */
+int setup_apply_remedy(Setup *setup, Remedy remedy);
 
 /* Collective. Completes the statistics of a set-up that began at the time `start`. */
 int setup_report(Setup *setup, double start);
@@ -52,13 +62,13 @@ int setup_report(Setup *setup, double start);
 /* Local. A vector of doubles over the system's nodes. */
 int setup_vector(const Setup *setup, Pool *pool, Vector **created);
 
-/* Collective. One cycle, on vectors in the caller's layout. */
+/* Collective. z = B r, on vectors in the caller's layout. */
 int setup_apply(Setup *setup, const double *r, double *z);
 
 /* Collective. Updates one that is applied alone, and takes it over to the CPU if it must. */
 int setup_update_alone(Setup *setup, int reuse);
 
-/* Collective, after backend_gives_way. Drops the hierarchy and the backend's pool for the CPU. */
+/* Collective, after backend_gives_way. Drops all that is on the device for the CPU. */
 int setup_leave_device(Setup *setup);
 
 /* Collective. Fails unless the ranks agree on the first `count` options that they must. */

@@ -2,7 +2,6 @@
 
 #include "solve/free_motions.h"
 #include "solve/load_case.h"
-#include "solve/recovery.h"
 
 #include <math.h>
 
@@ -10,10 +9,8 @@ enum { NO_COLUMN = -1 };
 
 void solver_init(Solver *solver)
 {
-    Setup *setup = &solver->setup;
-    solver->operator_pool = solver->case_pool = solver->batch_pool = (Pool){setup->pool.env};
-    solver->pcg.backend = setup->backend;
-    solver->pcg.preconditioner = &setup->hierarchy.cycle.preconditioner;
+    solver->case_pool = solver->batch_pool = (Pool){solver->setup.pool.env};
+    solver->setup.wants_operator = true;
 }
 
 /* After the first set-up, so that they do not add to its peak of memory. */
@@ -32,7 +29,7 @@ static int create_vectors(Solver *solver)
     return SAAMG_OK;
 }
 
-void solver_drop_batch(Solver *solver)
+static void drop_batch(Solver *solver)
 {
     pool_release(&solver->batch_pool);
     solver->batch = NULL;
@@ -40,37 +37,37 @@ void solver_drop_batch(Solver *solver)
 
 void solver_release(Solver *solver)
 {
-    solver_drop_batch(solver);
+    drop_batch(solver);
     pool_release(&solver->case_pool);
-    pool_release(&solver->operator_pool);
     setup_release(&solver->setup);
 }
 
-static int upload_matrix(Solver *solver)
+static int examine_values(Solver *solver)
 {
     const System *system = solver->setup.system;
-    Backend *backend = solver->setup.backend;
-    Operator *old = solver->value_version ? solver->pcg.a : NULL;
     solver->value_version = 0;
     if (system->matrix.matrix_free && !system->matrix.source && system->origin != FROM_DIAGONAL)
         TRY(supports_check_action(&system->supports, &system->matrix, system_names(system)));
     TRY(contrast_measure(&solver->contrast, system));
-    TRY(operator_renew(&solver->pcg.a, backend, &solver->operator_pool, system, old));
-    TRY(comm_agree(system->comm));
     solver->value_version = system->value_version;
     return SAAMG_OK;
 }
 
+static void follow_setup(Solver *solver)
+{
+    solver->pcg.backend = solver->setup.backend;
+    solver->pcg.a = solver->setup.a;
+    solver->pcg.preconditioner = solver->setup.preconditioner;
+}
+
 static int take_values(Solver *solver, int reuse)
 {
-    double clock = clock_seconds();
-    solver_drop_batch(solver);
+    drop_batch(solver);
     solver->setup.backend->traffic = (Traffic){0};
     if (solver->value_version != solver->setup.system->value_version)
-        TRY(upload_matrix(solver));
-    double seconds = clock_lap(&clock);
-    TRY(setup_update(&solver->setup, reuse, solver->pcg.a));
-    solver->setup.statistics.upload_s += seconds;
+        TRY(examine_values(solver));
+    TRY(setup_update(&solver->setup, reuse));
+    follow_setup(solver);
     return solver->pcg.f ? SAAMG_OK : create_vectors(solver);
 }
 
@@ -79,12 +76,17 @@ int solver_update(Solver *solver, int reuse)
     int status = take_values(solver, reuse);
     if (!backend_gives_way(solver->setup.system->comm, &solver->setup.options))
         return status;
-    pool_release(&solver->operator_pool);
-    solver->value_version = 0;
     TRY(setup_leave_device(&solver->setup));
-    solver->pcg =
-        (Pcg){solver->setup.backend, solver->pcg.preconditioner, .monitor = solver->pcg.monitor};
+    solver->pcg = (Pcg){.monitor = solver->pcg.monitor};
     return take_values(solver, SAAMG_REBUILD);
+}
+
+int solver_apply_remedy(Solver *solver, Remedy remedy)
+{
+    drop_batch(solver);
+    TRY(setup_apply_remedy(&solver->setup, remedy));
+    follow_setup(solver);
+    return SAAMG_OK;
 }
 
 static int put_load(Solver *solver, const double *f, double *most)
@@ -246,7 +248,7 @@ static int run_batch(Solver *solver, int cases, const double *f, const double *u
 
 static bool wants_batch(const Solver *solver, int cases)
 {
-    int method = solver->setup.hierarchy.method;
+    int method = solver->setup.method;
     return cases >= FEWEST_CASES && (method == METHOD_AMG || method == METHOD_JACOBI) &&
            batch_is_possible(&solver->pcg);
 }
@@ -325,8 +327,8 @@ int solver_solve(Solver *solver, int cases, const double *f, double *u)
     }
     TRY(report_traffic(statistics, solver->setup.backend));
     statistics->solve_s = clock_seconds() - start;
-    statistics->advice =
-        advice_after(&solver->setup, statistics->worst.iterations, solver->is_mostly_rigid);
+    statistics->advice = advice_after(solver->setup.system, solver->setup.method,
+                                      statistics->worst.iterations, solver->is_mostly_rigid);
     return verdict_status(&first_unsolved, statistics->env, subject, statistics->advice,
-                          solver->setup.hierarchy.method);
+                          solver->setup.method);
 }

@@ -19,22 +19,22 @@ typedef struct CaseIo {
 struct Solver {
     Setup setup;
     Pcg pcg;
-    int64_t value_version; /* the system's that pcg.a has, or 0 if none */
+    int64_t value_version; /* the system's that has been examined, or 0 if none */
     Contrast contrast;     /* of those values */
     bool is_mostly_rigid;  /* some solution of the last solve is */
     double *host;          /* [owned dofs] a load or a solution on its way */
     double *held;          /* [extended dofs] the held unknowns' displacements */
     Batch *batch;          /* NULL until it is needed, and again after each set-up */
     const CaseIo *case_io; /* unless NULL, it stands for the arrays of solver_solve */
-    Pool operator_pool, case_pool, batch_pool;
+    Pool case_pool, batch_pool;
 };
 
 /* Follows setup_open on solver->setup; the rest comes zeroed. */
 void solver_init(Solver *solver);
 void solver_release(Solver *solver);
 
-/* Local. Its cycle is a copy, so this comes before any set-up. */
-void solver_drop_batch(Solver *solver);
+/* Collective. Sets up again, in the middle of a solve. */
+int solver_apply_remedy(Solver *solver, Remedy remedy);
 
 /* Collective. Takes in the system's present values; `reuse` is a saamg_reuse. */
 int solver_update(Solver *solver, int reuse);

@@ -1,7 +1,7 @@
 /* Set-up and one solve by a factor and by multigrid, in processor milliseconds, on the first rank
  * alone. The arguments, if any, are the numbers of unknowns. */
-#include "amg/coarsest.h"
 #include "api/handles.h"
+#include "direct/direct.h"
 #include "support/model.h"
 #include "support/must.h"
 #include "support/team.h"
@@ -38,8 +38,8 @@ static Run run(const Model *model, saamg_matrix *matrix, const char *settings)
 static double flops_per_nonzero(const Matrix *a)
 {
     SCOPED Pool pool = {a->comm->env};
-    CoarsestPlan plan;
-    CHECK(coarsest_plan(&plan, &pool, a, ORDERING_MINIMUM_DEGREE, INFINITY));
+    DirectPlan plan;
+    CHECK(direct_plan(&plan, &pool, a, ORDERING_MINIMUM_DEGREE, INFINITY));
     return plan.supernodes.elimination.flops /
            (double)(symmetric_full_blocks(&a->rows) * a->rows.block * a->rows.block);
 }

@@ -336,7 +336,7 @@ static double bytes_of(const Solver *solver, int index, Operation operation)
     double n = figures->unknowns, b = figures->block, entries = figures->nonzeros;
     double real = level->equation.x->precision == DOUBLE ? 8 : 4, indices = 4 * entries / (b * b);
     if (operation == RESTRICT || operation == PROLONG) {
-        const Bsr *p = &solver->setup.hierarchy.coarsening[index].p.extended;
+        const Bsr *p = &solver->setup.hierarchy.level[index]->p.extended;
         return (double)p->start[level->p->rows] * (real * p->height * p->width + 4) +
                real * (figures[1].unknowns + (operation == PROLONG ? 2 : 1) * n);
     }

@@ -90,7 +90,7 @@ static void time_level(Solver *solver, int index, bool on_cpu, double bandwidth)
              operator_relax(backend, e->a, level->jacobi.blocks, 1, e->b, e->x, e->r));
         show_rate("relax", seconds, matrix + (3 + (b + 1) / 2) * real * n, bandwidth);
     }
-    const Bsr *p = &solver->setup.hierarchy.coarsening[index].p.extended;
+    const Bsr *p = &solver->setup.hierarchy.level[index]->p.extended;
     double blocks = team_sum(&world, (double)p->start[e->a->rows]);
     double transfer = blocks * (real * p->height * p->width + 4) + real * figures[1].unknowns;
     TIME(seconds, solver,

@@ -1,6 +1,7 @@
 /* The operations: halo traffic around the kernels. */
 #include "backend/cpu/cpu.h"
 
+#include "backend/cpu/setup.h"
 #include "backend/cpu/storage.h"
 #include "element/element_kernels.h"
 
@@ -344,6 +345,7 @@ static const BackendOps cpu_ops = {
     .symmetric = cpu_symmetric,
     .general = cpu_general,
     .diagonal = cpu_diagonal,
+    .level = cpu_level,
     .elements = cpu_elements,
     .put = put,
     .get = get,

@@ -81,9 +81,8 @@ static int find_border(Rows *border, Pool *pool, const Symmetric *a)
 }
 
 int cpu_symmetric(Backend *backend, Pool *pool, Precision precision, const Matrix *matrix,
-                  Scaling scaling, const Operator *exact, Operator **created)
+                  Scaling scaling, Operator **created)
 {
-    (void)exact;
     const Symmetric *s = &matrix->rows;
     int b = s->block;
     CpuOperator *a;

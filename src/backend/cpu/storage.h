@@ -104,7 +104,7 @@ int cpu_vector(Backend *backend, Pool *pool, Precision precision, int block, int
 int cpu_vector_like(Backend *backend, Pool *pool, const Vector *like, int width, Vector **created);
 int cpu_scalars(Backend *backend, Pool *pool, int slots, int width, Scalars **created);
 int cpu_symmetric(Backend *backend, Pool *pool, Precision precision, const Matrix *matrix,
-                  Scaling scaling, const Operator *exact, Operator **created);
+                  Scaling scaling, Operator **created);
 int cpu_general(Backend *backend, Pool *pool, Precision precision, const Bsr *bsr, const Halo *halo,
                 Scaling scaling, Operator **created);
 int cpu_diagonal(Backend *backend, Pool *pool, Precision precision, int block, int32_t nodes,

@@ -1,27 +1,8 @@
 #include "backend/opencl.h"
 
 #include "backend/opencl/elements.h"
-#include "backend/opencl/resident.h"
-#include "backend/opencl/transfer.h"
+#include "backend/opencl/level.h"
 #include "backend/opencl/vectors.h"
-
-static const SetupOps setup_ops = {
-    .renew = resident_renew,
-    .hold_finest = resident_hold_finest,
-    .hold_coarse = transfer_hold_coarse,
-    .load = resident_load,
-    .galerkin = transfer_galerkin,
-    .invert = resident_invert,
-    .fetch = resident_fetch,
-    .strength = resident_strength,
-    .smooth = transfer_smooth,
-    .matrix = resident_matrix,
-    .jacobi = resident_jacobi,
-    .spai0 = resident_spai0,
-    .prolongator = transfer_prolongator,
-    .scale_range = resident_scale_range,
-    .scale = resident_scale,
-};
 
 static const BackendOps opencl_ops = {
     .vector = vector_create,
@@ -30,6 +11,7 @@ static const BackendOps opencl_ops = {
     .symmetric = symmetric_upload,
     .general = general_upload,
     .diagonal = diagonal_upload,
+    .level = device_level,
     .elements = elements_upload,
     .put = vector_put,
     .get = vector_get,
@@ -54,7 +36,7 @@ int opencl_open(Backend **backend, Pool *pool, Comm *comm, int device, DeviceCac
     Opencl *cl;
     TRY(queue_create(&cl, pool));
     TRY(device_open(&cl->device, comm, device, cache, cache_pool));
-    cl->backend = (Backend){&opencl_ops, comm, .setup = &setup_ops, .name = "opencl",
+    cl->backend = (Backend){&opencl_ops, comm, .has_own_memory = true, .name = "opencl",
                             .device = cl->device->facts.name};
     *backend = &cl->backend;
     return reductions_create(cl, pool);

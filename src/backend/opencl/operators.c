@@ -54,22 +54,18 @@ int operator_start(DeviceOperator **created, Opencl *cl, Pool *pool, Operator op
 }
 
 int split_symmetric(Split *split, Opencl *cl, Pool *pool, Variant variant, const Symmetric *a,
-                    Blocks blocks, Factors factors)
+                    const Adjacency *graph, Blocks blocks, Factors factors)
 {
-    SCOPED Pool scratch = {pool->env};
-    Adjacency full;
-    TRY(adjacency_create(&full, &scratch, a));
-    EdgeRows rows = {a->nodes,  NULL,         0,     full.start, full.start + 1,
-                     full.edge, MIRROR_UPPER, blocks};
+    EdgeRows rows = {a->nodes,    NULL,         0,     graph->start, graph->start + 1,
+                     graph->edge, MIRROR_UPPER, blocks};
     rows.packing = (Packing){PACKED_TRIANGLE, a->nodes, a->lower};
     return split_by_columns(split, cl, pool, variant, rows, a->nodes, a->remote, factors);
 }
 
-int split_share(Split *split, Opencl *cl, Pool *pool, Variant variant, const Split *other,
-                bool has_values)
+int split_share(Split *split, Opencl *cl, Pool *pool, Variant variant, const Split *other)
 {
-    TRY(sell_share(&split->inner, cl, pool, variant, &other->inner, has_values));
-    return sell_share(&split->border, cl, pool, variant, &other->border, has_values);
+    TRY(sell_share(&split->inner, cl, pool, variant, &other->inner));
+    return sell_share(&split->border, cl, pool, variant, &other->border);
 }
 
 static int64_t groups_of(const Split *split, Opencl *cl)
@@ -77,8 +73,13 @@ static int64_t groups_of(const Split *split, Opencl *cl)
     return sell_groups(&split->inner, cl) + sell_groups(&split->border, cl);
 }
 
+int operator_allow_dot(DeviceOperator *a, Opencl *cl, Pool *pool)
+{
+    return buffer_create(&a->partial, cl, pool, groups_of(&a->rows, cl), sizeof(double), NULL);
+}
+
 int symmetric_upload(Backend *backend, Pool *pool, Precision precision, const Matrix *matrix,
-                     Scaling scaling, const Operator *exact, Operator **created)
+                     Scaling scaling, Operator **created)
 {
     SCOPED Pool scratch = {pool->env};
     Opencl *cl = (Opencl *)backend;
@@ -91,16 +92,11 @@ int symmetric_upload(Backend *backend, Pool *pool, Precision precision, const Ma
     *created = &a->op;
     TRY(upload_factors(&factors, cl, &scratch, scaling, (int64_t)s->nodes * b,
                        (int64_t)halo_extent(&matrix->halo) * b));
-    if (exact) {
-        const Split *twin = &((const DeviceOperator *)exact)->rows;
-        TRY(sell_round(&a->rows.inner, cl, pool, variant, &twin->inner, factors));
-        return sell_round(&a->rows.border, cl, pool, variant, &twin->border, factors);
-    }
-    TRY(split_symmetric(&a->rows, cl, pool, variant, s, (Blocks){s->value, .factor = 1, s->blocks},
-                        factors));
-    if (precision != DOUBLE)
-        return SAAMG_OK;
-    return buffer_create(&a->partial, cl, pool, groups_of(&a->rows, cl), sizeof(double), NULL);
+    Adjacency graph;
+    TRY(adjacency_create(&graph, &scratch, s));
+    TRY(split_symmetric(&a->rows, cl, pool, variant, s, &graph,
+                        (Blocks){s->value, .factor = 1, s->blocks}, factors));
+    return precision == DOUBLE ? operator_allow_dot(a, cl, pool) : SAAMG_OK;
 }
 
 /* Each row's owned columns, and then its ghosts. */
@@ -118,16 +114,16 @@ static int list_edges(Edge **listed, Pool *pool, const Bsr *a, int32_t owned)
 }
 
 static int upload_transposed(Split *split, Opencl *cl, Pool *pool, Precision precision,
-                             const Bsr *a, int32_t owned, Blocks blocks, Factors factors)
+                             const Bsr *a, Transpose transpose, int32_t owned, Blocks blocks,
+                             Factors factors)
 {
     SCOPED Pool scratch = {pool->env};
-    Bsr t;
-    int32_t *source;
+    Bsr t = transpose.pattern;
     Edge *edge;
-    TRY(pattern_transpose(&t, &source, &scratch, a));
+    t.rows = a->columns;
     TRY(NEW(&scratch, edge, bsr_blocks(&t)));
     for (int64_t k = 0; k < bsr_blocks(&t); k++)
-        edge[k] = (Edge){t.column[k], source[k]};
+        edge[k] = (Edge){t.column[k], transpose.source[k]};
     Variant variant = {MATRIX_SOURCE, precision, a->width, a->height};
     Factors swapped = {factors.column, factors.row};
     EdgeRows rows = {owned, NULL, 0, t.start, t.start + 1, edge, MIRROR_ALL, blocks};
@@ -138,8 +134,8 @@ static int upload_transposed(Split *split, Opencl *cl, Pool *pool, Precision pre
 }
 
 int general_create(DeviceOperator **created, Opencl *cl, Pool *pool, Precision precision,
-                   const Bsr *bsr, const Halo *halo, Blocks blocks, Factors factors,
-                   Packing packing)
+                   const Bsr *bsr, Transpose transpose, const Halo *halo, Blocks blocks,
+                   Factors factors, Packing packing)
 {
     SCOPED Pool scratch = {pool->env};
     int32_t owned = halo ? halo->owned : bsr->columns;
@@ -148,9 +144,8 @@ int general_create(DeviceOperator **created, Opencl *cl, Pool *pool, Precision p
     TRY(operator_start(created, cl, pool, (Operator){precision, bsr->height, bsr->width, bsr->rows},
                        halo));
     DeviceOperator *a = *created;
-    Bsr whole = *bsr;
-    whole.columns = halo ? halo_extent(halo) : owned;
-    TRY(upload_transposed(&a->transposed, cl, pool, precision, &whole, owned, blocks, factors));
+    TRY(upload_transposed(&a->transposed, cl, pool, precision, bsr, transpose, owned, blocks,
+                          factors));
     TRY(list_edges(&edge, &scratch, bsr, owned));
     EdgeRows rows = {bsr->rows, NULL,        0,      bsr->start, bsr->start + 1,
                      edge,      MIRROR_NONE, blocks, packing};
@@ -166,7 +161,11 @@ int general_upload(Backend *backend, Pool *pool, Precision precision, const Bsr 
     Factors factors;
     TRY(upload_factors(&factors, cl, &scratch, scaling, (int64_t)bsr->rows * bsr->height,
                        (int64_t)bsr->columns * bsr->width));
-    TRY(general_create(&a, cl, pool, precision, bsr, halo,
+    Bsr whole = *bsr;
+    Transpose transpose;
+    whole.columns = halo ? halo_extent(halo) : bsr->columns;
+    TRY(pattern_transpose(&transpose.pattern, &transpose.source, &scratch, &whole));
+    TRY(general_create(&a, cl, pool, precision, &whole, transpose, halo,
                        (Blocks){bsr->value, .factor = 1, bsr_blocks(bsr)}, factors, (Packing){0}));
     *created = &a->op;
     return SAAMG_OK;

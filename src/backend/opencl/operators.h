@@ -32,19 +32,28 @@ typedef struct DeviceDiagonal {
     (WALK(&(split)->inner, __VA_ARGS__), WALK(&(split)->border, __VA_ARGS__))
 
 /* The full rows of a symmetric matrix, which can be packed into its triangle. */
-int split_symmetric(Split *, Opencl *, Pool *, Variant, const Symmetric *, Blocks, Factors);
-int split_share(Split *, Opencl *, Pool *, Variant, const Split *other, bool has_values);
+int split_symmetric(Split *, Opencl *, Pool *, Variant, const Symmetric *, const Adjacency *,
+                    Blocks, Factors);
+int split_share(Split *, Opencl *, Pool *, Variant, const Split *other);
 
-/* An operator that still lacks its matrices. */
+/* An operator that still lacks its matrices; and, once it has them, room for multiply_dot. */
 int operator_start(DeviceOperator **, Opencl *, Pool *, Operator, const Halo *);
-int general_create(DeviceOperator **, Opencl *, Pool *, Precision, const Bsr *, const Halo *,
-                   Blocks, Factors, Packing);
+int operator_allow_dot(DeviceOperator *, Opencl *, Pool *);
+
+/* As pattern_transpose gives it. */
+typedef struct Transpose {
+    Bsr pattern;
+    int32_t *source;
+} Transpose;
+
+/* The matrix has just the halo's extended columns. */
+int general_create(DeviceOperator **, Opencl *, Pool *, Precision, const Bsr *, Transpose,
+                   const Halo *, Blocks, Factors, Packing);
 /* `packed`, unless NULL, has the lower triangles, an entry of all nodes at a time. */
 int diagonal_start(DeviceDiagonal **, Opencl *, Pool *, Diagonal, const void *packed);
 
 /* These are entries of BackendOps. */
-int symmetric_upload(Backend *, Pool *, Precision, const Matrix *, Scaling, const Operator *exact,
-                     Operator **);
+int symmetric_upload(Backend *, Pool *, Precision, const Matrix *, Scaling, Operator **);
 int general_upload(Backend *, Pool *, Precision, const Bsr *, const Halo *, Scaling, Operator **);
 int diagonal_upload(Backend *, Pool *, Precision, int block, int32_t nodes, const double *blocks,
                     Scaling, Diagonal **);

@@ -270,14 +270,11 @@ int sell_create(Sell *sell, Opencl *cl, Pool *pool, Variant variant, const EdgeR
                           rows->packing.start);
 }
 
-int sell_share(Sell *sell, Opencl *cl, Pool *pool, Variant variant, const Sell *other,
-               bool has_values)
+int sell_share(Sell *sell, Opencl *cl, Pool *pool, Variant variant, const Sell *other)
 {
     *sell = (Sell){.start = other->start};
     TRY(device_program(cl->device, variant, &sell->program));
     TRY(take_reference(sell, pool, other->pattern));
-    if (!has_values)
-        return SAAMG_OK;
     TRY(NEW(pool, sell->values, sell->pattern->parts));
     for (int64_t k = 0; k < sell->pattern->parts; k++)
         TRY(create_values(&sell->values[k], cl, pool, variant, &sell->pattern->part[k]));
@@ -301,20 +298,6 @@ void sell_walk(const Sell *sell, Opencl *cl, cl_kernel kernel, const Argument *a
             all[WALK_ARGUMENTS + m] = arguments[m];
         queue_launch(cl, kernel, part->lanes, all);
     }
-}
-
-int sell_round(Sell *sell, Opencl *cl, Pool *pool, Variant variant, const Sell *exact,
-               Factors factors)
-{
-    TRY(sell_share(sell, cl, pool, variant, exact, true));
-    for (int64_t k = 0; k < sell->pattern->parts; k++) {
-        const Part *part = &sell->pattern->part[k];
-        LAUNCH(cl, kernel_named(sell->program, "round_copy"), part->lanes, INTEGER(part->lanes),
-               BUFFER(part->slices), BUFFER(part->rows), BUFFER(part->columns),
-               BUFFER(exact->values[k]), BUFFER(factors.row), BUFFER(factors.column),
-               BUFFER(sell->values[k]));
-    }
-    return queue_status(cl);
 }
 
 static int64_t groups_of(const Sell *sell, Opencl *cl, const Part *part)

@@ -52,7 +52,7 @@ typedef struct Factors {
 
 typedef struct Sell {
     const Program *program;
-    struct SellPattern *pattern; /* shared with rounded copies */
+    struct SellPattern *pattern; /* shared by a level's matrices */
     cl_mem *values;              /* for each part, or NULL */
     cl_mem start;                /* the packing's, as ints; NULL if there are no rows */
 } Sell;
@@ -60,14 +60,8 @@ typedef struct Sell {
 int sell_create(Sell *sell, Opencl *cl, Pool *pool, Variant variant, const EdgeRows *rows,
                 Factors factors);
 
-/* Another matrix on the same pattern, with room for values or without. Either may outlive the
- * other. */
-int sell_share(Sell *sell, Opencl *cl, Pool *pool, Variant variant, const Sell *other,
-               bool has_values);
-
-/* A scaled copy of a matrix of doubles, made on the device. */
-int sell_round(Sell *sell, Opencl *cl, Pool *pool, Variant variant, const Sell *exact,
-               Factors factors);
+/* Another matrix on the same pattern, with room for values. Either may outlive the other. */
+int sell_share(Sell *sell, Opencl *cl, Pool *pool, Variant variant, const Sell *other);
 
 /* Runs a kernel on each lane. Its parameters are WALK of cl/slices.cl, and then these. */
 #define WALK(sell, cl, kernel, ...) sell_walk(sell, cl, kernel, (Argument[]){__VA_ARGS__, NO_MORE})

@@ -1,6 +1,4 @@
-#include "backend/opencl/transfer.h"
-
-#include "backend/opencl/resident.h"
+#include "backend/opencl/level.h"
 
 #include <string.h>
 
@@ -21,15 +19,16 @@ static int area_of(const Transfer *t)
     return t->p->op.height * t->p->op.width;
 }
 
-static int smooth(Opencl *cl, const Resident *fine, const Prolongation *s)
+static int smooth(Opencl *cl, const DeviceLevel *fine, const Smoothing *s)
 {
     SCOPED Pool scratch = {cl->backend.comm->env};
-    const Bsr *p = &s->p;
-    int32_t nodes = fine->a->rows.nodes, ghosts = fine->a->halo.ghosts;
+    const Bsr *p = &fine->level.p.extended;
+    int32_t nodes = fine->level.a.rows.nodes, ghosts = fine->level.a.halo.ghosts;
     size_t bytes = (size_t)(p->height * p->width) * sizeof(double);
     const Program *program;
     cl_mem is_hub, column_of, t, start, columns;
-    TRY(device_program(cl->device, (Variant){GALERKIN_SOURCE, fine->precision, p->height, p->width},
+    TRY(device_program(cl->device,
+                       (Variant){GALERKIN_SOURCE, fine->level.precision, p->height, p->width},
                        &program));
     TRY(buffer_create(&is_hub, cl, &scratch, nodes, sizeof(cl_int), s->is_hub));
     TRY(buffer_create(&column_of, cl, &scratch, nodes + ghosts, sizeof(cl_int), s->column_of));
@@ -44,10 +43,10 @@ static int smooth(Opencl *cl, const Resident *fine, const Prolongation *s)
     return queue_status(cl);
 }
 
-static int fetch_shared_rows(Opencl *cl, const Resident *fine, const Bsr *p)
+static int fetch_shared_rows(Opencl *cl, const DeviceLevel *fine, const Bsr *p)
 {
     SCOPED Pool scratch = {cl->backend.comm->env};
-    const Halo *halo = &fine->a->halo;
+    const Halo *halo = &fine->level.a.halo;
     int area = p->height * p->width;
     size_t bytes = (size_t)area * sizeof(double);
     int64_t count = 0, capacity = 0;
@@ -73,37 +72,42 @@ static int fetch_shared_rows(Opencl *cl, const Resident *fine, const Bsr *p)
     return queue_status(cl);
 }
 
-int transfer_smooth(Backend *backend, Pool *pool, Resident *fine, const Prolongation *s,
-                    bool *is_done)
+/* The kernel knows no lines, and with nothing to smooth P is only a copy of T. */
+int device_smooth(LevelMatrix *level, const Smoothing *s)
 {
-    Opencl *cl = (Opencl *)backend;
+    DeviceLevel *d = (DeviceLevel *)level;
+    Opencl *cl = opencl_of(level);
     const DeviceFacts *facts = &cl->device->facts;
-    int64_t blocks = s->p.start[fine->a->rows.nodes];
-    int64_t block_bytes = s->p.height * s->p.width * (int64_t)sizeof(double);
-    int64_t most = MAX(blocks, halo_extent(&fine->a->halo)) * block_bytes; /* of P and T */
-    int64_t fits = most <= MIN(facts->largest_buffer, (facts->memory - backend->device_bytes) / 3);
-    TRY(comm_reduce_integers(backend->comm, REDUCE_MIN, 1, &fits));
-    *is_done = fits;
-    if (!fits)
-        return SAAMG_OK;
-    TRY(buffer_create(&fine->smoothed, cl, pool, blocks, (size_t)block_bytes, NULL));
-    fine->smoothed_bytes = (size_t)(blocks * block_bytes);
-    TRY(smooth(cl, fine, s));
-    return fetch_shared_rows(cl, fine, &s->p);
+    const Bsr *p = &level->p.extended;
+    int64_t blocks = p->start[level->a.rows.nodes];
+    int64_t block_bytes = p->height * p->width * (int64_t)sizeof(double);
+    int64_t most = MAX(blocks, halo_extent(&level->a.halo)) * block_bytes; /* of P and T */
+    int64_t takes =
+        s->omega != 0 && !level->lines.start &&
+        most <= MIN(facts->largest_buffer, (facts->memory - cl->backend.device_bytes) / 3);
+    TRY(comm_reduce_integers(level->a.comm, REDUCE_MIN, 1, &takes));
+    if (!takes) {
+        TRY(level->ops->view(level, s->omega != 0 ? VIEW_VALUES | VIEW_INVERSE : 0));
+        return cpu_setup.smooth(level, s);
+    }
+    TRY(buffer_create(&d->smoothed, cl, &level->graph_pool, blocks, (size_t)block_bytes, NULL));
+    TRY(smooth(cl, d, s));
+    return fetch_shared_rows(cl, d, p);
 }
 
-static bool descent_fits(const Opencl *cl, const Descent *d)
+static bool plan_fits(const LevelMatrix *level)
 {
-    const Adjacency *rows = d->coarse_rows;
-    int64_t p_bytes = bsr_blocks(d->p) * d->p->height * d->p->width * (int64_t)sizeof(double);
+    const Adjacency *rows = &level->plan.rows;
+    const Bsr *p = &level->p.extended, *hp = &level->plan.hp;
+    int64_t p_bytes = bsr_blocks(p) * p->height * p->width * (int64_t)sizeof(double);
     int64_t edge_bytes = rows->start[rows->nodes] * (int64_t)sizeof(Edge);
-    int64_t hp_bytes = bsr_blocks(d->hp) * (int64_t)sizeof(cl_int);
+    int64_t hp_bytes = bsr_blocks(hp) * (int64_t)sizeof(cl_int);
     for (int32_t i = 0; i < rows->nodes; i++)
         if (rows->start[i + 1] - rows->start[i] > LONGEST_ROW)
             return false;
-    return MAX(p_bytes, MAX(edge_bytes, hp_bytes)) <= cl->device->facts.largest_buffer &&
-           bsr_blocks(d->hp) <= MAX_LOCAL && rows->start[rows->nodes] <= MAX_LOCAL &&
-           resident_fits(cl, &d->coarse->rows);
+    return MAX(p_bytes, MAX(edge_bytes, hp_bytes)) <=
+               opencl_of(level)->device->facts.largest_buffer &&
+           bsr_blocks(hp) <= MAX_LOCAL && rows->start[rows->nodes] <= MAX_LOCAL;
 }
 
 static int keep_ghost_rows(Transfer *t, Pool *pool, const Bsr *p)
@@ -123,22 +127,23 @@ static int keep_ghost_rows(Transfer *t, Pool *pool, const Bsr *p)
     return SAAMG_OK;
 }
 
-static int upload_prolongator(Transfer *t, Opencl *cl, Pool *pool, const Resident *fine,
+static int upload_prolongator(Transfer *t, Opencl *cl, Pool *pool, const DeviceLevel *fine,
                               const Bsr *p)
 {
     SCOPED Pool scratch = {pool->env};
-    Precision precision = fine->precision;
+    Precision precision = fine->level.precision;
+    const GalerkinPlan *plan = &fine->level.plan;
     Bsr own = *p;
     Blocks blocks = {.device = fine->smoothed, .factor = 1 / t->unit};
-    own.rows = fine->a->rows.nodes;
+    own.rows = fine->level.a.rows.nodes;
     own.columns = halo_extent(t->halo);
     t->own_blocks = bsr_blocks(&own);
     t->ghost_blocks = bsr_blocks(p) - t->own_blocks;
     if (!blocks.device)
         TRY(buffer_create(&blocks.device, cl, &scratch, t->own_blocks * p->height * p->width,
                           sizeof *p->value, p->value));
-    TRY(general_create(&t->p, cl, pool, precision, &own, t->halo, blocks, (Factors){0},
-                       (Packing){PACKED_FRONT, p->rows, p->start}));
+    TRY(general_create(&t->p, cl, pool, precision, &own, (Transpose){plan->pt, plan->pt_at},
+                       t->halo, blocks, (Factors){0}, (Packing){PACKED_FRONT, p->rows, p->start}));
     TRY(buffer_create(&t->p->factors.row, cl, pool, (int64_t)own.rows * own.height,
                       real_size(precision), NULL));
     TRY(buffer_create(&t->p->factors.column, cl, pool, (int64_t)own.columns * own.width,
@@ -146,43 +151,58 @@ static int upload_prolongator(Transfer *t, Opencl *cl, Pool *pool, const Residen
     return keep_ghost_rows(t, pool, p);
 }
 
-static int upload_plan(Transfer *t, Opencl *cl, Pool *pool, const Descent *d)
+static int upload_plan(Transfer *t, Opencl *cl, Pool *pool, const GalerkinPlan *plan)
 {
     SCOPED Pool scratch = {pool->env};
-    const Adjacency *rows = d->coarse_rows;
+    const Adjacency *rows = &plan->rows;
     Bsr hp;
-    TRY(pattern_transpose(&hp, NULL, &scratch, d->hp));
+    TRY(pattern_transpose(&hp, NULL, &scratch, &plan->hp));
     TRY(offsets_upload(&t->hp_start, cl, pool, hp.rows, hp.start));
     TRY(buffer_create(&t->hp_rows, cl, pool, bsr_blocks(&hp), sizeof *hp.column, hp.column));
     TRY(offsets_upload(&t->edge_start, cl, pool, rows->nodes, rows->start));
     TRY(buffer_create(&t->edges, cl, pool, rows->start[rows->nodes], sizeof(Edge), rows->edge));
-    return buffer_create(&t->targets, cl, pool, d->assembly->route.arrivals, sizeof(cl_int),
-                         d->assembly->target);
+    return buffer_create(&t->targets, cl, pool, t->assembly->route.arrivals, sizeof(cl_int),
+                         t->assembly->target);
 }
 
-int transfer_hold_coarse(Backend *backend, Pool *pool, Resident *fine, const Descent *d,
-                         Resident **coarse)
+static int take_transfer(DeviceLevel *d, Pool *pool, double coarse_unit)
 {
-    Opencl *cl = (Opencl *)backend;
-    int64_t fits = descent_fits(cl, d);
+    const LevelMatrix *level = &d->level;
+    const Bsr *p = &level->p.extended;
+    Opencl *cl = opencl_of(level);
     Transfer *t;
-    *coarse = NULL;
-    TRY(comm_reduce_integers(backend->comm, REDUCE_MIN, 1, &fits));
-    if (!fits)
-        return SAAMG_OK;
     TRY(NEW(pool, t, 1));
-    *t = (Transfer){.halo = d->halo,
-                    .assembly = d->assembly,
-                    .unit = d->fine_unit / d->coarse_unit,
-                    d->fine_unit,
-                    d->coarse_unit};
-    fine->transfer = t;
+    *t = (Transfer){.halo = &level->p.halo,
+                    .assembly = &level->plan.assembly,
+                    .unit = level->unit / coarse_unit,
+                    level->unit,
+                    coarse_unit};
+    d->transfer = t;
     TRY(device_program(cl->device,
-                       (Variant){GALERKIN_SOURCE, fine->precision, d->p->height, d->p->width},
+                       (Variant){GALERKIN_SOURCE, level->precision, p->height, p->width},
                        &t->program));
-    TRY(upload_prolongator(t, cl, pool, fine, d->p));
-    TRY(upload_plan(t, cl, pool, d));
-    return resident_create(coarse, cl, pool, fine->precision, d->coarse, NULL);
+    TRY(upload_prolongator(t, cl, pool, d, p));
+    pool_free(pool, p->value);
+    return upload_plan(t, cl, pool, &level->plan);
+}
+
+int device_coarsen(LevelMatrix *level, Pool *patterns, Pool *pool, LevelMatrix like,
+                   LevelMatrix **coarse)
+{
+    DeviceLevel *d = (DeviceLevel *)level;
+    Opencl *cl = opencl_of(level);
+    const Bsr *p = &level->p.extended;
+    int64_t fits = plan_fits(level), entries = p->start[level->a.rows.nodes] * p->height * p->width;
+    TRY(comm_reduce_integers(level->a.comm, REDUCE_MIN, 1, &fits));
+    TRY(fits ? device_level(pool, like, coarse) : cpu_level(pool, like, coarse));
+    d->transfer = NULL;
+    if ((*coarse)->ops != &cpu_setup)
+        TRY(take_transfer(d, pool, like.unit));
+    else if (d->smoothed)
+        queue_read(cl, d->smoothed, 0, (size_t)entries * sizeof *p->value, p->value);
+    pool_absorb(d->transfer ? &(*coarse)->graph_pool : pool, patterns);
+    pool_release(&level->graph_pool);
+    return queue_status(cl);
 }
 
 static int pack_prolongator(cl_mem *columns, cl_mem *values, Opencl *cl, Pool *pool,
@@ -202,7 +222,7 @@ static int pack_prolongator(cl_mem *columns, cl_mem *values, Opencl *cl, Pool *p
 }
 
 /* This rank's contribution, over its own coarse nodes and its visitors. */
-static int multiply(Opencl *cl, const Resident *fine, const Resident *coarse)
+static int multiply(Opencl *cl, const DeviceLevel *fine, const DeviceLevel *coarse)
 {
     SCOPED Pool scratch = {cl->backend.comm->env};
     const Transfer *t = fine->transfer;
@@ -254,36 +274,42 @@ static int assemble(Opencl *cl, const Transfer *t, cl_mem values)
     return queue_status(cl);
 }
 
-int transfer_galerkin(Backend *backend, Pool *pool, const Resident *fine, Resident *coarse)
+int device_galerkin(LevelMatrix *level, LevelMatrix *next)
 {
-    SCOPED Pool scratch = {pool->env};
-    Opencl *cl = (Opencl *)backend;
+    SCOPED Pool scratch = {level->value_pool.env};
+    Opencl *cl = opencl_of(level);
+    DeviceLevel *fine = (DeviceLevel *)level, *coarse = (DeviceLevel *)next;
     const Transfer *t = fine->transfer;
+    if (!t) {
+        TRY(level->ops->view(level, VIEW_VALUES | VIEW_SCALE));
+        return cpu_setup.galerkin(level, next);
+    }
     const Symmetric *part = &t->assembly->part;
     Exchange e;
-    TRY(resident_open(coarse, cl, pool));
-    TRY(buffer_create(&coarse->reference, cl, pool, (int64_t)part->nodes * part->block,
+    TRY(device_level_open(coarse));
+    TRY(buffer_create(&coarse->reference, cl, &next->value_pool, (int64_t)part->nodes * part->block,
                       sizeof(double), NULL));
     TRY(multiply(cl, fine, coarse));
     TRY(assemble(cl, t, coarse->values));
     TRY(exchange_create(&e, cl, &scratch, t->halo, DOUBLE, part->block));
-    TRY(comm_agree(backend->comm));
+    TRY(comm_agree(level->a.comm));
     exchange_finish_add(&e, cl, exchange_start_add(&e, cl, coarse->reference), coarse->reference);
     return queue_status(cl);
 }
 
-int transfer_prolongator(Backend *backend, const Resident *fine, const Resident *coarse,
-                         Operator **kept)
+/* The operator is the transfer's, and gets only new scales. */
+int device_prolongator(LevelMatrix *level, LevelMatrix *coarse, Pool *pool, Operator **kept)
 {
-    Opencl *cl = (Opencl *)backend;
-    DeviceOperator *p = fine->transfer->p;
+    Opencl *cl = opencl_of(level);
+    const Transfer *t = ((DeviceLevel *)level)->transfer;
+    if (!t)
+        return cpu_setup.prolongator(level, coarse, pool, kept);
+    DeviceOperator *p = t->p;
     cl_mem column = p->factors.column;
     *kept = &p->op;
-    TRY(resident_round_scale(fine, cl, p->op.precision, NULL, fine->transfer->fine_unit, true,
-                             p->factors.row));
-    TRY(resident_round_scale(coarse, cl, p->op.precision, NULL, 1 / fine->transfer->coarse_unit,
-                             false, column));
-    TRY(comm_agree(backend->comm));
+    TRY(device_round_scale((DeviceLevel *)level, NULL, t->fine_unit, true, p->factors.row));
+    TRY(device_round_scale((DeviceLevel *)coarse, NULL, 1 / t->coarse_unit, false, column));
+    TRY(comm_agree(level->a.comm));
     exchange_finish_fill(&p->exchange, cl, exchange_start_fill(&p->exchange, cl, column), column);
     return queue_status(cl);
 }

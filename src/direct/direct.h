@@ -1,0 +1,51 @@
+/* The direct solve of a level: the coarsest of a hierarchy, or a whole system. The rank that owns
+ * node 0, the root, gathers the level and factors it.
+ *
+ * A solve is two substitutions on the root's host, in double. Only a small level on a device goes
+ * another way, so that nothing crosses the bus: x = Wᵀ W b, where W is the factor's inverse. That
+ * is two ordinary products, and stays positive definite however W is rounded. */
+#ifndef DIRECT_DIRECT_H
+#define DIRECT_DIRECT_H
+
+#include "backend/setup.h"
+#include "direct/factor.h"
+#include "krylov/preconditioner.h"
+
+/* What depends on the level's pattern alone. The other ranks have a factor of no nodes. */
+typedef struct DirectPlan {
+    bool is_made;
+    Halo halo;          /* on the root, every other node is a ghost */
+    Route route;        /* of the lower triangle's blocks, to the root */
+    Coupling *coupling; /* [route.arrivals] */
+    Supernodes supernodes;
+} DirectPlan;
+
+/* Collective. Leaves the plan and the pool as they were if the factor takes over `most_flops`. */
+int direct_plan(DirectPlan *plan, Pool *pool, const Matrix *a, int ordering, double most_flops);
+
+typedef struct Direct {
+    const DirectPlan *plan;
+    Pivots pivots;  /* on the root; indefinite_at is a global dof */
+    int32_t ghosts; /* that the vectors of a solve must have room for */
+
+    Factor factor;
+    double *host;        /* [extended dofs] */
+    Vector *ones, *wide; /* to bring floats to the host; NULL if the cycle is in double */
+
+    Operator *w; /* NULL if the host solves */
+    Vector *between;
+} Direct;
+
+/* Collective. Factors the level at a unit diagonal, and checks the pivots. The plan must outlive
+ * it; if that is not made yet, it is, in `plan_pool`. */
+int direct_create(Direct *c, Pool *pool, DirectPlan *plan, Pool *plan_pool, LevelMatrix *level,
+                  const Options *options, Statistics *statistics);
+
+/* Collective. */
+void direct_solve(const Direct *c, Backend *backend, Vector *b, Vector *x);
+
+/* Collective. The same for a finest level in doubles, as a preconditioner. */
+int direct_preconditioner(Preconditioner **created, Pool *pool, DirectPlan *plan, Pool *plan_pool,
+                          LevelMatrix *level, const Options *options, Statistics *statistics);
+
+#endif

@@ -1,0 +1,16 @@
+/* The choice that method=auto makes between a factor and multigrid. docs/direct.md has the
+ * measurements behind it. `size` has the counts of the system's matrix. */
+#ifndef POLICY_METHOD_H
+#define POLICY_METHOD_H
+
+#include "direct/direct.h"
+
+/* Collective. The method for the options. It may leave the factor's plan behind, from `pool`. */
+int choose_method(int *method, DirectPlan *plan, Pool *pool, const System *system,
+                  const LevelStatistics *size, const Options *options);
+
+/* Collective. Whether a factor would be faster than some hundreds of iterations. */
+int factor_beats_slow_multigrid(bool *beats, const System *system, const LevelStatistics *size,
+                                const Options *options);
+
+#endif

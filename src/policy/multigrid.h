@@ -1,0 +1,55 @@
+/* What multigrid chooses for itself, and the numbers that tune it. */
+#ifndef POLICY_MULTIGRID_H
+#define POLICY_MULTIGRID_H
+
+#include "base/options.h"
+#include "base/statistics.h"
+#include "comm/comm.h"
+
+/* P is smoothed by this much over the largest eigenvalue of D⁻¹A. The textbook's 4/3 assumes the
+ * eigenvalue itself, and a few Lanczos steps come close enough for a factor that is not critical.
+ */
+#define PROLONGATOR_DAMPING 1.4
+enum { PROLONGATOR_STEPS = 5 };
+
+/* A smoother's step contracts if it is below 2 over the largest eigenvalue of M A, and smooths best
+ * near this. */
+#define SMOOTHER_DAMPING 1.5
+
+/* After this many Lanczos steps, the largest eigenvalue is within the margin of its estimate. The
+ * second pair is for when that has proved untrue. */
+enum { SMOOTHER_STEPS = 10, CAUTIOUS_STEPS = 50 };
+#define EIGENVALUE_MARGIN 1.1
+#define CAUTIOUS_MARGIN 1.2
+
+/* Chebyshev's interval reaches down to the largest eigenvalue over this times its degree. Below
+ * that lies the coarse level's share of the spectrum. */
+#define SPAN_PER_DEGREE 5.0
+
+/* An M that overshoots by more than this would hardly smooth once it was damped. */
+#define WORST_OVERSHOOT 4.0
+
+/* Each of two visits to a level over-corrects by this factor. The error that they leave,
+ * (1 − w B A)², is still between 0 and 1 for any w below 2, and far smaller where B falls short.
+ * It is a polynomial in the manner of the AMLI cycle (Axelsson and Vassilevski 1989). */
+#define OVER_CORRECTION 1.5
+
+/* The smoother for the option `asked`, and its sweeps or its degree. */
+int choose_smoother(int asked, bool can_sweep);
+int choose_sweeps(int asked, int smoother);
+
+/* The most neighbours of a node that is no hub. */
+int64_t choose_hub_degree(int64_t edges, int64_t coupled_nodes);
+
+/* The distance between the roots of level `index`'s aggregates. */
+int choose_distance(const Options *options, int index, const LevelStatistics *level,
+                    bool is_stored);
+
+/* Whether the cycle visits a coarse level twice. */
+bool visits_twice(const Options *options, const LevelStatistics *level,
+                  const LevelStatistics *above);
+
+/* Moves a small level's nodes onto fewer ranks. */
+void choose_owners(Layout *nodes, const Comm *comm, int block, const Options *options);
+
+#endif
