@@ -143,16 +143,16 @@ int saamg_matrix_prescribe(saamg_matrix *matrix, int format, int64_t count, cons
 }
 
 /* y = K x, or the reactions to x under the load f. */
-typedef struct Forces {
+typedef struct ForceCall {
     saamg_matrix *matrix;
     bool are_reactions;
     const double *f, *x;
     double *y;
-} Forces;
+} ForceCall;
 
 static int find_own_forces(int thread, void *data)
 {
-    const Forces *call = data;
+    const ForceCall *call = data;
     const Decomposition *keeper = matrix_keeper(call->matrix);
     const System *system = keeper ? decomposition_system(keeper, thread) : &call->matrix->system;
     const Space *space = system->space;
@@ -175,7 +175,7 @@ static int find_own_forces(int thread, void *data)
 }
 
 /* Wherever the values are. */
-static int find_forces(Forces call)
+static int find_forces(ForceCall call)
 {
     Decomposition *keeper = matrix_keeper(call.matrix);
     TRY(system_require_entries(&call.matrix->system));
@@ -184,11 +184,11 @@ static int find_forces(Forces call)
 
 int saamg_matrix_multiply(saamg_matrix *matrix, const double *x, double *y)
 {
-    return ON_HANDLE(matrix, find_forces((Forces){matrix, false, NULL, x, y}));
+    return ON_HANDLE(matrix, find_forces((ForceCall){matrix, false, NULL, x, y}));
 }
 
 int saamg_matrix_reactions(saamg_matrix *matrix, const double *f, const double *u,
                            double *reactions)
 {
-    return ON_HANDLE(matrix, find_forces((Forces){matrix, true, f, u, reactions}));
+    return ON_HANDLE(matrix, find_forces((ForceCall){matrix, true, f, u, reactions}));
 }

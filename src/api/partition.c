@@ -6,7 +6,7 @@ enum { MAX_PARTS = 1 << 24 };
 
 struct saamg_partition {
     Handle handle;
-    Split split; /* has elements and nodes on rank 0 alone */
+    MeshSplit split; /* has elements and nodes on rank 0 alone */
     Share share;
 };
 
@@ -86,7 +86,7 @@ static int create(saamg_context *context, GivenMesh given, int parts, saamg_part
     saamg_partition *partition = *created = handle_create(context, sizeof *partition);
     TRY(pool_status(partition));
     Pool *pool = &partition->handle.pool;
-    Split *split = &partition->split;
+    MeshSplit *split = &partition->split;
     if (comm->rank == 0) {
         if (parts < 0 || parts > MAX_PARTS)
             return FAIL(comm->env, SAAMG_ERROR_ARGUMENT, "%d parts are not from 0 to %d", parts,
@@ -214,7 +214,7 @@ int saamg_partition_get_whole(const saamg_partition *partition, int format, void
                               void *node_parts, void *numbers)
 {
     TRY(begin_answer(partition, format));
-    const Split *split = &partition->split;
+    const MeshSplit *split = &partition->split;
     write_indices(element_parts, without_base(format), split->elements, split->element_part);
     write_indices(node_parts, without_base(format), split->nodes, split->node_part);
     write_indices(numbers, format, split->nodes, split->number);
@@ -239,7 +239,7 @@ static int scatter(const saamg_partition *partition, int entity, int width, cons
                    double *share)
 {
     Comm *comm = &partition->handle.context->comm;
-    const Split *split = &partition->split;
+    const MeshSplit *split = &partition->split;
     const Bsr *mesh = &partition->share.mesh;
     bool of_nodes = entity == SAAMG_NODES;
     if (!of_nodes && entity != SAAMG_ELEMENTS)

@@ -2,17 +2,17 @@
 
 #include <stdio.h>
 
-typedef struct Shape {
+typedef struct InputShape {
     int block, dim;
-} Shape;
+} InputShape;
 
 /* For each dim, the blocks are in ascending order. */
-static const Shape shapes[] = {{1, 2}, {2, 2}, {3, 2}, {1, 3}, {3, 3}, {6, 3}};
+static const InputShape shapes[] = {{1, 2}, {2, 2}, {3, 2}, {1, 3}, {3, 3}, {6, 3}};
 enum { SHAPES = sizeof shapes / sizeof *shapes };
 
 typedef enum Fit { FIT_NONE, FIT_LOOSE /* the last nodes are not in the map */, FIT_EXACT } Fit;
 
-static Fit fit_of(const Job *job, const Evidence *evidence, Shape shape)
+static Fit fit_of(const Job *job, const Evidence *evidence, InputShape shape)
 {
     const Arguments *arguments = &job->arguments;
     bool flat = evidence->coords_columns == 1;
@@ -30,7 +30,7 @@ static Fit fit_of(const Job *job, const Evidence *evidence, Shape shape)
 }
 
 /* Lists the shapes that fit best; of those with one dim, only the smallest block. */
-static int best_shapes(const Job *job, const Evidence *evidence, Shape *found)
+static int best_shapes(const Job *job, const Evidence *evidence, InputShape *found)
 {
     int count = 0;
     for (Fit wanted = FIT_EXACT; wanted != FIT_NONE && count == 0; wanted--)
@@ -73,7 +73,7 @@ int shape_infer(Job *job, const Evidence *evidence)
         input->block = arguments->block ? arguments->block : least;
         return SAAMG_OK;
     }
-    Shape found[SHAPES];
+    InputShape found[SHAPES];
     int count = best_shapes(job, evidence, found);
     if (count == 0)
         return refuse_misfit(job, evidence);

@@ -11,15 +11,15 @@
 enum { GROUPS = 4, RUN_BITS = 12 };
 
 /* A run of ranks. The others of the same hop have at most `most`. */
-typedef struct Group {
+typedef struct RankGroup {
     int first, count, most;
-} Group;
+} RankGroup;
 
-static Group subgroup_of(Group group, int rank)
+static RankGroup subgroup_of(RankGroup group, int rank)
 {
     int64_t k = ((int64_t)(rank - group.first + 1) * GROUPS - 1) / group.count;
     int begin = (int)(k * group.count / GROUPS), end = (int)((k + 1) * group.count / GROUPS);
-    return (Group){group.first + begin, end - begin, (group.most + GROUPS - 1) / GROUPS};
+    return (RankGroup){group.first + begin, end - begin, (group.most + GROUPS - 1) / GROUPS};
 }
 
 static int keep_least(Pool *scratch, int64_t count, const int64_t *keys, int width, int64_t *values)
@@ -40,13 +40,13 @@ static int keep_least(Pool *scratch, int64_t count, const int64_t *keys, int wid
 }
 
 /* This rank and the homes of its keys are in `group`. */
-static int hop(Comm *comm, Group group, int64_t count, const int64_t *keys, int width,
+static int hop(Comm *comm, RankGroup group, int64_t count, const int64_t *keys, int width,
                int64_t *values)
 {
     SCOPED Pool scratch = {comm->env};
     if (group.most == 1)
         return keep_least(&scratch, count, keys, width, values);
-    Group own = subgroup_of(group, comm->rank);
+    RankGroup own = subgroup_of(group, comm->rank);
     int *next;
     TRY(NEW(&scratch, next, count));
     for (int64_t k = 0; k < count; k++) {
@@ -56,7 +56,7 @@ static int hop(Comm *comm, Group group, int64_t count, const int64_t *keys, int 
             continue;
         }
         int home = (int)(scramble((uint64_t)keys[k] >> RUN_BITS) % (uint64_t)comm->size);
-        Group theirs = subgroup_of(group, home);
+        RankGroup theirs = subgroup_of(group, home);
         next[k] = theirs.first + (comm->rank - own.first) % theirs.count;
     }
 
@@ -74,5 +74,5 @@ static int hop(Comm *comm, Group group, int64_t count, const int64_t *keys, int 
 
 int directory_least(Comm *comm, int64_t count, const int64_t *keys, int width, int64_t *values)
 {
-    return hop(comm, (Group){0, comm->size, comm->size}, count, keys, width, values);
+    return hop(comm, (RankGroup){0, comm->size, comm->size}, count, keys, width, values);
 }

@@ -38,8 +38,8 @@ static inline const double *group_set(const Group *group, int64_t element)
     return group->set + (group->is_shared ? 0 : element * group->shape.width);
 }
 
-/* While elements are added, their nodes are the caller's. Once the mesh is in use they are places
- * in vectors that are extended by the halo, and the fields after `base` are set. */
+/* While elements are added, their nodes are the caller's. Once the mesh is in use they are local
+ * indices in vectors that are extended by the halo, and the fields after `base` are set. */
 typedef struct Mesh {
     Group *group;
     int64_t groups, capacity, elements;

@@ -40,7 +40,7 @@ static void add_rows(const RowSource *source, const Symmetric *a, int32_t first,
                      double *lower, double *remote)
 {
     const MeshRows *rows = (const MeshRows *)source;
-    mesh_add_to_rows(rows->mesh, &rows->assembly->part, (RowSums){first, end, lower});
+    mesh_add_to_rows(rows->mesh, &rows->assembly->part, (ElementSums){first, end, lower});
     assembly_add_arrivals(rows->assembly, rows->arrived, a->lower[first], a->lower[end], lower);
     assembly_add_arrivals(rows->assembly, rows->arrived, a->remote[first], a->remote[end], remote);
 }
@@ -59,7 +59,7 @@ static int check_kinds(const System *system, const Mesh *mesh)
     return SAAMG_OK;
 }
 
-static int place_mesh(Mesh *mesh, Pool *pool, const System *system)
+static int localize_mesh(Mesh *mesh, Pool *pool, const System *system)
 {
     const Numbering *numbering = &system->space->numbering;
     int b = mesh->block = numbering->block;
@@ -100,7 +100,7 @@ static int assemble(Matrix *a, Pool *pool, const Mesh *mesh, const Assembly *ass
     TRY(NEW_ZEROED(pool, a->rows.value, part->blocks * area + VALUE_SLACK));
     mesh_add_to_rows(
         mesh, part,
-        (RowSums){0, part->nodes, a->rows.value + part->lower[0] * area, a->rows.value});
+        (ElementSums){0, part->nodes, a->rows.value + part->lower[0] * area, a->rows.value});
     return assembly_finish(assembly, a->rows.value);
 }
 
@@ -111,7 +111,7 @@ static int leave_unassembled(Matrix *a, Pool *pool, const Mesh *mesh, const Asse
     SCOPED Pool scratch = {pool->env};
     const Symmetric *part = &assembly->part;
     int area = part->block * part->block;
-    RowSums sums = {assembly->owned, part->nodes};
+    ElementSums sums = {assembly->owned, part->nodes};
     MeshRows *rows;
     MatrixFree *action;
     TRY(NEW(pool, rows, 1));
@@ -165,7 +165,7 @@ int system_set_mesh(System *system, const Mesh *added, Pool *pool, bool assemble
     Mesh *mesh;
     TRY(NEW(pool, mesh, 1));
     *mesh = *added;
-    TRY(place_mesh(mesh, pool, system));
+    TRY(localize_mesh(mesh, pool, system));
     TRY(find_pattern(system, mesh));
     if (system->mesh && !mesh_has_same_elements(mesh, system->mesh))
         return FAIL(pool->env, SAAMG_ERROR_MISMATCH,

@@ -1,4 +1,4 @@
-/* Making a mesh a system's matrix: assembled, or as an action and a source of rows. */
+/* Making a mesh a system's matrix: assembled, or as a matrix-free operator and a source of rows. */
 #ifndef ELEMENT_MESH_SYSTEM_H
 #define ELEMENT_MESH_SYSTEM_H
 

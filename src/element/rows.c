@@ -58,14 +58,14 @@ typedef struct Stiffness {
 typedef struct Summing {
     const Mesh *mesh;
     const Symmetric *part;
-    RowSums sums;
+    ElementSums sums;
 } Summing;
 
 KERNEL void add_element(int dofs, const Group *group, const int32_t *node, Stiffness s,
                         const Summing *summing, int32_t first, int32_t end)
 {
     const Symmetric *part = summing->part;
-    const RowSums *sums = &summing->sums;
+    const ElementSums *sums = &summing->sums;
     int b = part->block, corners = group->shape.corners;
     for (int r = 0; r < corners; r++)
         for (int c = 0; c < corners && node[r] >= first && node[r] < end; c++) {
@@ -87,9 +87,9 @@ KERNEL void add_element(int dofs, const Group *group, const int32_t *node, Stiff
         }
 }
 
-/* An element on the border of two stretches is worked out for both, so that each sum has its terms
+/* An element on the border of two ranges is worked out for both, so that each sum has its terms
  * in the same order on any number of threads. */
-static int add_to_stretch(const Range *rows, void *data)
+static int add_to_range(const Range *rows, void *data)
 {
     const Summing *summing = data;
     const Mesh *mesh = summing->mesh;
@@ -118,9 +118,9 @@ static int add_to_stretch(const Range *rows, void *data)
     return SAAMG_OK;
 }
 
-void mesh_add_to_rows(const Mesh *mesh, const Symmetric *part, RowSums sums)
+void mesh_add_to_rows(const Mesh *mesh, const Symmetric *part, ElementSums sums)
 {
     parallel_for(&(Pool){mesh->halo->route.comm->env},
-                 sums.diagonal ? part->nodes : sums.end - sums.first, add_to_stretch,
+                 sums.diagonal ? part->nodes : sums.end - sums.first, add_to_range,
                  &(Summing){mesh, part, sums});
 }

@@ -10,12 +10,12 @@ int mesh_pattern(Bsr *pattern, Pool *pool, const Mesh *mesh);
 
 /* Where sums go: the lower blocks of the rows from `first` up to `end`, which start at `lower`, and
  * the diagonal blocks of all nodes unless `diagonal` is NULL. */
-typedef struct RowSums {
+typedef struct ElementSums {
     int32_t first, end;
     double *lower, *diagonal;
-} RowSums;
+} ElementSums;
 
 /* Adds every element that has a part in those. `part` has the pattern. */
-void mesh_add_to_rows(const Mesh *mesh, const Symmetric *part, RowSums sums);
+void mesh_add_to_rows(const Mesh *mesh, const Symmetric *part, ElementSums sums);
 
 #endif

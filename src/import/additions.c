@@ -37,29 +37,29 @@ static int merge_waiting(Additions *additions)
     Pool *pool = &additions->pool;
     SCOPED Pool scratch = {pool->env};
     Bsr old = additions->sum, sum = {.rows = additions->ids.count};
-    int64_t *start, *place, end = 0, most = (old.start ? bsr_blocks(&old) : 0) + additions->count;
+    int64_t *start, *slot, end = 0, most = (old.start ? bsr_blocks(&old) : 0) + additions->count;
     uint32_t *order;
     TRY(group_waiting(additions, &scratch, &start, &order));
-    TRY(NEW(&scratch, place, sum.rows));
+    TRY(NEW(&scratch, slot, sum.rows));
     TRY(NEW_ZEROED(pool, sum.start, sum.rows + 1));
     TRY(NEW(pool, sum.column, most));
     TRY(NEW(pool, sum.value, most));
-    memset(place, -1, (size_t)sum.rows * sizeof *place);
+    memset(slot, -1, (size_t)sum.rows * sizeof *slot);
     for (int32_t i = 0; i < sum.rows; i++) {
         bool is_old = old.start && i < old.rows;
         for (int64_t k = is_old ? old.start[i] : 0; is_old && k < old.start[i + 1]; k++) {
-            place[old.column[k]] = end;
+            slot[old.column[k]] = end;
             sum.column[end] = old.column[k];
             sum.value[end++] = old.value[k];
         }
         for (int64_t k = start[i]; k < start[i + 1]; k++) {
             Triplet entry = additions->waiting[order[k]];
-            if (place[entry.column] < sum.start[i]) {
-                place[entry.column] = end;
+            if (slot[entry.column] < sum.start[i]) {
+                slot[entry.column] = end;
                 sum.column[end] = entry.column;
                 sum.value[end++] = 0;
             }
-            sum.value[place[entry.column]] += entry.value;
+            sum.value[slot[entry.column]] += entry.value;
         }
         sum.start[i + 1] = end;
     }

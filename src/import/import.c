@@ -8,8 +8,8 @@ KERNEL int find_rows(int b, Bsr *given, const Range *rows, const Reader *reader)
 {
     int32_t count = rows->end - rows->first;
     PatternBuilder builder;
-    int32_t *places;
-    TRY(NEW(rows->pool, places, reader->longest));
+    int32_t *local;
+    TRY(NEW(rows->pool, local, reader->longest));
     TRY(builder_start(&builder, given, rows->pool, count, reader->nodes, 32 * (int64_t)count));
     for (int32_t i = rows->first; i < rows->end; i++) {
         for (int64_t k = reader->node_start[i]; k < reader->node_start[i + 1]; k++) {
@@ -17,14 +17,14 @@ KERNEL int find_rows(int b, Bsr *given, const Range *rows, const Reader *reader)
                 reader_prefetch_columns(reader, reader->row_of[k + NODES_AHEAD * b]);
             if (reader_repeats(reader, reader->node_start[i], k))
                 continue;
-            int64_t length = reader_places(reader, reader->row_of[k], places), nodes = 0;
+            int64_t length = reader_localize(reader, reader->row_of[k], local), nodes = 0;
             for (int64_t m = 0, previous = -1; m < length; m++) {
-                int32_t node = places[m] / b;
-                places[nodes] = node;
+                int32_t node = local[m] / b;
+                local[nodes] = node;
                 nodes += node != previous;
                 previous = node;
             }
-            TRY(builder_add(&builder, places, nodes));
+            TRY(builder_add(&builder, local, nodes));
         }
         builder_end_row(&builder);
     }
@@ -46,18 +46,18 @@ static int plan_import(System *system, Reader *reader, Pool *reader_pool,
     const Numbering *numbering = &system->space->numbering;
     TRY(NEW(pool, system->import, 1));
     Import *import = system->import;
-    IdMap *visitors = &import->visitor_map;
-    *visitors = (IdMap){pool};
+    IdMap *off_process = &import->off_process_map;
+    *off_process = (IdMap){pool};
     for (int32_t k = 0; k < numbering->halo.ghosts; k++)
-        TRY(idmap_add(visitors, numbering->halo.ghost_id[k], NULL));
-    TRY(reader_open(reader, reader_pool, input, numbering, visitors, false));
-    TRY(halo_create(&import->visitors, pool, system->comm, &numbering->nodes, visitors->count,
-                    visitors->id));
+        TRY(idmap_add(off_process, numbering->halo.ghost_id[k], NULL));
+    TRY(reader_open(reader, reader_pool, input, numbering, off_process, false));
+    TRY(halo_create(&import->off_process, pool, system->comm, &numbering->nodes, off_process->count,
+                    off_process->id));
 
     Bsr given;
     system->matrix = (Matrix){system->comm, numbering->nodes, .rows.block = numbering->block};
     TRY(pattern_from_pieces(&given, &scratch, reader->nodes, find_pattern, reader));
-    TRY(assembly_plan(&import->assembly, &system->matrix, pool, &given, visitors->id));
+    TRY(assembly_plan(&import->assembly, &system->matrix, pool, &given, off_process->id));
     pool_release(&scratch);
     return adjacency_create(&import->rows, pool, &import->assembly.part);
 }
@@ -73,7 +73,7 @@ int system_set_entries(System *system, Origin origin, const CompressedRows *inpu
                           !!(input->format & SAAMG_TRIANGLE)));
     if (system->value_version)
         TRY(reader_open(&reader, &scratch, input, &system->space->numbering,
-                        &system->import->visitor_map, true));
+                        &system->import->off_process_map, true));
     else
         TRY(plan_import(system, &reader, &scratch, input));
     Matrix a = system->matrix;

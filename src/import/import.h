@@ -8,8 +8,8 @@
 
 /* What the first entries leave behind for later values on the same pattern. */
 typedef struct Import {
-    IdMap visitor_map; /* global nodes of other ranks that this rank's entries touch */
-    Halo visitors;
+    IdMap off_process_map; /* global nodes of other ranks that this rank's entries touch */
+    Halo off_process;
     Assembly assembly;
     Adjacency rows; /* of its part */
 } Import;

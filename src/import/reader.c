@@ -169,9 +169,9 @@ static int scan_columns(Reader *reader, Pool *pool)
 
 enum { NO_UNKNOWN = -1, NEW_NODE = -2 };
 
-/* The places of ids; or, for those that have none, NO_UNKNOWN or NEW_NODE. */
-static int place_ids(const Numbering *numbering, const IdMap *ids, IdMap *visitors, bool frozen,
-                     int32_t *places)
+/* The local indices of ids; or, for those that have none, NO_UNKNOWN or NEW_NODE. */
+static int localize_ids(const Numbering *numbering, const IdMap *ids, IdMap *off_process,
+                        bool frozen, int32_t *local)
 {
     SCOPED Pool scratch = {numbering->comm->env};
     const Layout *nodes = &numbering->nodes;
@@ -182,29 +182,22 @@ static int place_ids(const Numbering *numbering, const IdMap *ids, IdMap *visito
         dofs[k] = ids->id[k];
     TRY(numbering_resolve(numbering, ids->count, dofs));
     for (int32_t k = 0; k < ids->count; k++) {
-        int64_t node = dofs[k] / b, local = node - nodes->first;
-        if (dofs[k] < 0) {
-            places[k] = NO_UNKNOWN;
+        int64_t node = dofs[k] / b;
+        int32_t index;
+        local[k] = dofs[k] < 0 ? NO_UNKNOWN : NEW_NODE;
+        if (dofs[k] < 0 ||
+            (frozen && !layout_owns(nodes, node) && idmap_find(off_process, node) < 0))
             continue;
-        }
-        if (!layout_owns(nodes, node)) {
-            int32_t visitor = idmap_find(visitors, node);
-            if (visitor < 0 && frozen) {
-                places[k] = NEW_NODE;
-                continue;
-            }
-            TRY(idmap_add(visitors, node, &visitor));
-            local = nodes->count + visitor;
-        }
-        if ((local + 1) * b > MAX_LOCAL)
+        TRY(halo_index(nodes, off_process, node, &index));
+        if ((int64_t)(index + 1) * b > MAX_LOCAL)
             return FAIL(scratch.env, SAAMG_ERROR_LIMIT,
                         "one rank's rows may touch at most %d unknowns; use more ranks", MAX_LOCAL);
-        places[k] = (int32_t)(local * b + dofs[k] % b);
+        local[k] = index * b + (int32_t)(dofs[k] % b);
     }
     return SAAMG_OK;
 }
 
-static int check_places(const Reader *reader, int32_t count, const int32_t *found)
+static int check_local(const Reader *reader, int32_t count, const int32_t *found)
 {
     int32_t lost = 0;
     while (lost < count && found[lost] >= 0)
@@ -212,15 +205,15 @@ static int check_places(const Reader *reader, int32_t count, const int32_t *foun
     if (lost == count)
         return SAAMG_OK;
     SCOPED Pool scratch = {reader->env};
-    int32_t *places;
-    TRY(NEW(&scratch, places, reader->longest));
+    int32_t *local;
+    TRY(NEW(&scratch, local, reader->longest));
     for (int32_t row = 0; row < reader->rows; row++) {
-        int64_t length = reader_places(reader, row, places);
-        int32_t own = reader->row_place ? reader->row_place[row] : 0;
+        int64_t length = reader_localize(reader, row, local);
+        int32_t own = reader->row_local ? reader->row_local[row] : 0;
         for (int64_t k = 0; k < length; k++) {
-            if (places[k] == NO_UNKNOWN || own == NO_UNKNOWN)
+            if (local[k] == NO_UNKNOWN || own == NO_UNKNOWN)
                 return refuse_column(reader, row, k);
-            if (places[k] == NEW_NODE || own == NEW_NODE)
+            if (local[k] == NEW_NODE || own == NEW_NODE)
                 return reader_refuse(reader, SAAMG_ERROR_MISMATCH, row, k, OUTSIDE_PATTERN);
         }
     }
@@ -230,15 +223,15 @@ static int check_places(const Reader *reader, int32_t count, const int32_t *foun
 static int group_rows(Reader *reader, Pool *pool, int32_t nodes)
 {
     int b = reader->numbering->block;
-    const int32_t *place = reader->row_place;
+    const int32_t *local = reader->row_local;
     reader->nodes = nodes;
     TRY(NEW_ZEROED(pool, reader->node_start, nodes + 1));
     TRY(NEW(pool, reader->row_of, reader->rows));
     for (int32_t row = 0; row < reader->rows; row++)
-        reader->node_start[(place ? place[row] : row) / b + 1]++;
+        reader->node_start[(local ? local[row] : row) / b + 1]++;
     offsets_for_filling(reader->node_start, nodes);
     for (int32_t row = 0; row < reader->rows; row++)
-        reader->row_of[reader->node_start[(place ? place[row] : row) / b + 1]++] = row;
+        reader->row_of[reader->node_start[(local ? local[row] : row) / b + 1]++] = row;
     return SAAMG_OK;
 }
 
@@ -247,60 +240,60 @@ static void fill_table(Reader *reader)
 {
     for (int32_t row = 0; row < reader->rows; row += reader->stride)
         reader->table[(reader->first + row) / reader->stride] =
-            reader->row_place ? reader->row_place[row] : row;
+            reader->row_local ? reader->row_local[row] : row;
     for (int32_t k = 0; k < reader->labels.count; k++)
-        reader->table[reader->labels.id[k] / reader->stride] = reader->label_place[k];
+        reader->table[reader->labels.id[k] / reader->stride] = reader->label_local[k];
     reader->is_tabled = true;
 }
 
 int reader_open(Reader *reader, Pool *pool, const CompressedRows *input, const Numbering *numbering,
-                IdMap *visitors, bool frozen)
+                IdMap *off_process, bool frozen)
 {
     *reader = (Reader){.env = pool->env,
                        .input = *input,
                        .numbering = numbering,
                        .base = input->base,
                        .rows = input->ids ? input->ids->count : numbering->given->count,
-                       .row_place = numbering->local,
+                       .row_local = numbering->local,
                        .labels = {pool}};
     TRY(check_offsets(reader));
     TRY(scan_columns(reader, pool));
     const IdMap *ids = input->ids ? input->ids : &reader->labels;
-    TRY(NEW(pool, reader->label_place, ids->count));
-    TRY(place_ids(numbering, ids, visitors, frozen, reader->label_place));
+    TRY(NEW(pool, reader->label_local, ids->count));
+    TRY(localize_ids(numbering, ids, off_process, frozen, reader->label_local));
     if (input->ids)
-        reader->row_place = reader->label_place;
-    TRY(check_places(reader, ids->count, reader->label_place));
+        reader->row_local = reader->label_local;
+    TRY(check_local(reader, ids->count, reader->label_local));
     if (reader->table)
         fill_table(reader);
-    return group_rows(reader, pool, (int32_t)numbering->nodes.count + visitors->count);
+    return group_rows(reader, pool, (int32_t)numbering->nodes.count + off_process->count);
 }
 
-static int32_t place_of(const Reader *reader, int64_t column)
+static int32_t local_of(const Reader *reader, int64_t column)
 {
     uint64_t row = (uint64_t)(column - reader->first);
     if (row < (uint64_t)reader->direct)
-        return reader->row_place ? reader->row_place[row] : (int32_t)row;
+        return reader->row_local ? reader->row_local[row] : (int32_t)row;
     int32_t within = column < reader->tabled ? (int32_t)(column % reader->stride) : 0;
-    int32_t place = reader->label_place[idmap_find(&reader->labels, column - within)];
-    return place < 0 ? place : place + within;
+    int32_t local = reader->label_local[idmap_find(&reader->labels, column - within)];
+    return local < 0 ? local : local + within;
 }
 
 KERNEL void look_up_columns(int stride, const Reader *reader, int64_t begin, int64_t count,
-                            int32_t *restrict places)
+                            int32_t *restrict local)
 {
     const CompressedRows *in = &reader->input;
     for (int64_t k = begin; k < begin + count; k += stride)
         __builtin_prefetch(reader->table + read_index(in->columns, in->format, k) / stride);
     for (int64_t k = 0; k < count; k++) {
         uint64_t column = (uint64_t)read_index(in->columns, in->format, begin + k);
-        places[k] = reader->table[column / (unsigned)stride] + (int32_t)(column % (unsigned)stride);
+        local[k] = reader->table[column / (unsigned)stride] + (int32_t)(column % (unsigned)stride);
     }
 }
 
 /* The usual row, in SIMD: says whether all of its columns are this rank's own rows. */
-static bool place_own_columns(const Reader *reader, int64_t begin, int64_t count,
-                              int32_t *restrict places)
+static bool localize_own_columns(const Reader *reader, int64_t begin, int64_t count,
+                                 int32_t *restrict local)
 {
     const CompressedRows *in = &reader->input;
     uint64_t first = (uint64_t)reader->first + (uint64_t)format_base(in->format), high = 0;
@@ -308,9 +301,9 @@ static bool place_own_columns(const Reader *reader, int64_t begin, int64_t count
     if (in->format & SAAMG_INDICES_64) {
 #pragma omp simd reduction(| : high)
         for (int64_t k = 0; k < count; k++) {
-            uint64_t place = ((const uint64_t *)in->columns)[begin + k] - first;
-            high |= place | ((uint64_t)last - place);
-            places[k] = (int32_t)place;
+            uint64_t row = ((const uint64_t *)in->columns)[begin + k] - first;
+            high |= row | ((uint64_t)last - row);
+            local[k] = (int32_t)row;
         }
         return high >> 31 == 0;
     }
@@ -318,9 +311,9 @@ static bool place_own_columns(const Reader *reader, int64_t begin, int64_t count
     uint32_t signs = 0;
 #pragma omp simd reduction(| : signs)
     for (int64_t k = 0; k < count; k++) {
-        uint32_t place = columns[begin + k] - (uint32_t)first;
-        signs |= place | ((uint32_t)last - place);
-        places[k] = (int32_t)place;
+        uint32_t row = columns[begin + k] - (uint32_t)first;
+        signs |= row | ((uint32_t)last - row);
+        local[k] = (int32_t)row;
     }
     return first <= INT32_MAX && signs >> 31 == 0;
 }
@@ -345,22 +338,22 @@ void reader_prefetch(const Reader *reader, int32_t row)
     reader_prefetch_columns(reader, row);
 }
 
-int64_t reader_places(const Reader *reader, int32_t row, int32_t *restrict places)
+int64_t reader_localize(const Reader *reader, int32_t row, int32_t *restrict local)
 {
     const CompressedRows *in = &reader->input;
     int size = in->size;
     int64_t begin = offset_at(reader, row / size),
             count = offset_at(reader, row / size + 1) - begin;
-    if (size == 1 && !reader->row_place && place_own_columns(reader, begin, count, places))
+    if (size == 1 && !reader->row_local && localize_own_columns(reader, begin, count, local))
         return count;
     if (reader->is_tabled) {
-        WITH_SIZE(reader->stride, look_up_columns, reader, begin, count, places);
+        WITH_SIZE(reader->stride, look_up_columns, reader, begin, count, local);
         return count;
     }
     for (int64_t k = 0; k < count; k++)
         for (int q = 0; q < size; q++)
-            places[k * size + q] =
-                place_of(reader, read_index(in->columns, in->format, begin + k) * size + q);
+            local[k * size + q] =
+                local_of(reader, read_index(in->columns, in->format, begin + k) * size + q);
     return count * size;
 }
 
@@ -377,8 +370,8 @@ const double *reader_values(const Reader *reader, int32_t row, double *buffer)
         double *out = buffer + (k - begin) * size;
         /* A triangle's diagonal blocks are whole, and must count once. */
         bool is_halved = in->format & SAAMG_TRIANGLE &&
-                         place_of(reader, read_index(in->columns, in->format, k) * size + p) ==
-                             (reader->row_place ? reader->row_place[row] : row);
+                         local_of(reader, read_index(in->columns, in->format, k) * size + p) ==
+                             (reader->row_local ? reader->row_local[row] : row);
         for (int q = 0; q < size; q++)
             out[q] = is_halved && q > p ? 0 : entries[q * step];
     }

@@ -1,4 +1,4 @@
-/* The caller's compressed rows, in any of their forms, read as scalar rows of places. */
+/* The caller's compressed rows, in any of their forms, read as scalar rows of local indices. */
 #ifndef IMPORT_READER_H
 #define IMPORT_READER_H
 
@@ -26,16 +26,16 @@ typedef struct Reader {
     int32_t rows;    /* scalar ones */
     int64_t longest; /* scalar row */
     bool *repeats;   /* [rows] has the very columns of the row before */
-    const int32_t *row_place;
+    const int32_t *row_local;
 
     /* A column from `first` up to `first + direct` is a row's; any other has a label. */
     int64_t first, direct;
     int64_t first_column, end_column; /* the same range, in the caller's blocks */
     IdMap labels;
-    int32_t *label_place;
+    int32_t *label_local;
 
-    /* If not NULL, the place of each column that occurs, below `tabled`. Among a few ranks this
-     * costs little, and spares scattered rows a hash of most columns. */
+    /* If not NULL, the local index of each column that occurs, below `tabled`. Among a few ranks
+     * this costs little, and spares scattered rows a hash of most columns. */
     int32_t *table;
     int64_t tabled;
     int stride;     /* columns to an entry, and to a label: a node's, if they are in their order */
@@ -47,11 +47,11 @@ typedef struct Reader {
     int32_t *row_of;
 } Reader;
 
-/* Collective. Checks the offsets and columns, and finds the place of each. Nodes that this rank
- * does not own go into `visitors`, which starts with the numbering's ghosts; if `frozen`, one that
- * is not there yet is an error. */
+/* Collective. Checks the offsets and columns, and finds the local index of each. Nodes that this
+ * rank does not own go into `off_process`, which starts with the numbering's ghosts; if `frozen`,
+ * one that is not there yet is an error. */
 int reader_open(Reader *reader, Pool *pool, const CompressedRows *input, const Numbering *numbering,
-                IdMap *visitors, bool frozen);
+                IdMap *off_process, bool frozen);
 
 /* Whether a row has the columns of the k-th row of its node's list, which starts at `first`. */
 static inline bool reader_repeats(const Reader *reader, int64_t first, int64_t k)
@@ -64,8 +64,8 @@ static inline bool reader_repeats(const Reader *reader, int64_t first, int64_t k
 void reader_prefetch(const Reader *reader, int32_t row);
 void reader_prefetch_columns(const Reader *reader, int32_t row);
 
-/* The places of a row's columns; returns their number. */
-int64_t reader_places(const Reader *reader, int32_t row, int32_t *places);
+/* The local indices of a row's columns; returns their number. */
+int64_t reader_localize(const Reader *reader, int32_t row, int32_t *local);
 
 /* The values of a row: the caller's own, or a copy in `buffer`. */
 const double *reader_values(const Reader *reader, int32_t row, double *buffer);

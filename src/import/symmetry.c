@@ -24,10 +24,10 @@ int symmetry_merge(SymmetryCheck *check, const SymmetryCheck *more, int area)
     return SAAMG_OK;
 }
 
-static int sum_over_ranks(const Halo *visitors, int b, double *array)
+static int sum_over_ranks(const Halo *off_process, int b, double *array)
 {
-    TRY(halo_add(visitors, b, array));
-    return halo_fill(visitors, (size_t)b * sizeof *array, array);
+    TRY(halo_add(off_process, b, array));
+    return halo_fill(off_process, (size_t)b * sizeof *array, array);
 }
 
 /* The stored mean is half of the column's entry, and the difference is all of it. */
@@ -86,9 +86,9 @@ static void sum_equal_keys(int64_t count, Key *keys, int area, double *blocks)
 }
 
 /* Makes the row of a difference the globally later node. */
-static void turn_downwards(Skew *skew, int b, double *difference, const Halo *visitors)
+static void turn_downwards(Skew *skew, int b, double *difference, const Halo *off_process)
 {
-    if (halo_global(visitors, skew->row) >= halo_global(visitors, skew->column))
+    if (halo_global(off_process, skew->row) >= halo_global(off_process, skew->column))
         return;
     double turned[MAX_AREA];
     block_transpose(b, b, difference, turned);
@@ -98,7 +98,8 @@ static void turn_downwards(Skew *skew, int b, double *difference, const Halo *vi
 }
 
 /* Sums each difference over the ranks. */
-static int sum_differences(SymmetryCheck *check, int b, const Halo *visitors, const Layout *nodes)
+static int sum_differences(SymmetryCheck *check, int b, const Halo *off_process,
+                           const Layout *nodes)
 {
     SCOPED Pool scratch = {check->pool->env};
     int area = b * b, *owner;
@@ -107,14 +108,15 @@ static int sum_differences(SymmetryCheck *check, int b, const Halo *visitors, co
     TRY(NEW(&scratch, owner, check->count));
     for (int64_t k = 0; k < check->count; k++) {
         Skew *skew = &check->skew[k];
-        turn_downwards(skew, b, check->difference + k * area, visitors);
-        keys[k] = (Key){halo_global(visitors, skew->row), halo_global(visitors, skew->column), 0};
+        turn_downwards(skew, b, check->difference + k * area, off_process);
+        keys[k] =
+            (Key){halo_global(off_process, skew->row), halo_global(off_process, skew->column), 0};
         owner[k] = layout_owner(nodes, keys[k].row);
     }
     Route route;
     void *arrived_keys;
     double *arrived;
-    TRY(route_deliver(&route, &scratch, visitors->route.comm, check->count, owner, sizeof *keys,
+    TRY(route_deliver(&route, &scratch, off_process->route.comm, check->count, owner, sizeof *keys,
                       keys, &arrived_keys));
     TRY(NEW(&scratch, arrived, route.arrivals * area));
     TRY(route_send(&route, (size_t)area * sizeof *arrived, check->difference, arrived));
@@ -122,10 +124,10 @@ static int sum_differences(SymmetryCheck *check, int b, const Halo *visitors, co
     return route_reply(&route, (size_t)area * sizeof *arrived, arrived, check->difference);
 }
 
-/* A visitor's row has half of what this rank gave, and the assembled block the mean of that and of
- * what the other rank gave. */
+/* An off-process row has half of what this rank gave, and the assembled block the mean of that and
+ * of what the other rank gave. */
 KERNEL int note_border(int b, SymmetryCheck *check, const Assembly *assembly, const Symmetric *part,
-                       const Halo *visitors, const double *allowance)
+                       const Halo *off_process, const double *allowance)
 {
     int64_t first = part->lower[assembly->owned], end = part->lower[part->nodes];
     const int32_t *target = assembly->target + assembly->first_own;
@@ -152,23 +154,23 @@ KERNEL int note_border(int b, SymmetryCheck *check, const Assembly *assembly, co
                 }
             if (!matters)
                 continue;
-            turn_downwards(&skew, b, difference, visitors);
+            turn_downwards(&skew, b, difference, off_process);
             TRY(symmetry_note(check, skew, b * b, difference));
         }
     return SAAMG_OK;
 }
 
 static int check_border(SymmetryCheck *check, const Assembly *assembly, const Symmetric *part,
-                        const Halo *visitors)
+                        const Halo *off_process)
 {
     SCOPED Pool scratch = {check->pool->env};
-    int64_t places = check->first_unnoted < part->nodes ? (int64_t)part->nodes * part->block : 0;
+    int64_t extent = check->first_unnoted < part->nodes ? (int64_t)part->nodes * part->block : 0;
     double *allowance;
-    TRY(NEW(&scratch, allowance, places));
-    for (int64_t p = 0; p < places; p++)
+    TRY(NEW(&scratch, allowance, extent));
+    for (int64_t p = 0; p < extent; p++)
         allowance[p] =
             check->coupled[p] != 0 ? sqrt(SYMMETRY_TOLERANCE * fabs(check->diagonal[p])) : INFINITY;
-    return WITH_SIZE(part->block, note_border, check, assembly, part, visitors, allowance);
+    return WITH_SIZE(part->block, note_border, check, assembly, part, off_process, allowance);
 }
 
 /* Faults are reported in the order in which one thread reads them. */
@@ -200,24 +202,24 @@ static int refuse_differences(const SymmetryCheck *check, int b, const int64_t *
 }
 
 int symmetry_settle(SymmetryCheck *check, const Assembly *assembly, const Symmetric *part,
-                    const Halo *visitors, const Layout *nodes, const int64_t *name, int base,
+                    const Halo *off_process, const Layout *nodes, const int64_t *name, int base,
                     bool *one_sided)
 {
     SCOPED Pool scratch = {check->pool->env};
     int b = part->block;
-    TRY(sum_over_ranks(visitors, b, check->diagonal));
-    TRY(sum_over_ranks(visitors, b, check->coupled));
+    TRY(sum_over_ranks(off_process, b, check->diagonal));
+    TRY(sum_over_ranks(off_process, b, check->coupled));
     complete_unit_rows(check, part);
-    TRY(sum_differences(check, b, visitors, nodes));
+    TRY(sum_differences(check, b, off_process, nodes));
     TRY(assembly_finish(assembly, part->value));
-    TRY(check_border(check, assembly, part, visitors));
+    TRY(check_border(check, assembly, part, off_process));
 
     int64_t *names;
     TRY(NEW(&scratch, names, (int64_t)part->nodes * b));
-    for (int64_t p = 0; p < (int64_t)visitors->owned * b; p++) {
+    for (int64_t p = 0; p < (int64_t)off_process->owned * b; p++) {
         names[p] = name[p];
         one_sided[p] = check->coupled[p] == 0;
     }
-    TRY(halo_fill(visitors, (size_t)b * sizeof *names, names));
+    TRY(halo_fill(off_process, (size_t)b * sizeof *names, names));
     return refuse_differences(check, b, names, base);
 }

@@ -4,8 +4,8 @@
  * may be no fault: the other half may be another rank's, or the row may be a unit row whose column
  * was left in place. Both can be told only once every rank has read its rows.
  *
- * Where each rank gives only its own rows, every block to a visitor has such another half. Those
- * are not noted, but compared with the assembled blocks. */
+ * Where each rank gives only its own rows, every block to an off-process node has such another
+ * half. Those are not noted, but compared with the assembled blocks. */
 #ifndef IMPORT_SYMMETRY_H
 #define IMPORT_SYMMETRY_H
 
@@ -20,9 +20,10 @@ typedef struct Skew {
 
 typedef struct SymmetryCheck {
     Pool *pool;
-    int32_t first_unnoted; /* node: the first visitor if no rank gives a visitor's row */
-    double *diagonal;      /* [places] this rank's share of it */
-    double *coupled; /* [places] 1 if its part of the row has an entry off the diagonal, else 0 */
+    int32_t first_unnoted; /* node: the first off-process one if no rank gives an off-process row */
+    double *diagonal;      /* [extended dofs] this rank's share of it */
+    double *coupled; /* [extended dofs] 1 if its part of the row has an entry off the diagonal, else
+                        0 */
     int64_t count, capacity, room;
     Skew *skew;
     double *difference; /* for each, a block of a(row, column) − a(column, row)ᵀ */
@@ -37,7 +38,7 @@ int symmetry_merge(SymmetryCheck *check, const SymmetryCheck *more, int area);
  * their columns, marks them in `one_sided`, and refuses any other asymmetry. `name` has the ids of
  * the owned dofs. */
 int symmetry_settle(SymmetryCheck *check, const Assembly *assembly, const Symmetric *part,
-                    const Halo *visitors, const Layout *nodes, const int64_t *name, int base,
+                    const Halo *off_process, const Layout *nodes, const int64_t *name, int base,
                     bool *one_sided);
 
 #endif

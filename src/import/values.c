@@ -16,10 +16,11 @@ typedef struct Pass {
     Symmetric part;
     bool is_triangle;
     SymmetryCheck check;
-    double *allowance; /* [places] an entry and its mirror image may differ by the product of two */
+    double *allowance; /* [extended dofs] an entry and its mirror image may differ by the product of
+                          two */
     int32_t *slot;     /* [nodes] a node's edge in the current row, or -1 */
-    int32_t *places;   /* of a scalar row; then, where in `row` each entry goes */
-    int64_t placed;    /* how many, if they are those of the current node's first row; or -1 */
+    int32_t *local;    /* of a scalar row; then, where in `row` each entry goes */
+    int64_t known;     /* how many, if they are those of the current node's first row; or -1 */
     double *copy;      /* of a scalar row's values */
     double *row;       /* the current node's row as the caller gave it, a block for each edge */
 } Pass;
@@ -27,24 +28,24 @@ typedef struct Pass {
 KERNEL int add_entries(int b, Pass *pass, int32_t i)
 {
     const Reader *reader = pass->reader;
-    int32_t *restrict at = pass->places;
+    int32_t *restrict at = pass->local;
     int64_t length = 0;
     for (int64_t k = reader->node_start[i]; k < reader->node_start[i + 1]; k++) {
         int32_t row = reader->row_of[k];
         if (!reader_repeats(reader, reader->node_start[i], k)) {
-            bool is_placed = k == reader->node_start[i] && pass->placed >= 0;
-            length = is_placed ? pass->placed : reader_places(reader, row, at);
+            bool is_known = k == reader->node_start[i] && pass->known >= 0;
+            length = is_known ? pass->known : reader_localize(reader, row, at);
             for (int64_t m = 0; m < length; m++) {
-                uint32_t place = (uint32_t)at[m];
-                int32_t slot = pass->slot[place / b];
+                uint32_t local = (uint32_t)at[m];
+                int32_t slot = pass->slot[local / b];
                 if (slot < 0)
                     return reader_refuse(reader, SAAMG_ERROR_MISMATCH, row, m, OUTSIDE_PATTERN);
-                at[m] = slot * b * b + (int32_t)(place % b);
+                at[m] = slot * b * b + (int32_t)(local % b);
             }
         }
         const double *restrict values = reader_values(reader, row, pass->copy);
         double *restrict out =
-            pass->row + (reader->row_place ? reader->row_place[row] : row) % b * b;
+            pass->row + (reader->row_local ? reader->row_local[row] : row) % b * b;
         for (int64_t m = are_finite(length, values) ? length : 0; m < length; m++)
             if (!isfinite(values[m]))
                 return reader_refuse(reader, SAAMG_ERROR_INPUT, row, m,
@@ -77,15 +78,15 @@ KERNEL bool copy_tidy_row(int b, Pass *pass, int32_t i, const Edge *edge, int64_
     int32_t wrong = reader->node_start[i + 1] - first != b;
     for (int p = 1; p < b && !wrong; p++)
         wrong = !reader_repeats(reader, first, first + p);
-    pass->placed = wrong ? -1 : reader_places(reader, reader->row_of[first], pass->places);
-    if (pass->placed != edges * b)
+    pass->known = wrong ? -1 : reader_localize(reader, reader->row_of[first], pass->local);
+    if (pass->known != edges * b)
         return false;
     for (int64_t e = 0; e < edges; e++)
         UNROLLED_FOR (int q = 0; q < b; q++)
-            wrong |= pass->places[e * b + q] ^ (edge[e].node * b + q);
+            wrong |= pass->local[e * b + q] ^ (edge[e].node * b + q);
     for (int k = 0; k < b && !wrong; k++) {
         int32_t row = reader->row_of[first + k];
-        int p = (reader->row_place ? reader->row_place[row] : row) % b;
+        int p = (reader->row_local ? reader->row_local[row] : row) % b;
         const double *restrict values = reader_values(reader, row, pass->copy);
         for (int64_t e = 0; e < edges; e++)
             memcpy(pass->row + (e * b + p) * b, values + e * b, (size_t)b * sizeof *values);
@@ -134,11 +135,11 @@ KERNEL int average_blocks(int b, Pass *pass, Skew at, const double *restrict giv
     return matters ? symmetry_note(&pass->check, at, b * b, difference) : SAAMG_OK;
 }
 
-static int refuse_both_triangles(const Pass *pass, int32_t place)
+static int refuse_both_triangles(const Pass *pass, int32_t local)
 {
     const Reader *reader = pass->reader;
     int32_t row = 0;
-    while ((reader->row_place ? reader->row_place[row] : row) != place)
+    while ((reader->row_local ? reader->row_local[row] : row) != local)
         row++;
     return FAIL(reader->env, SAAMG_ERROR_INPUT,
                 "row %lld has an entry whose mirror image is given too, but the flag "
@@ -161,7 +162,7 @@ KERNEL int add_mirror_image(int b, Pass *pass, Skew at, const double *given)
     return SAAMG_OK;
 }
 
-/* Where no rank gives a visitor's row, a block in one has nothing else to it. */
+/* Where no rank gives an off-process row, a block in one has nothing else to it. */
 KERNEL void store_mirror_image(int b, const Pass *pass, int32_t block, const double *restrict given)
 {
     double *restrict stored = symmetric_block(&pass->part, block);
@@ -245,7 +246,7 @@ KERNEL int read_values(int b, Pass *pass, const Range *nodes)
     return SAAMG_OK;
 }
 
-/* The rows that reach into later stretches are read again once those are stored. */
+/* The rows that reach into later ranges are read again once those are stored. */
 KERNEL int read_border(int b, Pass *pass, const Range *nodes)
 {
     int32_t last_end = pass->check.first_unnoted;
@@ -270,7 +271,7 @@ typedef struct Reading {
     SymmetryCheck *checks; /* [threads] */
 } Reading;
 
-static int read_stretch(const Range *nodes, void *data)
+static int read_range(const Range *nodes, void *data)
 {
     SCOPED Pool scratch = {nodes->pool->env};
     const Reading *reading = data;
@@ -281,7 +282,7 @@ static int read_stretch(const Range *nodes, void *data)
     pass.reader = &reader;
     pass.check.pool = nodes->pool;
     TRY(NEW(&scratch, pass.slot, pass.part.nodes));
-    TRY(NEW(&scratch, pass.places, reader.longest));
+    TRY(NEW(&scratch, pass.local, reader.longest));
     TRY(NEW(&scratch, pass.copy, reader.longest));
     TRY(NEW(&scratch, pass.row, reading->longest * b * b));
     memset(pass.slot, -1, (size_t)pass.part.nodes * sizeof *pass.slot);
@@ -292,14 +293,14 @@ static int read_stretch(const Range *nodes, void *data)
 }
 
 /* Leaves all the notes of asymmetry in `check`. */
-static int read_stretches(Reading *reading, SymmetryCheck *check)
+static int read_ranges(Reading *reading, SymmetryCheck *check)
 {
     const Symmetric *part = &reading->common.part;
     Env *env = check->pool->env;
     for (int round = 0; round < MIN(2, env->threads); round++) {
         SCOPED Pool notes = {env};
         reading->is_border = round > 0;
-        TRY(parallel_for(&notes, check->first_unnoted, read_stretch, reading));
+        TRY(parallel_for(&notes, check->first_unnoted, read_range, reading));
         for (int k = 0; k < env->threads; k++)
             TRY(symmetry_merge(check, &reading->checks[k], part->block * part->block));
     }
@@ -310,12 +311,12 @@ static int read_stretches(Reading *reading, SymmetryCheck *check)
 static int read_all(Reading *reading, SymmetryCheck *check)
 {
     Env *env = check->pool->env;
-    int threads = env->threads, status = read_stretches(reading, check);
+    int threads = env->threads, status = read_ranges(reading, check);
     if (status == SAAMG_OK || status == SAAMG_ERROR_MEMORY || threads == 1)
         return status;
     env_clear(env);
     env->threads = 1;
-    status = read_stretches(reading, check);
+    status = read_ranges(reading, check);
     env->threads = threads;
     return status;
 }
@@ -325,21 +326,22 @@ static int start_reading(Reading *reading, Pool *scratch, const Import *import,
 {
     const Symmetric *part = &import->assembly.part;
     const Adjacency *rows = &import->rows;
-    int64_t b = part->block, places = rows->nodes * b;
+    int64_t b = part->block, extent = rows->nodes * b;
     Pass *pass = &reading->common;
     *reading = (Reading){{reader, rows, *part, reader->input.format & SAAMG_TRIANGLE, {scratch}}};
     for (int32_t i = 0; i < rows->nodes; i++)
         reading->longest = MAX(reading->longest, rows->start[i + 1] - rows->start[i]);
     TRY(require_block_count(scratch->env, reading->longest * b * b));
     TRY(NEW(scratch, reading->checks, scratch->env->threads));
-    TRY(NEW(scratch, pass->allowance, places));
-    TRY(NEW(scratch, pass->check.diagonal, places));
-    TRY(NEW(scratch, pass->check.coupled, places));
+    TRY(NEW(scratch, pass->allowance, extent));
+    TRY(NEW(scratch, pass->check.diagonal, extent));
+    TRY(NEW(scratch, pass->check.coupled, extent));
 
-    int64_t visitor_rows = reader->rows - reader->node_start[import->assembly.owned];
-    TRY(comm_reduce_integers(reader->numbering->comm, REDUCE_MAX, 1, &visitor_rows));
-    pass->check.first_unnoted =
-        visitor_rows || import->assembly.joins_visitors ? rows->nodes : import->assembly.owned;
+    int64_t off_process_rows = reader->rows - reader->node_start[import->assembly.owned];
+    TRY(comm_reduce_integers(reader->numbering->comm, REDUCE_MAX, 1, &off_process_rows));
+    pass->check.first_unnoted = off_process_rows || import->assembly.joins_off_process
+                                    ? rows->nodes
+                                    : import->assembly.owned;
     return SAAMG_OK;
 }
 
@@ -360,6 +362,6 @@ int import_values(const Import *import, const Reader *reader, Pool *pool, double
     TRY(read_all(&reading, &check));
     if (reading.common.is_triangle)
         return assembly_finish(&import->assembly, *blocks);
-    return symmetry_settle(&check, &import->assembly, part, &import->visitors, &numbering->nodes,
+    return symmetry_settle(&check, &import->assembly, part, &import->off_process, &numbering->nodes,
                            numbering->name, reader->base, *one_sided);
 }

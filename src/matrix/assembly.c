@@ -4,11 +4,7 @@
 
 enum { BLOCKS_AHEAD = 16, SLICE_BYTES = 1 << 20 };
 
-/* A block by its global nodes, and by its local ones. */
-typedef struct Pair {
-    int64_t row, column;
-} Pair;
-
+/* A block by its local nodes. */
 typedef struct Link {
     int32_t row, column;
 } Link;
@@ -18,9 +14,10 @@ static int64_t slot_of(const Route *route, int64_t item)
     return route->slot ? route->slot[item] : item;
 }
 
-/* Each visitor's row goes to its owner, and a block between two visitors to the other's too. */
+/* Each off-process row goes to its owner, and a block between two off-process nodes to the other's
+ * too. */
 static int plan_route(Assembly *assembly, Pool *pool, const Matrix *a, const Bsr *lower,
-                      const int64_t *visitor_id)
+                      const int64_t *off_process_id)
 {
     SCOPED Pool scratch = {pool->env};
     Route *route = &assembly->route;
@@ -32,11 +29,11 @@ static int plan_route(Assembly *assembly, Pool *pool, const Matrix *a, const Bsr
     int64_t count = lower->rows - n + blocks + shared;
     TRY(NEW(&scratch, owner, count));
     for (int32_t i = n; i < lower->rows; i++) {
-        int rank = owner[at++] = layout_owner(&a->layout, visitor_id[i - n]);
+        int rank = owner[at++] = layout_owner(&a->layout, off_process_id[i - n]);
         for (int64_t k = lower->start[i]; k < lower->start[i + 1]; k++) {
             owner[at++] = rank;
             if (lower->column[k] >= n)
-                owner[at++] = layout_owner(&a->layout, visitor_id[lower->column[k] - n]);
+                owner[at++] = layout_owner(&a->layout, off_process_id[lower->column[k] - n]);
         }
     }
     TRY(route_plan(route, pool, a->comm, count, owner));
@@ -47,28 +44,28 @@ static int plan_route(Assembly *assembly, Pool *pool, const Matrix *a, const Bsr
     int64_t most[] = {shared, MAX(count, route->arrivals)};
     TRY(comm_reduce_integers(a->comm, REDUCE_MAX, LENGTH(most), most));
     int64_t bytes = most[1] * a->rows.block * a->rows.block * (int64_t)sizeof(double);
-    assembly->joins_visitors = most[0] > 0;
-    assembly->slices = assembly->joins_visitors ? 1 : (int)(bytes / SLICE_BYTES + 1);
+    assembly->joins_off_process = most[0] > 0;
+    assembly->slices = assembly->joins_off_process ? 1 : (int)(bytes / SLICE_BYTES + 1);
     return SAAMG_OK;
 }
 
 static int send_pairs(const Assembly *assembly, const Layout *layout, const Bsr *lower,
-                      const int64_t *visitor_id, Pair *arrived)
+                      const int64_t *off_process_id, NodePair *arrived)
 {
     const Route *route = &assembly->route;
     SCOPED Pool scratch = {route->comm->env};
     int32_t n = assembly->owned;
-    Pair *pairs;
+    NodePair *pairs;
     TRY(NEW(&scratch, pairs, route->items));
     for (int64_t i = n, at = 0; i < lower->rows; i++) {
-        int64_t row = visitor_id[i - n];
-        pairs[at++] = (Pair){row, row};
+        int64_t row = off_process_id[i - n];
+        pairs[at++] = (NodePair){row, row};
         for (int64_t k = lower->start[i]; k < lower->start[i + 1]; k++) {
             int32_t j = lower->column[k];
-            int64_t column = j < n ? layout->first + j : visitor_id[j - n];
-            pairs[at++] = (Pair){row, column};
+            int64_t column = j < n ? layout->first + j : off_process_id[j - n];
+            pairs[at++] = (NodePair){row, column};
             if (j >= n)
-                pairs[at++] = (Pair){column, row};
+                pairs[at++] = (NodePair){column, row};
         }
     }
     return route_send(route, sizeof *pairs, pairs, arrived);
@@ -94,7 +91,7 @@ static int list_sources(Assembly *assembly, Pool *pool)
 }
 
 /* Numbers the ghosts in the order in which they turn up. */
-static int link_pairs(const Layout *layout, IdMap *ghosts, int64_t count, const Pair *pairs,
+static int link_pairs(const Layout *layout, IdMap *ghosts, int64_t count, const NodePair *pairs,
                       Link *link)
 {
     for (int64_t k = 0; k < count; k++) {
@@ -104,15 +101,15 @@ static int link_pairs(const Layout *layout, IdMap *ghosts, int64_t count, const 
     return SAAMG_OK;
 }
 
-/* A block between two visitors gets the row after the last. */
-static int link_visitors(const Layout *layout, IdMap *ghosts, const Bsr *lower,
-                         const int64_t *visitor_id, Link *link)
+/* A block between two off-process nodes gets the row after the last. */
+static int link_off_process(const Layout *layout, IdMap *ghosts, const Bsr *lower,
+                            const int64_t *off_process_id, Link *link)
 {
     int32_t n = (int32_t)layout->count;
     for (int32_t i = n; i < lower->rows; i++) {
         int32_t ghost = 0;
         if (lower->start[i] < lower->start[i + 1] && lower->column[lower->start[i]] < n)
-            TRY(halo_index(layout, ghosts, visitor_id[i - n], &ghost));
+            TRY(halo_index(layout, ghosts, off_process_id[i - n], &ghost));
         for (int64_t k = lower->start[i]; k < lower->start[i + 1]; k++)
             *link++ = (Link){MIN(lower->column[k], n), ghost};
     }
@@ -121,7 +118,7 @@ static int link_visitors(const Layout *layout, IdMap *ghosts, const Bsr *lower,
 
 /* Creates the halo, and gives each arrival its link. */
 static int localize(const Assembly *assembly, Matrix *a, Pool *pool, const Bsr *lower,
-                    const int64_t *visitor_id, const Pair *pairs, Link *link)
+                    const int64_t *off_process_id, const NodePair *pairs, Link *link)
 {
     SCOPED Pool scratch = {pool->env};
     const Layout *layout = &a->layout;
@@ -129,7 +126,7 @@ static int localize(const Assembly *assembly, Matrix *a, Pool *pool, const Bsr *
     int64_t count = assembly->route.arrivals, own = assembly->first_own;
     int64_t later = own + bsr_blocks(lower) - lower->start[n], *unsorted;
     IdMap ghosts = {&scratch};
-    TRY(link_visitors(layout, &ghosts, lower, visitor_id, link + own));
+    TRY(link_off_process(layout, &ghosts, lower, off_process_id, link + own));
     TRY(link_pairs(layout, &ghosts, own, pairs, link));
     TRY(link_pairs(layout, &ghosts, count - later, pairs + later, link + later));
 
@@ -219,21 +216,21 @@ static int merge_patterns(Assembly *assembly, Symmetric *rows, Pool *pool, const
 }
 
 int assembly_plan(Assembly *assembly, Matrix *a, Pool *pool, const Bsr *given,
-                  const int64_t *visitor_id)
+                  const int64_t *off_process_id)
 {
     SCOPED Pool scratch = {pool->env};
     Bsr lower;
-    Pair *pairs;
+    NodePair *pairs;
     Link *link;
     Merge merge;
     assembly->owned = (int32_t)a->layout.count;
     TRY(pattern_fold(&lower, &scratch, given));
-    TRY(plan_route(assembly, pool, a, &lower, visitor_id));
+    TRY(plan_route(assembly, pool, a, &lower, off_process_id));
     int64_t count = assembly->route.arrivals;
     TRY(NEW(&scratch, pairs, count));
-    TRY(send_pairs(assembly, &a->layout, &lower, visitor_id, pairs));
+    TRY(send_pairs(assembly, &a->layout, &lower, off_process_id, pairs));
     TRY(NEW(&scratch, link, count));
-    TRY(localize(assembly, a, pool, &lower, visitor_id, pairs, link));
+    TRY(localize(assembly, a, pool, &lower, off_process_id, pairs, link));
     pool_free(&scratch, pairs);
     TRY(group_by_row(&merge.more, &scratch, assembly->owned, count, link));
     TRY(NEW_ZEROED(&scratch, merge.block_of, halo_extent(&a->halo)));
@@ -249,12 +246,12 @@ int assembly_plan(Assembly *assembly, Matrix *a, Pool *pool, const Bsr *given,
 
 /* ---- Values ---- */
 
-static int64_t visitor_blocks(const Assembly *assembly)
+static int64_t off_process_blocks(const Assembly *assembly)
 {
     return assembly->part.lower[assembly->part.nodes] - assembly->part.lower[assembly->owned];
 }
 
-/* `diagonal` has all nodes' blocks, and `lower` starts with the first visitor's. */
+/* `diagonal` has all nodes' blocks, and `lower` starts with the first off-process row's. */
 typedef struct Contribution {
     const double *diagonal, *lower;
 } Contribution;
@@ -291,13 +288,13 @@ static int send_blocks(const Assembly *assembly, const Route *sliced, int slice,
 }
 
 /* An array of the blocks from `first` up to `end`. */
-typedef struct Sums {
+typedef struct BlockSums {
     int64_t first, end;
     double *values;
-} Sums;
+} BlockSums;
 
-KERNEL void add_blocks(int b, Sums sums, int64_t count, const int32_t *target, const double *blocks,
-                       bool transposed)
+KERNEL void add_blocks(int b, BlockSums sums, int64_t count, const int32_t *target,
+                       const double *blocks, bool transposed)
 {
     int area = b * b;
     for (int64_t k = 0; k < count; k++, blocks += area) {
@@ -318,7 +315,7 @@ int assembly_exchange(const Assembly *assembly, const double *diagonal, const do
 {
     int b = assembly->part.block, area = b * b;
     TRY(NEW(pool, *arrived, assembly->route.arrivals * area));
-    for (int64_t k = 0; k < visitor_blocks(assembly); k++)
+    for (int64_t k = 0; k < off_process_blocks(assembly); k++)
         block_transpose(b, b, lower + k * area, *arrived + (assembly->first_own + k) * area);
     return send_blocks(assembly, &assembly->route, 0, 1, (Contribution){diagonal, lower}, *arrived);
 }
@@ -326,7 +323,7 @@ int assembly_exchange(const Assembly *assembly, const double *diagonal, const do
 void assembly_add_arrivals(const Assembly *assembly, const double *arrived, int64_t first,
                            int64_t end, double *values)
 {
-    WITH_SIZE(assembly->part.block, add_blocks, (Sums){first, end, values},
+    WITH_SIZE(assembly->part.block, add_blocks, (BlockSums){first, end, values},
               assembly->route.arrivals, assembly->target, arrived, false);
 }
 
@@ -344,7 +341,7 @@ static int add_slice(const Assembly *assembly, int slice, double *values)
     TRY(NEW(&scratch, arrived, sliced.arrivals * area));
     TRY(send_blocks(assembly, &sliced, slice, assembly->slices, given, arrived));
 
-    Sums all = {0, part->blocks, values};
+    BlockSums all = {0, part->blocks, values};
     for (int k = 0; k < in->count; k++) {
         int64_t first = peers_slice(in, k, slice, assembly->slices);
         int64_t count = sliced.in.start[k + 1] - sliced.in.start[k];

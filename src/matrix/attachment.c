@@ -6,21 +6,21 @@
 #include <float.h>
 #include <math.h>
 
-typedef struct Sums {
+typedef struct Attachments {
     AttachmentQuery query;
     const Symmetric *a;
     const double *blocks; /* on the diagonal, uncut */
     double *compliance;   /* [extended dofs] 1 / aⱼⱼ */
     double *attached;
-} Sums;
+} Attachments;
 
-static double diagonal_of(const Sums *s, int64_t dof)
+static double diagonal_of(const Attachments *s, int64_t dof)
 {
     return s->blocks[dof * s->a->block + dof % s->a->block];
 }
 
 /* The diagonal of a unit row says nothing of its column, and is taken as rigid. */
-static int find_compliance(Sums *s, Pool *pool)
+static int find_compliance(Attachments *s, Pool *pool)
 {
     const AttachmentQuery *query = &s->query;
     int b = s->a->block;
@@ -41,7 +41,7 @@ static double term(double entry, double compliance, bool same_component)
 
 /* ---- From the rows ---- */
 
-static bool is_settled(const Sums *s, int64_t i)
+static bool is_settled(const Attachments *s, int64_t i)
 {
     int b = s->a->block;
     for (int p = 0; p < b; p++)
@@ -51,7 +51,7 @@ static bool is_settled(const Sums *s, int64_t i)
 }
 
 /* Adds block k to node i, which is its row or, if `transposed`, its column; j is the other. */
-static void add_block(const Sums *s, int64_t i, int64_t j, int64_t k, bool transposed)
+static void add_block(const Attachments *s, int64_t i, int64_t j, int64_t k, bool transposed)
 {
     int b = s->a->block;
     const double *block = symmetric_block(s->a, k);
@@ -66,7 +66,7 @@ static void add_block(const Sums *s, int64_t i, int64_t j, int64_t k, bool trans
  * diagonal are sought only for the nodes that are left. */
 static int add_rows(const Range *rows, void *data)
 {
-    const Sums *s = data;
+    const Attachments *s = data;
     const Symmetric *a = s->a;
     int32_t first = rows->end, last = -1;
     bool *is_open;
@@ -92,7 +92,7 @@ static int add_rows(const Range *rows, void *data)
     return SAAMG_OK;
 }
 
-static void add_cuts(const Sums *s, const Supports *supports)
+static void add_cuts(const Attachments *s, const Supports *supports)
 {
     int b = s->a->block;
     for (int64_t k = 0; k < supports->count; k++) {
@@ -109,7 +109,7 @@ enum { ALL_COMPONENTS = -1 };
 
 /* Adds the first sum, as the square of a product with random signs and sizes; or the second, for
  * one component. */
-static int add_product(const Sums *s, int component, uint64_t seed, double *x, double *y)
+static int add_product(const Attachments *s, int component, uint64_t seed, double *x, double *y)
 {
     const Matrix *a = s->query.a;
     int b = s->a->block;
@@ -134,7 +134,7 @@ static int add_product(const Sums *s, int component, uint64_t seed, double *x, d
 }
 
 /* Two products settle every row of most matrices, and spare them one for each component. */
-static int add_products(const Sums *s, Pool *scratch)
+static int add_products(const Attachments *s, Pool *scratch)
 {
     int b = s->a->block;
     int64_t dofs = (int64_t)s->a->nodes * b, is_open[MAX_BLOCK] = {0};
@@ -157,13 +157,13 @@ int attachment_measure(double **attached, Pool *pool, AttachmentQuery query)
 {
     SCOPED Pool scratch = {pool->env};
     const Symmetric *a = &query.a->rows;
-    Sums s = {query, a, a->value};
+    Attachments s = {query, a, a->value};
     if (query.supports)
         TRY(supports_uncut_diagonal(&s.blocks, &scratch, query.supports, query.a));
     TRY(NEW_ZEROED(pool, *attached, (int64_t)a->nodes * a->block));
     s.attached = *attached;
     TRY(find_compliance(&s, &scratch));
-    if (query.by_action)
+    if (query.by_products)
         return add_products(&s, &scratch);
     if (query.supports)
         add_cuts(&s, query.supports);

@@ -25,7 +25,7 @@ typedef struct AttachmentQuery {
     const bool *one_sided;    /* [owned dofs] of an uncut matrix, or NULL */
     double enough;            /* a sum may stop once it exceeds this share of aᵢᵢ */
     bool skips_own_node;      /* so that an inclined support counts as one */
-    bool by_action;           /* estimates the sums from products, instead of reading rows */
+    bool by_products;         /* estimates the sums from products, instead of reading rows */
 } AttachmentQuery;
 
 /* Collective. Points *attached at the sums for the owned dofs. */

@@ -31,6 +31,11 @@ typedef struct Matrix {
     RowSource *source; /* if not NULL, only the diagonal blocks are stored */
 } Matrix;
 
+/* A block on its way to another rank, by its global nodes. */
+typedef struct NodePair {
+    int64_t row, column;
+} NodePair;
+
 typedef enum Terms {
     WHOLE,        /* A x */
     ABSOLUTE,     /* |A| |x| */

@@ -7,14 +7,10 @@
 
 enum { BLOCKS_AHEAD = 24, ROWS_AHEAD = 6 };
 
-/* A block on its way, by interim global numbers; and on its new rank, by interim local ones. */
-typedef struct Pair {
-    int64_t row, column;
-} Pair;
-
-typedef struct Link {
+/* A block on its new rank, by interim local numbers. */
+typedef struct Transit {
     int32_t row, column, source;
-} Link;
+} Transit;
 
 typedef struct Plan {
     Pool *pool;
@@ -23,24 +19,24 @@ typedef struct Plan {
     const int *owner;     /* [old extended nodes] */
     int64_t *interim;     /* [old extended nodes] */
     IdMap ghosts;         /* their interim numbers */
-    Link *link;
+    Transit *link;
     int64_t links, link_room;
 
     /* The blocks that leave. */
-    Link *parcel;
+    Transit *parcel;
     int *destination;
     int64_t parcels, parcel_room, destination_room;
 } Plan;
 
-/* Tells each old node, in `number`, the global one of its place, or else of its arrival. */
-static int reply_numbers(const Route *nodes, const Layout *layout, const int32_t *place,
+/* Tells each old node, in `number`, the global one of its local index, or else of its arrival. */
+static int reply_numbers(const Route *nodes, const Layout *layout, const int32_t *local,
                          int64_t *number)
 {
     SCOPED Pool scratch = {nodes->comm->env};
     int64_t *answer;
     TRY(NEW(&scratch, answer, nodes->arrivals));
     for (int32_t k = 0; k < nodes->arrivals; k++)
-        answer[k] = layout->first + (place ? place[k] : k);
+        answer[k] = layout->first + (local ? local[k] : k);
     return route_reply(nodes, sizeof *answer, answer, number);
 }
 
@@ -61,9 +57,9 @@ static int send_nodes(Migration *migration, Matrix *to, Pool *pool, Plan *plan)
 
 /* ---- Where each block goes ---- */
 
-static inline int add_link(Plan *plan, Pair pair, int64_t source)
+static inline int add_link(Plan *plan, NodePair pair, int64_t source)
 {
-    Link *link = &plan->link[plan->links++];
+    Transit *link = &plan->link[plan->links++];
     link->source = (int32_t)source;
     TRY(halo_index(plan->layout, &plan->ghosts, pair.row, &link->row));
     return halo_index(plan->layout, &plan->ghosts, pair.column, &link->column);
@@ -73,10 +69,10 @@ static inline int hand_over(Plan *plan, int rank, int32_t i, int64_t k)
 {
     int32_t j = plan->from->rows.column[k];
     if (rank == plan->from->comm->rank)
-        return add_link(plan, (Pair){plan->interim[i], plan->interim[j]}, k);
+        return add_link(plan, (NodePair){plan->interim[i], plan->interim[j]}, k);
     TRY(RESERVE(plan->pool, plan->parcel, plan->parcel_room, plan->parcels + 1));
     TRY(RESERVE(plan->pool, plan->destination, plan->destination_room, plan->parcels + 1));
-    plan->parcel[plan->parcels] = (Link){i, j, (int32_t)k};
+    plan->parcel[plan->parcels] = (Transit){i, j, (int32_t)k};
     plan->destination[plan->parcels++] = rank;
     return SAAMG_OK;
 }
@@ -115,17 +111,17 @@ static int send_pairs(Migration *migration, Pool *pool, Plan *plan)
     SCOPED Pool scratch = {pool->env};
     Route *route = &migration->blocks;
     int64_t old_blocks = plan->from->rows.blocks;
-    Pair *pairs, *arrived;
+    NodePair *pairs, *arrived;
     TRY(route_plan(route, pool, plan->from->comm, plan->parcels, plan->destination));
     TRY(require_block_count(pool->env, old_blocks + route->arrivals));
     TRY(NEW(pool, migration->leaving, route->items));
     TRY(NEW(&scratch, pairs, route->items));
     TRY(NEW(&scratch, arrived, route->arrivals));
     for (int64_t k = 0; k < plan->parcels; k++) {
-        Link parcel = plan->parcel[k];
+        Transit parcel = plan->parcel[k];
         int64_t slot = route->slot ? route->slot[k] : k;
         migration->leaving[slot] = parcel.source;
-        pairs[slot] = (Pair){plan->interim[parcel.row], plan->interim[parcel.column]};
+        pairs[slot] = (NodePair){plan->interim[parcel.row], plan->interim[parcel.column]};
     }
     pool_free(pool, route->slot);
     route->slot = NULL;
@@ -142,16 +138,16 @@ static int send_pairs(Migration *migration, Pool *pool, Plan *plan)
 static int join_links(Adjacency *graph, const Plan *plan)
 {
     int32_t nodes = (int32_t)plan->layout->count, extent = nodes + plan->ghosts.count;
-    const Link *end = plan->link + plan->links;
+    const Transit *end = plan->link + plan->links;
     int64_t *start;
     Edge *edge;
     TRY(NEW_ZEROED(plan->pool, start, extent + 1));
-    for (const Link *link = plan->link; link < end; link++) {
+    for (const Transit *link = plan->link; link < end; link++) {
         start[link->row + 1]++;
         start[link->column + 1] += link->column != link->row;
     }
     TRY(NEW(plan->pool, edge, offsets_for_filling(start, extent)));
-    for (const Link *link = plan->link; link < end; link++) {
+    for (const Transit *link = plan->link; link < end; link++) {
         if (end - link > BLOCKS_AHEAD) {
             __builtin_prefetch(edge + start[link[BLOCKS_AHEAD].row + 1], 1);
             __builtin_prefetch(edge + start[link[BLOCKS_AHEAD].column + 1], 1);
@@ -164,8 +160,9 @@ static int join_links(Adjacency *graph, const Plan *plan)
     return SAAMG_OK;
 }
 
-/* Creates the halo, and extends `order` and `place` to the ghosts. */
-static int place_ghosts(Matrix *to, Pool *pool, const IdMap *ghosts, int32_t *order, int32_t *place)
+/* Creates the halo, and extends `order` and `local` to the ghosts. */
+static int localize_ghosts(Matrix *to, Pool *pool, const IdMap *ghosts, int32_t *order,
+                           int32_t *local)
 {
     SCOPED Pool scratch = {pool->env};
     int32_t n = to->rows.nodes, extent = n + ghosts->count;
@@ -174,22 +171,22 @@ static int place_ghosts(Matrix *to, Pool *pool, const IdMap *ghosts, int32_t *or
     TRY(halo_create(&interim, &scratch, to->comm, &to->layout, ghosts->count, ghosts->id));
     TRY(NEW(&scratch, number, extent));
     for (int32_t k = 0; k < n; k++)
-        number[k] = to->layout.first + place[k];
+        number[k] = to->layout.first + local[k];
     TRY(halo_fill(&interim, sizeof *number, number));
     TRY(halo_of_numbers(&to->halo, pool, to->comm, &to->layout, ghosts->count, number + n,
-                        place + n));
+                        local + n));
     for (int32_t k = n; k < extent; k++)
-        order[place[k]] = k;
+        order[local[k]] = k;
     return SAAMG_OK;
 }
 
-static int count_runs(Symmetric *a, Pool *pool, const Plan *plan, const int32_t *place)
+static int count_runs(Symmetric *a, Pool *pool, const Plan *plan, const int32_t *local)
 {
     int32_t n = a->nodes;
     TRY(NEW_ZEROED(pool, a->lower, n + 1));
     TRY(NEW_ZEROED(pool, a->remote, n + 1));
     for (int64_t k = 0; k < plan->links; k++) {
-        int32_t i = place[plan->link[k].row], j = place[plan->link[k].column];
+        int32_t i = local[plan->link[k].row], j = local[plan->link[k].column];
         if (MAX(i, j) < n)
             a->lower[MAX(i, j) + 1] += i != j;
         else
@@ -206,7 +203,7 @@ static int count_runs(Symmetric *a, Pool *pool, const Plan *plan, const int32_t 
 
 /* Column by column, so that those of each row ascend. */
 static void fill_runs(const Matrix *to, int32_t *source, const Adjacency *graph,
-                      const int32_t *order, const int32_t *place)
+                      const int32_t *order, const int32_t *local)
 {
     const Symmetric *a = &to->rows;
     int32_t n = a->nodes, extent = halo_extent(&to->halo);
@@ -215,7 +212,7 @@ static void fill_runs(const Matrix *to, int32_t *source, const Adjacency *graph,
         if (extent - j > ROWS_AHEAD)
             adjacency_prefetch(graph, order[j + ROWS_AHEAD]);
         for (int64_t e = graph->start[order[j]]; e < graph->start[order[j] + 1]; e++) {
-            int32_t i = place[graph->edge[e].node], block = graph->edge[e].block;
+            int32_t i = local[graph->edge[e].node], block = graph->edge[e].block;
             if (i >= n || (i < j && j < n))
                 continue;
             int64_t k = i == j ? i : start[i + 1]++;
@@ -249,7 +246,7 @@ int migration_plan(Migration *migration, Matrix *to, Pool *pool, const Matrix *f
     TRY(NEW(pool, migration->number, from->rows.nodes));
     TRY(reply_numbers(&migration->permutation.route, &to->layout, migration->permutation.local,
                       migration->number));
-    TRY(place_ghosts(to, pool, &plan.ghosts, order, migration->permutation.local));
+    TRY(localize_ghosts(to, pool, &plan.ghosts, order, migration->permutation.local));
 
     TRY(count_runs(&to->rows, pool, &plan, migration->permutation.local));
     pool_free(&scratch, plan.link);

@@ -88,19 +88,19 @@ static int multiply_known(const Reactions *r, double *x, double *y)
 }
 
 /* What all ranks have in the rows of one component, as maxima. */
-typedef struct Survey {
+typedef struct Translation {
     double resisting_row, zeroed_row, weak_row; /* an id, or -1 */
     double highest, negated_lowest;             /* of the supports' displacements */
-} Survey;
+} Translation;
 
 /* Leaves the forces of a unit translation in r->y. */
-static int survey_translation(Survey *s, const Reactions *r, int component, const double *u)
+static int survey_translation(Translation *s, const Reactions *r, int component, const double *u)
 {
     const Numbering *numbering = &r->system->space->numbering;
     for (int64_t dof = 0; dof < r->dofs; dof++)
         r->x[dof] = numbering_component(numbering, dof) == component;
     TRY(multiply_known(r, r->x, r->y));
-    *s = (Survey){-1, -1, -1, -INFINITY, -INFINITY};
+    *s = (Translation){-1, -1, -1, -INFINITY, -INFINITY};
     for (int64_t dof = 0; dof < r->dofs; dof++) {
         double id = (double)numbering->name[dof];
         if (r->x[dof] == 0)
@@ -137,7 +137,8 @@ static void translate(const Reactions *r, int component, double middle, double *
         r->motion[dof] = rest = fabs(rest) > 4 * DBL_EPSILON * fabs(middle) ? rest : 0;
         if (r->kind[dof] != PENALTY && r->kind[dof] != WEAK_PENALTY)
             continue;
-        /* An action's product has the penalty in it, and leaves its rounding behind. */
+        /* A matrix-free operator's product has the penalty in it, and leaves its rounding behind.
+         */
         r->doubt[dof] = r->system->matrix.matrix_free ? DBL_EPSILON * diagonal_of(r, dof) : 0;
         for (int64_t row = dof - component % b; row < dof - component % b + b; row++)
             force[row] -= is_support(r->kind[row]) ? r->y[row] * rest : 0;
@@ -151,7 +152,7 @@ static int take_out_translations(const Reactions *r, const double *u, double *fo
         has_supports |= r->kind[dof] == PRESCRIBED || is_support(r->kind[dof]);
     TRY(comm_reduce_integers(r->system->comm, REDUCE_MAX, 1, &has_supports));
     for (int c = 0; c < space_translations(r->system->space); c++) {
-        Survey s;
+        Translation s;
         TRY(survey_translation(&s, r, c, u));
         if (s.resisting_row < 0 && isfinite(s.highest))
             translate(r, c, (s.highest - s.negated_lowest) / 2, force);

@@ -2,22 +2,22 @@
 
 #include "sparse/block.h"
 
-/* Two walks over the blocks that leave the run: one counts, and the other places them. */
+/* Two walks over the blocks that leave the run: one counts, and the other stores them. */
 typedef struct Walk {
-    const Slice *slice;
+    const RowSlice *slice;
     Symmetric *rows;
     const Halo *halo; /* the whole's */
     int64_t *number;  /* [its extended nodes] the global one of a ghost, or -1 */
-    int32_t *place;   /* and the ghost's local index */
-    bool is_placing;
+    int32_t *local;   /* and the ghost's local index */
+    bool is_filling;
 } Walk;
 
 static void visit(const Walk *walk, int32_t i, int32_t j, int64_t source)
 {
     Symmetric *rows = walk->rows;
     int64_t at = rows->remote[i - walk->slice->first + 1]++;
-    if (walk->is_placing) {
-        rows->column[rows->lower[rows->nodes] + at] = walk->place[j];
+    if (walk->is_filling) {
+        rows->column[rows->lower[rows->nodes] + at] = walk->local[j];
         walk->slice->source[at] = (int32_t)source;
     } else {
         walk->number[j] = halo_global(walk->halo, j);
@@ -48,12 +48,13 @@ static void walk_border(const Walk *walk, const Matrix *whole)
 }
 
 /* The blocks of a row that stay within the run are the last of its lower ones. */
-static int64_t first_kept(const Slice *slice, const Symmetric *a, const Symmetric *rows, int32_t i)
+static int64_t first_kept(const RowSlice *slice, const Symmetric *a, const Symmetric *rows,
+                          int32_t i)
 {
     return a->lower[slice->first + i + 1] - (rows->lower[i + 1] - rows->lower[i]);
 }
 
-int slice_plan(Slice *slice, Matrix *part, Pool *pool, const Matrix *whole)
+int slice_plan(RowSlice *slice, Matrix *part, Pool *pool, const Matrix *whole)
 {
     SCOPED Pool scratch = {pool->env};
     const Symmetric *a = &whole->rows;
@@ -62,7 +63,7 @@ int slice_plan(Slice *slice, Matrix *part, Pool *pool, const Matrix *whole)
     int32_t extent = halo_extent(&whole->halo);
     Walk walk = {slice, rows, &whole->halo};
     TRY(NEW(&scratch, walk.number, extent));
-    TRY(NEW(&scratch, walk.place, extent));
+    TRY(NEW(&scratch, walk.local, extent));
     memset(walk.number, -1, (size_t)extent * sizeof *walk.number);
     TRY(NEW(pool, rows->lower, n + 1));
     TRY(NEW_ZEROED(pool, rows->remote, n + 1));
@@ -80,9 +81,9 @@ int slice_plan(Slice *slice, Matrix *part, Pool *pool, const Matrix *whole)
     TRY(NEW(pool, rows->column, rows->blocks));
     TRY(NEW(pool, slice->source, remote));
     TRY(halo_of_numbers(&part->halo, pool, part->comm, &part->layout, extent, walk.number,
-                        walk.place));
+                        walk.local));
 
-    walk.is_placing = true;
+    walk.is_filling = true;
     walk_border(&walk, whole);
     for (int32_t i = 0; i <= n; i++)
         rows->remote[i] += rows->lower[n];
@@ -95,7 +96,7 @@ int slice_plan(Slice *slice, Matrix *part, Pool *pool, const Matrix *whole)
     return SAAMG_OK;
 }
 
-void slice_copy_values(const Slice *slice, const Matrix *part, const Matrix *whole)
+void slice_copy_values(const RowSlice *slice, const Matrix *part, const Matrix *whole)
 {
     const Symmetric *a = &whole->rows, *rows = &part->rows;
     int b = rows->block;

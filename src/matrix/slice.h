@@ -5,17 +5,17 @@
 
 #include "matrix/matrix.h"
 
-typedef struct Slice {
+typedef struct RowSlice {
     int32_t first, end; /* among the whole's nodes */
     int32_t
         *source; /* [remote blocks] the whole's block, or its complement (~) for the transpose */
-} Slice;
+} RowSlice;
 
 /* Collective over the threads. Finds the pattern and halo of `part`, whose comm, layout and block
  * size are set, as is the slice's run. */
-int slice_plan(Slice *slice, Matrix *part, Pool *pool, const Matrix *whole);
+int slice_plan(RowSlice *slice, Matrix *part, Pool *pool, const Matrix *whole);
 
 /* Local. Fills the values of `part`, for which there is room: all that `whole` stores. */
-void slice_copy_values(const Slice *slice, const Matrix *part, const Matrix *whole);
+void slice_copy_values(const RowSlice *slice, const Matrix *part, const Matrix *whole);
 
 #endif

@@ -78,7 +78,7 @@ int supports_find(const Matrix *a, bool has_rows, const bool *one_sided, Names n
     if (has_rows)
         TRY(attachment_measure(
             &attached, &scratch,
-            (AttachmentQuery){a, NULL, one_sided, NEGLIGIBLE, .by_action = a->source != NULL}));
+            (AttachmentQuery){a, NULL, one_sided, NEGLIGIBLE, .by_products = a->source != NULL}));
     for (int64_t i = 0, dof = 0; i < a->rows.nodes; i++)
         for (int p = 0; p < b; p++, dof++) {
             double diagonal = a->rows.value[dof * b + p];
@@ -160,7 +160,7 @@ void supports_restore(const Supports *supports, const Matrix *a)
         a->rows.value[cut->at] = cut->value;
 }
 
-static int subtract_action(const Supports *supports, const Matrix *a, const double *u, double *f)
+static int subtract_product(const Supports *supports, const Matrix *a, const double *u, double *f)
 {
     SCOPED Pool scratch = {a->comm->env};
     int32_t dofs = a->rows.nodes * a->rows.block;
@@ -182,7 +182,7 @@ static int subtract_action(const Supports *supports, const Matrix *a, const doub
 static int subtract_pull(const Supports *supports, const Matrix *a, double *u, double *f)
 {
     if (a->matrix_free)
-        return subtract_action(supports, a, u, f);
+        return subtract_product(supports, a, u, f);
     TRY(halo_fill(&a->halo, (size_t)a->rows.block * sizeof *u, u));
     for (int64_t k = 0; k < supports->count; k++) {
         Cut cut = supports->cut[k];

@@ -1,8 +1,8 @@
 /* Unknowns that are held: prescribed by the caller, or fixed by a unit, penalty or empty row.
  *
  * They are cut out of the canonical matrix, which keeps a 1 on their diagonal. The entries that
- * were cut move their displacements into the load, and give the reactions. Where the matrix has an
- * action, that does both instead. */
+ * were cut move their displacements into the load, and give the reactions. Where the matrix has a
+ * matrix-free operator, that does both instead. */
 #ifndef MATRIX_SUPPORTS_H
 #define MATRIX_SUPPORTS_H
 
@@ -39,7 +39,8 @@ typedef struct Names {
 int supports_find(const Matrix *a, bool has_rows, const bool *one_sided, Names names,
                   uint8_t *held);
 
-/* Collective. Refuses an action that differs from the entries in a row that they hold. */
+/* Collective. Refuses a matrix-free operator that differs from the entries in a row that they hold.
+ */
 int supports_check_action(const Supports *supports, const Matrix *a, Names names);
 
 /* Collective. Lists what to cut for supports->held, from an uncut matrix. */

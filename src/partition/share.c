@@ -4,12 +4,12 @@
 
 #include <string.h>
 
-static int rank_of_part(const Split *split, const Comm *comm, int32_t part)
+static int rank_of_part(const MeshSplit *split, const Comm *comm, int32_t part)
 {
     return (int)((int64_t)part * comm->size / split->parts);
 }
 
-static int lay_out_nodes(Share *share, Pool *pool, Comm *comm, const Split *split)
+static int lay_out_nodes(Share *share, Pool *pool, Comm *comm, const MeshSplit *split)
 {
     SCOPED Pool scratch = {comm->env};
     int64_t *owned;
@@ -29,7 +29,7 @@ static int route_to_root(Route *route, Pool *pool, Comm *comm, int32_t count)
 }
 
 /* Tells each rank which elements are its own. */
-static int deal_elements(Share *share, Pool *pool, Comm *comm, const Split *split)
+static int deal_elements(Share *share, Pool *pool, Comm *comm, const MeshSplit *split)
 {
     SCOPED Pool scratch = {comm->env};
     int64_t *count;
@@ -51,7 +51,7 @@ static int deal_elements(Share *share, Pool *pool, Comm *comm, const Split *spli
 }
 
 /* Fills share->mesh, as yet with the nodes' global numbers. */
-static int deal_corners(Share *share, Pool *pool, const Bsr *whole, const Split *split)
+static int deal_corners(Share *share, Pool *pool, const Bsr *whole, const MeshSplit *split)
 {
     SCOPED Pool scratch = {pool->env};
     Bsr *mesh = &share->mesh;
@@ -97,7 +97,7 @@ static int localize_corners(Share *share, Pool *pool, Comm *comm)
 }
 
 /* Each rank asks which node of the whole mesh has each of its numbers. */
-static int identify_nodes(Share *share, Pool *pool, Comm *comm, const Split *split)
+static int identify_nodes(Share *share, Pool *pool, Comm *comm, const MeshSplit *split)
 {
     SCOPED Pool scratch = {comm->env};
     Route *route = &share->node_route;
@@ -116,7 +116,7 @@ static int identify_nodes(Share *share, Pool *pool, Comm *comm, const Split *spl
     return route_reply(route, sizeof *share->node, share->arrived_node, share->node);
 }
 
-int share_create(Share *share, Pool *pool, Comm *comm, const Bsr *whole, const Split *split)
+int share_create(Share *share, Pool *pool, Comm *comm, const Bsr *whole, const MeshSplit *split)
 {
     *share = (Share){0};
     TRY(lay_out_nodes(share, pool, comm, split));

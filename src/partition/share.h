@@ -17,7 +17,7 @@ typedef struct Share {
 } Share;
 
 /* Collective. `whole` and `split` are empty but on rank 0. */
-int share_create(Share *share, Pool *pool, Comm *comm, const Bsr *whole, const Split *split);
+int share_create(Share *share, Pool *pool, Comm *comm, const Bsr *whole, const MeshSplit *split);
 
 /* Collective. Gives each rank the `width` numbers of its elements or nodes, out of rank 0's. */
 int share_scatter(const Share *share, bool of_nodes, int width, const double *whole, double *own);

@@ -46,7 +46,7 @@ static int dual_graph(Bsr *dual, Pool *pool, const Bsr *mesh, const Bsr *around,
     return builder_finish(&builder);
 }
 
-static int measure_imbalance(Split *split, Env *env)
+static int measure_imbalance(MeshSplit *split, Env *env)
 {
     SCOPED Pool scratch = {env};
     int32_t *size, largest = 0;
@@ -59,7 +59,7 @@ static int measure_imbalance(Split *split, Env *env)
     return SAAMG_OK;
 }
 
-static int assign_nodes(Split *split, Env *env, const Bsr *around)
+static int assign_nodes(MeshSplit *split, Env *env, const Bsr *around)
 {
     SCOPED Pool scratch = {env};
     int32_t *last_node; /* [parts] */
@@ -79,7 +79,7 @@ static int assign_nodes(Split *split, Env *env, const Bsr *around)
     return SAAMG_OK;
 }
 
-static int split_elements_and_nodes(Split *split, Env *env, const Bsr *mesh, int common)
+static int split_elements_and_nodes(MeshSplit *split, Env *env, const Bsr *mesh, int common)
 {
     SCOPED Pool scratch = {env};
     Bsr around, dual;
@@ -90,9 +90,9 @@ static int split_elements_and_nodes(Split *split, Env *env, const Bsr *mesh, int
     return assign_nodes(split, env, &around);
 }
 
-int split_create(Split *split, Pool *pool, const Bsr *mesh, int common, int parts)
+int split_create(MeshSplit *split, Pool *pool, const Bsr *mesh, int common, int parts)
 {
-    *split = (Split){.parts = parts, .elements = mesh->rows, .nodes = mesh->columns};
+    *split = (MeshSplit){.parts = parts, .elements = mesh->rows, .nodes = mesh->columns};
     TRY(NEW_ZEROED(pool, split->element_part, split->elements));
     TRY(NEW_ZEROED(pool, split->node_part, split->nodes));
     TRY(NEW(pool, split->number, split->nodes));

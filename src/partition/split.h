@@ -12,17 +12,17 @@ typedef struct Quality {
     double imbalance; /* the size of the largest part over the mean */
 } Quality;
 
-typedef struct Split {
+typedef struct MeshSplit {
     int parts;
     int32_t elements, nodes;
     int32_t *element_part;
     int32_t *node_part; /* the lowest that has the node, as in a matrix; 0 if none has */
     int32_t *number;    /* [nodes] runs on from part to part, and keeps their order within each */
     Quality quality;
-} Split;
+} MeshSplit;
 
 /* Elements are neighbours if they share `common` nodes, or all but one of the smaller's. */
-int split_create(Split *split, Pool *pool, const Bsr *mesh, int common, int parts);
+int split_create(MeshSplit *split, Pool *pool, const Bsr *mesh, int common, int parts);
 
 /* place[k] is where item k comes once the items are sorted, stably, by their parts. */
 int places_by_part(Env *env, int parts, int32_t count, const int32_t *part, int32_t *place);

@@ -26,7 +26,7 @@ int subdomain_create(Subdomain *s, Comm *comm, const System *whole, bool wants_m
 {
     int t = comm_thread(comm), threads = comm->threads;
     *s = (Subdomain){whole, .wants_mesh = wants_mesh, .range = whole->matrix};
-    s->slice = (Slice){first_node(whole, t, threads), first_node(whole, t + 1, threads)};
+    s->slice = (RowSlice){first_node(whole, t, threads), first_node(whole, t + 1, threads)};
     space_init(&s->space, comm, 0, 0);
     system_init(&s->system, &s->space);
     s->system.origin = whole->origin;

@@ -15,7 +15,7 @@ typedef struct Subdomain {
     bool wants_mesh; /* even if it has been assembled */
 
     /* The values' way: into this thread's range of the rows, and on by the space's permutation. */
-    Slice slice;
+    RowSlice slice;
     Matrix range; /* only its pattern */
     Migration migration;
 } Subdomain;

@@ -56,17 +56,17 @@ static int number_nodes(Numbering *numbering, Pool *pool, const IdMap *keys, int
     return comm->size > 1 ? directory_least(comm, keys->count, keys->id, 1, number) : SAAMG_OK;
 }
 
-static int place_unknowns(Numbering *numbering, Pool *pool)
+static int localize_unknowns(Numbering *numbering, Pool *pool)
 {
     SCOPED Pool scratch = {pool->env};
     const Unknowns *given = numbering->given;
     int b = numbering->block;
     IdMap keys = {&scratch};
-    int32_t *place, *node;
+    int32_t *local, *node;
     int64_t *number;
-    TRY(NEW(pool, place, given->count));
+    TRY(NEW(pool, local, given->count));
     for (int32_t k = 0; k < given->count; k++)
-        TRY(idmap_add(&keys, key_of(numbering, k), &place[k]));
+        TRY(idmap_add(&keys, key_of(numbering, k), &local[k]));
     if ((int64_t)keys.count * b > MAX_LOCAL)
         return FAIL(pool->env, SAAMG_ERROR_LIMIT,
                     "the nodes of one rank may have at most %d unknowns, with padding", MAX_LOCAL);
@@ -76,15 +76,15 @@ static int place_unknowns(Numbering *numbering, Pool *pool)
     TRY(halo_of_numbers(&numbering->halo, pool, numbering->comm, &numbering->nodes, keys.count,
                         number, node));
     for (int32_t k = 0; k < given->count; k++)
-        place[k] = node[place[k]] * b + (int32_t)((given->component ? given->component[k] : k) % b);
-    numbering->local = place;
+        local[k] = node[local[k]] * b + (int32_t)((given->component ? given->component[k] : k) % b);
+    numbering->local = local;
     return SAAMG_OK;
 }
 
 static int64_t dof_of(const Numbering *numbering, int32_t unknown)
 {
-    int32_t place = numbering_local(numbering, unknown), b = numbering->block;
-    return halo_global(&numbering->halo, place / b) * b + place % b;
+    int32_t local = numbering_local(numbering, unknown), b = numbering->block;
+    return halo_global(&numbering->halo, local / b) * b + local % b;
 }
 
 static int claim_name(const Numbering *numbering, int64_t *name, int64_t id)
@@ -176,7 +176,7 @@ int numbering_create(Numbering *numbering, Pool *pool, Comm *comm, const Unknown
     TRY(choose_block(numbering));
     if (!given->id && !given->node)
         return keep_callers_numbering(numbering, pool);
-    TRY(place_unknowns(numbering, pool));
+    TRY(localize_unknowns(numbering, pool));
     TRY(name_dofs(numbering, pool));
     return given->id ? consult_directory(numbering, 0, NULL) : SAAMG_OK;
 }
