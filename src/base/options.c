@@ -46,7 +46,7 @@ const OptionRow option_table[OPTION_COUNT] = {
     {FIELD(partition), OPTION_WORD, "none", "none, metis",
      "Whether METIS deals the nodes out to the ranks; without it, reorder may still move them"},
     {FIELD(reorder), OPTION_WORD, "auto", "auto, never",
-     "Solve a badly numbered or badly split system on a rearranged copy"},
+     "Rearrange a badly numbered or badly split system for the solve"},
     {FIELD(threads), OPTION_INTEGER, "1", "1 to 128",
      "OpenMP threads of each rank in the set-up and the solve"},
     {FIELD(precision), OPTION_WORD, "mixed", "mixed, double",

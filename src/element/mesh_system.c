@@ -17,9 +17,9 @@ typedef struct MeshRows {
     double *arrived; /* the blocks that other ranks' elements add to this one's rows */
 } MeshRows;
 
-static int apply_mesh(const MatrixFree *action, const double *x, double *y)
+static int apply_mesh(const MatrixFree *matrix_free, const double *x, double *y)
 {
-    const Mesh *mesh = action->mesh;
+    const Mesh *mesh = matrix_free->mesh;
     const Halo *halo = mesh->halo;
     SCOPED Pool scratch = {halo->route.comm->env};
     size_t node_bytes = (size_t)mesh->block * sizeof *x;
@@ -113,19 +113,19 @@ static int leave_unassembled(Matrix *a, Pool *pool, const Mesh *mesh, const Asse
     int area = part->block * part->block;
     ElementSums sums = {assembly->owned, part->nodes};
     MeshRows *rows;
-    MatrixFree *action;
+    MatrixFree *matrix_free;
     TRY(NEW(pool, rows, 1));
-    TRY(NEW(pool, action, 1));
+    TRY(NEW(pool, matrix_free, 1));
     TRY(NEW_ZEROED(pool, a->rows.value, (int64_t)part->nodes * area + VALUE_SLACK));
     TRY(NEW_ZEROED(&scratch, sums.lower, (part->lower[sums.end] - part->lower[sums.first]) * area));
     *rows = (MeshRows){{add_rows}, mesh, assembly};
-    *action = (MatrixFree){apply_mesh, mesh};
+    *matrix_free = (MatrixFree){apply_mesh, mesh};
     sums.diagonal = with_diagonal ? a->rows.value : NULL;
     mesh_add_to_rows(mesh, part, sums);
     TRY(assembly_exchange(assembly, a->rows.value, sums.lower, pool, &rows->arrived));
     assembly_add_arrivals(assembly, rows->arrived, 0, assembly->owned, a->rows.value);
     a->source = &rows->source;
-    a->matrix_free = action;
+    a->matrix_free = matrix_free;
     return SAAMG_OK;
 }
 

@@ -32,7 +32,7 @@ int supports_uncut_diagonal(const double **blocks, Pool *pool, const Supports *s
 }
 
 /* At a unit diagonal, a held row's couplings come to about the root of NEGLIGIBLE. */
-int supports_check_action(const Supports *supports, const Matrix *a, Names names)
+int supports_check_operator(const Supports *supports, const Matrix *a, Names names)
 {
     SCOPED Pool scratch = {a->comm->env};
     int b = a->rows.block;

@@ -41,7 +41,7 @@ int supports_find(const Matrix *a, bool has_rows, const bool *one_sided, Names n
 
 /* Collective. Refuses a matrix-free operator that differs from the entries in a row that they hold.
  */
-int supports_check_action(const Supports *supports, const Matrix *a, Names names);
+int supports_check_operator(const Supports *supports, const Matrix *a, Names names);
 
 /* Collective. Lists what to cut for supports->held, from an uncut matrix. */
 int supports_plan(Supports *supports, Pool *pool, const Matrix *a);

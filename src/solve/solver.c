@@ -47,7 +47,7 @@ static int examine_values(Solver *solver)
     const System *system = solver->setup.system;
     solver->value_version = 0;
     if (system->matrix.matrix_free && !system->matrix.source && system->origin != FROM_DIAGONAL)
-        TRY(supports_check_action(&system->supports, &system->matrix, system_names(system)));
+        TRY(supports_check_operator(&system->supports, &system->matrix, system_names(system)));
     TRY(contrast_measure(&solver->contrast, system));
     solver->value_version = system->value_version;
     return SAAMG_OK;
