@@ -299,6 +299,24 @@ TEST(in_a_partition)
     CHECK_EQUAL(live, before);
 }
 
+/* Each new support brings the values back from the subdomains, and each solve moves them there. */
+TEST(in_a_recall_of_the_values)
+{
+    NEEDS(HAVE_METIS, "METIS");
+    long before = live;
+    Model model = model_box((const int[]){3, 1, 1}, (const double[]){3, 1, 1}, 0.3);
+    Problem problem = problem_create(&world, &model, (Form){.held = HELD_PRESCRIBED});
+    saamg_solver *solver = team_solver(&world, problem.matrix, "partition=metis method=jacobi");
+    for (Turn turn = {"recall"}; next_turn(&turn); problem_solve_with(&problem, solver)) {
+        FAILING(turn, saamg_matrix_prescribe(problem.matrix, 0, 0, NULL, NULL));
+        problem_restate(&problem);
+    }
+    saamg_solver_destroy(solver);
+    problem_free(&problem);
+    model_free(&model);
+    CHECK_EQUAL(live, before);
+}
+
 TEST(in_a_hierarchy_and_in_files)
 {
     Model model = model_box((const int[]){3, 1, 1}, (const double[]){3, 1, 1}, 0.3);
@@ -427,6 +445,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(in_a_mesh_and_its_solve),
         cmocka_unit_test(in_dynamics),
         cmocka_unit_test(in_a_partition),
+        cmocka_unit_test(in_a_recall_of_the_values),
         IN_A_FOLDER(in_a_hierarchy_and_in_files),
     };
     return harness_run(argc, argv, tests, LENGTH(tests));

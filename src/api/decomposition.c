@@ -147,6 +147,7 @@ static int create(Decomposition **created, saamg_matrix *matrix, Demand demand)
 {
     saamg_context *context = matrix->handle.context;
     int64_t serial = ++matrix->serial;
+    free_unused(matrix);
     TRY(matrix_recall_values(matrix));
     size_t bytes = sizeof(Decomposition) + (size_t)demand.threads * sizeof(Subdomain);
     Decomposition *d = *created =

@@ -103,8 +103,6 @@ static int cut_block(CutList *list, const Symmetric *a, int32_t i, int64_t k)
     int b = a->block;
     int32_t j = a->column[k];
     Supports *supports = list->supports;
-    if (!supports->mask[i] && !supports->mask[j])
-        return SAAMG_OK;
     for (int p = 0; p < b; p++)
         for (int q = 0; q < b; q++) {
             Cut cut = {i * b + p, j * b + q, (k * b + p) * b + q, 0};
@@ -117,6 +115,15 @@ static int cut_block(CutList *list, const Symmetric *a, int32_t i, int64_t k)
             if (j < i)
                 supports->cut[supports->count++] = (Cut){cut.column, cut.row, cut.at, cut.value};
         }
+    return SAAMG_OK;
+}
+
+static inline int cut_run(CutList *list, const Symmetric *a, int32_t i, int64_t first, int64_t end)
+{
+    const uint32_t *mask = list->supports->mask;
+    for (int64_t k = first; k < end; k++)
+        if (mask[i] | mask[a->column[k]])
+            TRY(cut_block(list, a, i, k));
     return SAAMG_OK;
 }
 
@@ -135,13 +142,11 @@ int supports_plan(Supports *supports, Pool *pool, const Matrix *a)
     supports->count = 0;
     supports->cut = NULL;
     for (int32_t i = 0; i < rows->nodes; i++) {
-        TRY(cut_block(&list, rows, i, i));
+        TRY(cut_run(&list, rows, i, i, i + 1));
         if (a->source)
             continue;
-        for (int64_t k = rows->lower[i]; k < rows->lower[i + 1]; k++)
-            TRY(cut_block(&list, rows, i, k));
-        for (int64_t k = rows->remote[i]; k < rows->remote[i + 1]; k++)
-            TRY(cut_block(&list, rows, i, k));
+        TRY(cut_run(&list, rows, i, rows->lower[i], rows->lower[i + 1]));
+        TRY(cut_run(&list, rows, i, rows->remote[i], rows->remote[i + 1]));
     }
     return SAAMG_OK;
 }
