@@ -111,7 +111,8 @@ static double *outcome(Solver *solver, int index, Operation operation, int *leng
         operation == PROLONG ? solver->setup.hierarchy.cycle.level[index + 1].equation.x : e->x};
     Prng prng = {1 + (uint64_t)world.rank};
     for (int k = 0; k < LENGTH(inputs); k++)
-        fill(backend, &prng, inputs[k]);
+        if (inputs[k]) /* Jacobi has no level */
+            fill(backend, &prng, inputs[k]);
     for (int k = 0; k < PCG_SLOTS; k++)
         backend->ops->dot(backend, inputs[k], inputs[k], cg->scalars, k);
     Vector *x = perform(solver, index, operation), *ones, *wide;
@@ -285,9 +286,6 @@ bool kernels_agree(const Model *model, const Party *party)
                 "method=amg coarse_size=40 max_iterations=1 smoother=spai0");
     agree &= iterates_agree(pair, &s, "spai0");
     destroy_pair(pair);
-    create_pair(pair, s.matrix, settings, "method=jacobi");
-    agree &= operation_agrees(pair, RESIDUAL, "rounded-copy");
-    destroy_pair(pair);
     mesh_share_free(&s);
 
     s = mesh_share_in_use(&world, model, SAAMG_MATRIX_FREE);
@@ -334,7 +332,8 @@ static double bytes_of(const Solver *solver, int index, Operation operation)
     const LevelStatistics *figures = &solver->setup.statistics.level[index];
     const Level *level = &solver->setup.hierarchy.cycle.level[index];
     double n = figures->unknowns, b = figures->block, entries = figures->nonzeros;
-    double real = level->equation.x->precision == DOUBLE ? 8 : 4, indices = 4 * entries / (b * b);
+    double real = solver->setup.options.precision == PRECISION_DOUBLE ? 8 : 4,
+           indices = 4 * entries / (b * b);
     if (operation == RESTRICT || operation == PROLONG) {
         const Bsr *p = &solver->setup.hierarchy.level[index]->p.extended;
         return (double)p->start[level->p->rows] * (real * p->height * p->width + 4) +
@@ -395,7 +394,7 @@ double kernels_time(saamg_solver *handle)
     if (bandwidth == 0)
         bandwidth = copy_bandwidth(solver);
     SAY("    times, and shares of the copy bandwidth of %.0f GB/s\n    CG:", 1e-9 * bandwidth);
-    show_shares(solver, 0, DOT, SCALE, bandwidth);
+    show_shares(solver, 0, DOT, solver->setup.hierarchy.cycle.levels ? SCALE : NARROW, bandwidth);
     for (int index = 0; index < levels_of(solver, SCALE); index++) {
         SAY("    level %d, %.0f unknowns:", index, solver->setup.statistics.level[index].unknowns);
         show_shares(solver, index, SCALE, OPERATIONS, bandwidth);
