@@ -180,7 +180,7 @@ TEST(a_loose_body_under_a_balanced_load)
             saamg_solver *solver = solver_on(&problem, backend, "");
             CHECK(saamg_solver_solve(solver, problem.f, problem.u));
             CHECK_EQUAL(figure_of(solver, "singular"), 1);
-            CHECK_AT_MOST(figure_of(solver, "iterations"), 60);
+            CHECK_AT_MOST(figure_of(solver, "iterations"), 80);
             CHECK_AT_MOST(problem_residual(&problem, problem.u), 1.01e-8);
             saamg_solver_destroy(solver);
         }

@@ -18,6 +18,7 @@ enum { PATIENCE = 40 };
 /* No B r need be smaller than this share of u. It shows an error of 1e-4 in any motion that doubles
  * can tell from a free one. */
 #define FAINTEST 1e-20
+#define EXACT_GUESS 1e-15 /* nor, before any iteration, than the rounding of u leaves it */
 
 int pcg_create_work(Pcg *pcg, Pool *pool, const Vector *like, int width)
 {
@@ -139,8 +140,9 @@ void pcg_relative_sizes(const Pcg *pcg, const Vector *z, double *sizes)
 
 void pcg_judge_error(Progress *progress, const Goal *goal, double size)
 {
+    double faintest = progress->iterations == 0 ? EXACT_GUESS : FAINTEST;
     progress->is_accurate =
-        size * progress->amplification <= goal->error_target || size <= FAINTEST;
+        size * progress->amplification <= goal->error_target || size <= faintest;
 }
 
 static bool is_accurate_by(const Vector *z, const Pcg *pcg, const Goal *goal, Progress *progress)

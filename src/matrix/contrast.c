@@ -8,6 +8,9 @@
 /* Above this contrast it pays to leave out penalty supports and scalings, which hide nothing. */
 #define SUSPECT 1e4
 
+/* Any of the usual scalings leaves a contrast below this. */
+#define LEVEL 100
+
 /* The caller's first vectors are the translations, as a rule. Their entries then undo any scaling.
  */
 static double unit_of(const System *system, int64_t dof)
@@ -28,7 +31,7 @@ static double stiffness_of(const System *system, const double *attached, bool by
 
 /* Translations are one kind of unknown, and rotations another. Only a node's stiffest rotation
  * counts, so that a shell's soft drilling does not. */
-static int scan(Contrast *contrast, const System *system, const double *attached, bool by_modes)
+static int scan(double *contrast, const System *system, const double *attached, bool by_modes)
 {
     enum { TRANSLATION, ROTATION, KINDS };
     const Numbering *numbering = &system->space->numbering;
@@ -46,29 +49,67 @@ static int scan(Contrast *contrast, const System *system, const double *attached
         }
     }
     TRY(comm_reduce(system->comm, REDUCE_MAX, 2 * KINDS, *largest));
-    *contrast = (Contrast){1, true};
-    for (int kind = 0; kind < KINDS; kind++) {
-        contrast->ratio = fmax(contrast->ratio, largest[0][kind] / -largest[1][kind]);
-        contrast->is_equilibrated &= largest[0][kind] < 2 && -largest[1][kind] >= 0.5;
-    }
+    *contrast = fmax(1, fmax(largest[0][TRANSLATION] / -largest[1][TRANSLATION],
+                             largest[0][ROTATION] / -largest[1][ROTATION]));
     return SAAMG_OK;
 }
 
-int contrast_measure(Contrast *contrast, const System *system)
+/* At a unit diagonal, a row with a penalty of k has couplings whose squares are about MODERATE / k,
+ * to all nodes but those of its tie. Squares below NOISE are zeros that cancellation left. */
+#define MODERATE 1e-2
+#define FAINT 1e-7
+#define NOISE 1e-26
+
+static double penalty_in_row(const Matrix *a, int32_t i, int p)
+{
+    int b = a->rows.block, faint = 0, others = 0;
+    double strongest = 0;
+    for (int64_t k = a->rows.lower[i]; k < a->rows.lower[i + 1]; k++) {
+        const double *entry = symmetric_block(&a->rows, k) + p * b;
+        double square = 0;
+        for (int q = 0; q < b; q++)
+            square += entry[q] / matrix_diagonal(a, (int64_t)i * b + p) * entry[q] /
+                      matrix_diagonal(a, (int64_t)a->rows.column[k] * b + q);
+        others += square >= FAINT;
+        faint += square > NOISE && square < FAINT;
+        strongest = square < FAINT ? fmax(strongest, square) : strongest;
+    }
+    return faint > others ? MODERATE / strongest : 1;
+}
+
+/* An operator shows no entries, so a unit diagonal is taken to hide all that doubles can bear. */
+static int look_behind_scaling(double *contrast, const System *system)
+{
+    enum { SAMPLES = 10000 }; /* of a rank's nodes, so that it costs a large model nothing */
+    const Matrix *a = &system->matrix;
+    double largest[] = {*contrast, 0}; /* the second of the diagonal's distance from 1 */
+    for (int32_t i = 0; i < a->rows.nodes; i += a->rows.nodes / SAMPLES + 1)
+        for (int p = 0; p < a->rows.block; p++) {
+            if (!a->source)
+                largest[0] = fmax(largest[0], penalty_in_row(a, i, p));
+            largest[1] = fmax(largest[1], fabs(matrix_diagonal(a, i * a->rows.block + p) - 1));
+        }
+    TRY(comm_reduce(system->comm, REDUCE_MAX, LENGTH(largest), largest));
+    *contrast = system->origin == FROM_DIAGONAL && largest[1] < 1e-3 ? 1e12 : largest[0];
+    return SAAMG_OK;
+}
+
+int contrast_measure(double *contrast, const System *system)
 {
     SCOPED Pool scratch = {system->comm->env};
-    double *attached = NULL;
-    Contrast unscaled;
+    double *attached = NULL, unscaled;
     TRY(scan(contrast, system, NULL, false));
-    if (contrast->ratio >= SUSPECT && !system->matrix.matrix_free) {
+    if (*contrast < LEVEL)
+        return look_behind_scaling(contrast, system);
+    if (*contrast >= SUSPECT && !system->matrix.matrix_free) {
         TRY(attachment_measure(
             &attached, &scratch,
             (AttachmentQuery){&system->matrix, &system->supports, .enough = PENALTY_SHARE}));
         TRY(scan(contrast, system, attached, false));
     }
-    if (contrast->ratio < SUSPECT || system->space->mode_count < system->space->unknowns.block)
+    if (*contrast < SUSPECT || system->space->mode_count < system->space->unknowns.block)
         return SAAMG_OK;
     TRY(scan(&unscaled, system, attached, true));
-    contrast->ratio = fmin(contrast->ratio, unscaled.ratio);
+    *contrast = fmin(*contrast, unscaled);
     return SAAMG_OK;
 }

@@ -13,12 +13,8 @@
 #define DOUBTFUL_CONTRAST 1e5
 #define DIRE_CONTRAST 1e10
 
-typedef struct Contrast {
-    double ratio;         /* of the largest to the least diagonal entry of one kind of unknown */
-    bool is_equilibrated; /* all are near 1, as after a scaling, which hides any contrast */
-} Contrast;
-
-/* Collective. */
-int contrast_measure(Contrast *contrast, const System *system);
+/* Collective. The largest over the least diagonal entry of one kind of unknown; or, where a scaling
+ * has levelled those, what the entries beside them say that it was. */
+int contrast_measure(double *contrast, const System *system);
 
 #endif

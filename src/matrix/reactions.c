@@ -10,10 +10,13 @@
 /* A row resists a translation if that takes this share of its diagonal: above a file's rounding. */
 #define RESISTANCE 1e-5
 
+/* Beside a penalty that is attached by more than this, others may be too soft to be told. */
+#define NEARLY_SOFT (PENALTY_SHARE / 10)
+
 /* What is lost of a reaction may be this share of the largest. */
 #define TOLERANCE 1e-4
 
-typedef enum RowKind { FREE, PRESCRIBED, UNIT, PENALTY, WEAK_PENALTY, ZEROED, UNUSED } RowKind;
+typedef enum RowKind { FREE, PRESCRIBED, UNIT, PENALTY, INCLINED, ZEROED, UNUSED } RowKind;
 
 typedef struct Reactions {
     const System *system;
@@ -29,7 +32,7 @@ typedef struct Reactions {
 
 static bool is_support(RowKind kind)
 {
-    return kind == UNIT || kind == PENALTY || kind == WEAK_PENALTY;
+    return kind == UNIT || kind == PENALTY || kind == INCLINED;
 }
 
 static double diagonal_of(const Reactions *r, int64_t dof)
@@ -43,7 +46,7 @@ static RowKind classify(const Reactions *r, int64_t dof)
     if (held & HELD_BY_CALLER)
         return PRESCRIBED;
     if (!held)
-        return is_penalty(r->attached[dof], diagonal_of(r, dof)) ? WEAK_PENALTY : FREE;
+        return is_penalty(r->attached[dof], diagonal_of(r, dof)) ? PENALTY : FREE;
     if (r->system->space->numbering.name[dof] < 0 || diagonal_of(r, dof) == 0)
         return UNUSED;
     return r->attached[dof] == 0 ? ZEROED : held & ONE_SIDED ? UNIT : PENALTY;
@@ -89,18 +92,38 @@ static int multiply_known(const Reactions *r, double *x, double *y)
 
 /* What all ranks have in the rows of one component, as maxima. */
 typedef struct Translation {
-    double resisting_row, zeroed_row, weak_row; /* an id, or -1 */
+    double resisting_row, zeroed_row, soft_row; /* an id, or -1 */
+    double resistance;                          /* of the free rows, over their diagonal */
     double highest, negated_lowest;             /* of the supports' displacements */
 } Translation;
 
-/* Leaves the forces of a unit translation in r->y. */
+/* A unit translation in r->x, and its forces in r->y. */
+static int try_translation(const Reactions *r, int component)
+{
+    for (int64_t dof = 0; dof < r->dofs; dof++)
+        r->x[dof] = numbering_component(&r->system->space->numbering, dof) == component;
+    return multiply_known(r, r->x, r->y);
+}
+
+/* A penalty that is only a little inclined adds too little to a row's diagonal to be told by that.
+ * But the row resists the translation of the penalty's main direction. */
+static int find_inclined_rows(const Reactions *r, int component)
+{
+    int translations = space_translations(r->system->space);
+    TRY(try_translation(r, component));
+    for (int64_t dof = 0; dof < r->dofs; dof++)
+        if (r->x[dof] != 0 && r->kind[dof] == PENALTY)
+            for (int64_t row = dof - component; row < dof - component + translations; row++)
+                if (r->kind[row] == FREE && fabs(r->y[row]) > RESISTANCE * diagonal_of(r, row))
+                    r->kind[row] = INCLINED;
+    return SAAMG_OK;
+}
+
 static int survey_translation(Translation *s, const Reactions *r, int component, const double *u)
 {
     const Numbering *numbering = &r->system->space->numbering;
-    for (int64_t dof = 0; dof < r->dofs; dof++)
-        r->x[dof] = numbering_component(numbering, dof) == component;
-    TRY(multiply_known(r, r->x, r->y));
-    *s = (Translation){-1, -1, -1, -INFINITY, -INFINITY};
+    TRY(try_translation(r, component));
+    *s = (Translation){-1, -1, -1, 0, -INFINITY, -INFINITY};
     for (int64_t dof = 0; dof < r->dofs; dof++) {
         double id = (double)numbering->name[dof];
         if (r->x[dof] == 0)
@@ -108,7 +131,10 @@ static int survey_translation(Translation *s, const Reactions *r, int component,
         if (r->kind[dof] == FREE && fabs(r->y[dof]) > RESISTANCE * diagonal_of(r, dof))
             s->resisting_row = id;
         s->zeroed_row = r->kind[dof] == ZEROED ? id : s->zeroed_row;
-        s->weak_row = r->kind[dof] == WEAK_PENALTY ? id : s->weak_row;
+        if (r->kind[dof] == FREE)
+            s->resistance = fmax(s->resistance, fabs(r->y[dof]) / diagonal_of(r, dof));
+        if (r->kind[dof] == PENALTY && r->attached[dof] > NEARLY_SOFT * diagonal_of(r, dof))
+            s->soft_row = id;
         if (is_support(r->kind[dof])) {
             s->highest = fmax(s->highest, u[dof]);
             s->negated_lowest = fmax(s->negated_lowest, -u[dof]);
@@ -127,38 +153,45 @@ static int refuse(const Reactions *r, double id, const char *why)
 
 /* Takes the supports' middle displacement out of the motion, and what each penalty has left of its
  * own out of its node's forces. */
-static void translate(const Reactions *r, int component, double middle, double *force)
+static void translate(const Reactions *r, int component, const Translation *s, double *force)
 {
-    int b = r->block;
+    double middle = (s->highest - s->negated_lowest) / 2;
     for (int64_t dof = 0; dof < r->dofs; dof++) {
         if (r->x[dof] == 0)
             continue;
         double rest = r->motion[dof] - middle;
-        r->motion[dof] = rest = fabs(rest) > 4 * DBL_EPSILON * fabs(middle) ? rest : 0;
-        if (r->kind[dof] != PENALTY && r->kind[dof] != WEAK_PENALTY)
-            continue;
-        /* A matrix-free operator's product has the penalty in it, and leaves its rounding behind.
-         */
-        r->doubt[dof] = r->system->matrix.matrix_free ? DBL_EPSILON * diagonal_of(r, dof) : 0;
-        for (int64_t row = dof - component % b; row < dof - component % b + b; row++)
-            force[row] -= is_support(r->kind[row]) ? r->y[row] * rest : 0;
+        rest = fabs(rest) > 4 * DBL_EPSILON * fabs(middle) ? rest : 0;
+        /* A product that is matrix-free has the penalty in it, and leaves its rounding behind. */
+        double lost = r->kind[dof] == UNIT            ? r->attached[dof]
+                      : r->system->matrix.matrix_free ? DBL_EPSILON * diagonal_of(r, dof)
+                                                      : 0;
+        r->doubt[dof] = s->resistance * r->doubt[dof] + lost * fabs(rest);
+        r->motion[dof] = rest;
+        if (r->kind[dof] == PENALTY || r->kind[dof] == INCLINED)
+            for (int64_t row = dof - component; row < dof - component + r->block; row++)
+                force[row] -= is_support(r->kind[row]) ? r->y[row] * rest : 0;
     }
 }
 
 static int take_out_translations(const Reactions *r, const double *u, double *force)
 {
-    int64_t has_supports = false;
+    int64_t has[UNUSED + 1] = {0};
     for (int64_t dof = 0; dof < r->dofs; dof++)
-        has_supports |= r->kind[dof] == PRESCRIBED || is_support(r->kind[dof]);
-    TRY(comm_reduce_integers(r->system->comm, REDUCE_MAX, 1, &has_supports));
+        has[r->kind[dof]] = true;
+    TRY(comm_reduce_integers(r->system->comm, REDUCE_MAX, LENGTH(has), has));
+    bool has_supports = has[PRESCRIBED] || has[UNIT] || has[PENALTY];
+    if (has[PRESCRIBED] && !has[UNIT] && !has[PENALTY] && !has[ZEROED])
+        return SAAMG_OK;
+    for (int c = 0; has[PENALTY] && c < space_translations(r->system->space); c++)
+        TRY(find_inclined_rows(r, c));
     for (int c = 0; c < space_translations(r->system->space); c++) {
         Translation s;
         TRY(survey_translation(&s, r, c, u));
         if (s.resisting_row < 0 && isfinite(s.highest))
-            translate(r, c, (s.highest - s.negated_lowest) / 2, force);
+            translate(r, c, &s, force);
         else if (s.resisting_row >= 0 && s.zeroed_row >= 0)
             return refuse(r, s.zeroed_row, "has lost its couplings");
-        else if (s.resisting_row >= 0 && (s.weak_row >= 0 || !has_supports))
+        else if (s.resisting_row >= 0 && (s.soft_row >= 0 || !has_supports))
             return refuse(r, s.resisting_row, "is held by a deleted support or a soft spring");
     }
     return SAAMG_OK;
@@ -174,7 +207,7 @@ static int require_certain(const Reactions *r, const double *force)
     TRY(comm_reduce(r->system->comm, REDUCE_MAX, 1, &largest));
     for (int64_t dof = 0; dof < r->dofs; dof++)
         if (is_support(r->kind[dof]) &&
-            r->doubt[dof] * fabs(r->motion[dof]) > TOLERANCE * largest * sqrt(r->attached[dof]))
+            r->doubt[dof] > TOLERANCE * largest * sqrt(r->attached[dof]))
             return refuse(r, (double)r->system->space->numbering.name[dof],
                           "is a support that moves and has lost its own stiffness");
     return SAAMG_OK;
@@ -188,7 +221,8 @@ int reactions_find(const System *system, const double *u, double *f)
     TRY(prepare(&r, &scratch, system));
     TRY(NEW_ZEROED(&scratch, force, r.dofs));
     memcpy(r.motion, u, (size_t)r.dofs * sizeof *u);
-    memcpy(r.doubt, r.attached, (size_t)r.dofs * sizeof *u);
+    for (int64_t dof = 0; dof < r.dofs; dof++)
+        r.doubt[dof] = r.attached[dof] * fabs(u[dof]);
     TRY(take_out_translations(&r, u, force));
 
     TRY(multiply_known(&r, r.motion, r.y));

@@ -1,20 +1,11 @@
 #include "solve/free_motions.h"
 
 #include "matrix/modes.h"
+#include "policy/accuracy.h"
 #include "sparse/block.h"
 #include "sparse/cholesky.h"
 
 #include <math.h>
-
-/* A load is balanced on a motion if its work is below this share of the sum of its terms' sizes,
- * which six printed digits meet. A direction of CG is too rough a motion to show more than the
- * second before the solve. */
-#define BALANCE 1e-5
-#define ROUGH_BALANCE 1e-2
-
-/* In a direction without load, the terms are rounding themselves. So their sum counts as at least
- * this share of the most that a load of this size could do. */
-#define LEAST_WORK 1e-4
 
 /* Collective. |x·force| over |x|·|f|. */
 static int find_imbalance(double *share, const System *system, const double *x, const double *force,
@@ -44,7 +35,7 @@ static int download(double **host, Pool *pool, const Pcg *pcg, const Vector *x)
 /* The near null space gives all of a body's motions at once. What it lacks, as a mechanism or the
  * rotations of a body without coordinates, comes one breakdown at a time, unless it could be the
  * common motion of a tie. A penalty's load also makes any other look balanced. */
-int free_motions_take_out(Deflation *deflation, const System *system, Contrast contrast,
+int free_motions_take_out(Deflation *deflation, const System *system, double contrast,
                           const Pcg *pcg, Verdict *verdict, bool *has_taken)
 {
     SCOPED Pool scratch = {system->comm->env};
@@ -52,13 +43,13 @@ int free_motions_take_out(Deflation *deflation, const System *system, Contrast c
     LooseBody body;
     double *f, *direction, imbalance;
     *has_taken = false;
-    if (!(fabs(suspect->energy) <= NEGATIVE_ENERGY) || contrast.ratio > DIRE_CONTRAST)
+    if (!(fabs(suspect->energy) <= NEGATIVE_ENERGY) || contrast > DIRE_CONTRAST)
         return SAAMG_OK;
     TRY(download(&f, &scratch, pcg, pcg->f));
     TRY(loose_body_find(&body, &scratch, system, suspect->node));
     for (int m = 0; m < body.count; m++) {
         TRY(find_imbalance(&imbalance, system, body.motion[m], f, f));
-        if (imbalance > BALANCE * fmin(1, DOUBTFUL_CONTRAST / contrast.ratio)) {
+        if (imbalance > BALANCE * fmin(1, DOUBTFUL_CONTRAST / contrast)) {
             verdict->reason = REASON_SINGULAR;
             verdict->is_loose_body = true;
             return SAAMG_OK;
@@ -69,8 +60,7 @@ int free_motions_take_out(Deflation *deflation, const System *system, Contrast c
         TRY(deflation_add(deflation, pcg->backend, &system->matrix, body.motion[m], &is_new));
         *has_taken |= is_new;
     }
-    if (*has_taken || verdict->progress.ending != BREAKDOWN || contrast.ratio > DOUBTFUL_CONTRAST ||
-        contrast.is_equilibrated)
+    if (*has_taken || verdict->progress.ending != BREAKDOWN || contrast > DOUBTFUL_CONTRAST)
         return SAAMG_OK;
     TRY(download(&direction, &scratch, pcg, suspect->x));
     TRY(find_imbalance(&imbalance, system, direction, f, f));
@@ -79,13 +69,29 @@ int free_motions_take_out(Deflation *deflation, const System *system, Contrast c
     return SAAMG_OK;
 }
 
+/* The forces of a free motion x, which has xᵀD x = 1, are the matrix's rounding. */
+static int find_rounding(double *rounding, const System *system, Pcg *pcg, const double *x,
+                         double *force)
+{
+    pcg->backend->ops->put(pcg->backend, x, pcg->p);
+    operator_multiply(pcg->backend, pcg->a, 1, pcg->p, NULL, pcg->q);
+    pcg->backend->ops->get(pcg->backend, pcg->q, force);
+    *rounding = 0;
+    for (int64_t dof = 0; dof < (int64_t)pcg->q->nodes * pcg->q->block; dof++)
+        *rounding += force[dof] / matrix_diagonal(&system->matrix, dof) * force[dof];
+    TRY(comm_reduce(system->comm, REDUCE_SUM, 1, rounding));
+    *rounding = sqrt(*rounding);
+    return SAAMG_OK;
+}
+
 /* The work of the residual is free of a rough motion's errors, and that of the load is free of the
  * matrix's rounding. Either shows a balance. */
 int free_motions_judge(Verdict *verdict, const Verdict *first, const System *system, Pcg *pcg,
-                       const Goal *goal)
+                       const Goal *goal, bool is_stiff)
 {
     SCOPED Pool scratch = {system->comm->env};
-    double *f, *r, worst = 0;
+    double *f, *r, *work;
+    bool is_balanced = true;
     operator_multiply(pcg->backend, pcg->a, -1, pcg->u, pcg->f, pcg->r);
     double residual = sqrt(backend_dot(pcg->backend, pcg->r, pcg->r));
     verdict->residual = residual / goal->load;
@@ -93,20 +99,24 @@ int free_motions_judge(Verdict *verdict, const Verdict *first, const System *sys
         return SAAMG_OK;
     TRY(download(&f, &scratch, pcg, pcg->f));
     TRY(download(&r, &scratch, pcg, pcg->r));
+    TRY(NEW(&scratch, work, (int64_t)pcg->f->nodes * pcg->f->block));
     for (int m = 0; m < pcg->deflation->count; m++) {
         const double *x = pcg->deflation->motion + (int64_t)m * pcg->f->nodes * pcg->f->block;
-        double of_load, of_residual;
+        double of_load, of_residual, rounding = INFINITY;
         TRY(find_imbalance(&of_load, system, x, f, f));
         TRY(find_imbalance(&of_residual, system, x, r, f));
-        worst = fmax(worst, fmin(of_load, of_residual));
+        if (is_stiff)
+            TRY(find_rounding(&rounding, system, pcg, x, work));
+        is_balanced &= fmin(of_load, of_residual) <= fmin(BALANCE, BALANCE_PER_ROUNDING * rounding);
     }
-    if (worst <= BALANCE && verdict->residual <= ROUNDING_CEILING) {
+    if (is_balanced && verdict->residual <= ROUNDING_CEILING) {
         verdict->reason = residual <= goal->target ? REASON_TOLERANCE : REASON_ROUNDING_LIMIT;
         return SAAMG_OK;
     }
     verdict->reason = MAX(first->reason, REASON_SINGULAR);
     verdict->is_loose_body = first->is_loose_body;
     verdict->suspect = first->suspect;
+    verdict->is_uncertain = true;
     return SAAMG_OK;
 }
 

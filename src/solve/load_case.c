@@ -2,35 +2,33 @@
 
 #include "base/idmap.h"
 #include "krylov/relaxation.h"
+#include "policy/accuracy.h"
 #include "solve/free_motions.h"
 
-#include <float.h>
 #include <math.h>
-#include <string.h>
 
-/* The error may be this many times the relative residual that is asked for. */
-#define ERROR_PER_RESIDUAL 1e4
+static double error_target(const Solver *solver)
+{
+    return ERROR_PER_RESIDUAL * solver->setup.options.rtol /
+           fmax(ERROR_MARGIN, solver->contrast / ORDINARY_CONTRAST);
+}
 
-/* The corners and the grading of any mesh make a contrast this large, which hides nothing. */
-#define ORDINARY_CONTRAST 50
-#define SAFETY 10 /* of the estimate, at the least */
+static double expected_amplification(const Solver *solver)
+{
+    const Setup *setup = &solver->setup;
+    bool knows_modes = setup->method == METHOD_DIRECT ||
+                       (setup->method == METHOD_AMG && !modes_are_constants(setup->system));
+    return setup->amplification > 0 ? setup->amplification
+           : knows_modes            ? USUAL_AMPLIFICATION
+                                    : BLIND_AMPLIFICATION;
+}
 
-/* The diagonal is blind to smooth errors, by up to about this much, and a good guess never lets the
- * iteration meet them. */
-#define BLINDNESS 1e8
-
-/* No tolerance asks what rounding does to u to be below this. It is sampled so many times, unless
- * it lies too far below for that to be luck. */
-#define ROUNDING_TOLERANCE 1e-4
-#define ROUNDING (8 * DBL_EPSILON) /* of a row's force, at the most */
-#define FAR_BELOW 1e-3
-enum { SAMPLES = 4 };
-
-/* A free motion may be a tie's, if rounding takes this share of the softest stiffness. */
-#define LOST_TIE 1e-2
-
-/* A load is stiff, as a penalty's is, if the diagonal alone would take this share of its work. */
-#define STIFF_SHARE 1e-2
+/* Where u is not unique, the error has a meaning only if something may be hiding in the residual.
+ */
+static bool goes_by_residual(const Solver *solver)
+{
+    return solver->setup.statistics.singular && solver->contrast <= DOUBTFUL_CONTRAST;
+}
 
 void load_case_aim(LoadCase *c, Solver *solver, double unit)
 {
@@ -43,11 +41,9 @@ void load_case_aim(LoadCase *c, Solver *solver, double unit)
                  .is_impatient = setup->method == METHOD_AMG || setup_is_kept(setup)};
     double tolerance = ERROR_PER_RESIDUAL * options->rtol;
     goal.target = fmax(options->rtol * goal.load, goal.enough);
-    goal.error_target = tolerance / fmax(SAFETY, solver->contrast.ratio / ORDINARY_CONTRAST);
+    goal.error_target = goes_by_residual(solver) ? INFINITY : error_target(solver);
     goal.has_guess = options->first_guess == GUESS_GIVEN && goal.load > 0;
-    double unknowns = (double)setup->system->space->numbering.callers.total;
-    bool is_blind = setup->method != METHOD_AMG && setup->method != METHOD_DIRECT && goal.has_guess;
-    goal.before.amplification = is_blind ? fmin(unknowns * unknowns, BLINDNESS) : 1;
+    goal.before.amplification = goal.has_guess ? expected_amplification(solver) : 1;
     *c = (LoadCase){solver, goal, unit, tolerance, .deflation.pool = {setup->pool.env}};
 }
 
@@ -98,6 +94,7 @@ static int deflate(LoadCase *c, bool *has_deflated)
                               &c->verdict, has_deflated));
     if (!*has_deflated)
         return SAAMG_OK;
+    c->undeflated = pcg->deflation ? c->undeflated : c->verdict;
     pcg->deflation = &c->deflation;
     return resume(c, false);
 }
@@ -222,8 +219,8 @@ static double put_noise(const Solver *solver, int sample, Vector *noise)
     int64_t first = a->layout.first * a->rows.block;
     backend->ops->get(backend, solver->pcg.u, solver->host);
     for (int64_t dof = 0; dof < (int64_t)a->rows.nodes * a->rows.block; dof++)
-        solver->host[dof] *=
-            random_unit((uint64_t)((first + dof) * SAMPLES + sample)) * matrix_diagonal(a, dof);
+        solver->host[dof] *= random_unit((uint64_t)((first + dof) * ROUNDING_SAMPLES + sample)) *
+                             matrix_diagonal(a, dof);
     backend->ops->put(backend, solver->host, noise);
     backend->ops->axpby(backend, 0, NULL, ROUNDING, noise);
     return sqrt(backend_dot(backend, noise, noise));
@@ -237,7 +234,8 @@ static int measure_rounding(LoadCase *c)
     SCOPED Pool scratch = {solver->setup.pool.env};
     Backend *backend = solver->setup.backend;
     c->goal.is_rough = true;
-    TRY(resume_and_recover(c));
+    if (c->verdict.progress.iterations > 0)
+        TRY(resume_and_recover(c));
     Pcg probe = solver->pcg;
     probe.monitor = (Monitor){0};
     TRY(setup_vector(&solver->setup, &scratch, &probe.f));
@@ -246,11 +244,11 @@ static int measure_rounding(LoadCase *c)
     Goal goal = {put_noise(solver, 0, probe.f), INFINITY, .max_iterations = c->goal.max_iterations,
                  .before.amplification = 1, .is_rough = true};
     double limit = rounding_limit(c), most = 0, sizes[2];
-    for (int sample = 0; sample < SAMPLES && is_solved(c->verdict.reason); sample++) {
+    for (int sample = 0; sample < ROUNDING_SAMPLES && is_solved(c->verdict.reason); sample++) {
         goal.load = sample ? put_noise(solver, sample, probe.f) : goal.load;
         Ending ending = pcg_solve(&probe, goal).ending;
         pcg_relative_sizes(&solver->pcg, probe.u, sizes);
-        if (ending == BREAKDOWN && solver->contrast.ratio <= DIRE_CONTRAST)
+        if (ending == BREAKDOWN && solver->contrast <= DIRE_CONTRAST)
             break; /* on a free motion that the set-up did not meet */
         if (ending == BREAKDOWN || !(sizes[0] <= limit))
             doubt(&c->verdict);
@@ -258,30 +256,6 @@ static int measure_rounding(LoadCase *c)
             break;
     }
     return comm_agree(backend->comm);
-}
-
-/* A unit diagonal may hide any contrast, so the solve goes on as if it did. A loose body does not
- * bear that, and keeps what it had. */
-static int assume_any_contrast(LoadCase *c)
-{
-    SCOPED Pool scratch = {c->solver->setup.pool.env};
-    Backend *backend = c->solver->setup.backend;
-    Verdict verdict = c->verdict;
-    Vector *u = c->solver->pcg.u, *kept;
-    TRY(setup_vector(&c->solver->setup, &scratch, &kept));
-    TRY(comm_agree(backend->comm));
-    backend->ops->axpby(backend, 1, u, 0, kept);
-    double error_target = c->goal.error_target;
-    c->goal.error_target = 0;
-    TRY(resume_and_recover(c));
-    c->goal.error_target = error_target;
-    if (c->verdict.reason != REASON_SINGULAR)
-        return is_solved(c->verdict.reason) ? measure_rounding(c) : SAAMG_OK;
-    backend->ops->axpby(backend, 1, kept, 0, u);
-    verdict.progress.iterations = c->verdict.progress.iterations;
-    c->verdict = verdict;
-    c->solver->setup.statistics.singular = true;
-    return SAAMG_OK;
 }
 
 /* Whether the residual could be blind to what rounding has done to u. */
@@ -292,15 +266,13 @@ static bool is_doubtful(const LoadCase *c)
 
 static int check_rounding(LoadCase *c)
 {
-    Contrast contrast = c->solver->contrast;
+    double contrast = c->solver->contrast;
     bool is_singular = c->solver->setup.statistics.singular || c->solver->pcg.deflation;
-    if (is_singular && ROUNDING * contrast.ratio > LOST_TIE)
+    if (is_singular && ROUNDING * contrast > LOST_TIE)
         doubt(&c->verdict);
-    else if (contrast.ratio > DIRE_CONTRAST ||
-             (!is_singular && contrast.ratio > DOUBTFUL_CONTRAST && is_doubtful(c)))
+    else if (contrast > DIRE_CONTRAST ||
+             (!is_singular && contrast > DOUBTFUL_CONTRAST && is_doubtful(c)))
         TRY(measure_rounding(c));
-    else if (!is_singular && contrast.is_equilibrated && is_doubtful(c))
-        TRY(assume_any_contrast(c));
     if (is_solved(c->verdict.reason) &&
         ROUNDING * c->verdict.progress.amplification > rounding_limit(c))
         doubt(&c->verdict);
@@ -311,6 +283,10 @@ static int confirm(LoadCase *c)
 {
     const System *system = c->solver->setup.system;
     bool has_guesses;
+    if (isinf(c->goal.error_target) && has_stiff_load(c->solver)) {
+        c->goal.error_target = error_target(c->solver);
+        TRY(resume_and_recover(c));
+    }
     TRY(supports_have_guesses(&system->supports, &system->matrix, &has_guesses));
     if (has_guesses)
         TRY(relax_supports(c));
@@ -322,16 +298,20 @@ static int confirm(LoadCase *c)
 static int solve(LoadCase *c)
 {
     Solver *solver = c->solver;
+    Setup *setup = &solver->setup;
+    bool is_cold = setup->options.first_guess == GUESS_ZERO;
     TRY(iterate(c));
-    Verdict first = c->verdict;
     TRY(recover(c));
     if (is_solved(c->verdict.reason))
         TRY(confirm(c));
-    if (!solver->pcg.deflation)
-        return SAAMG_OK;
-    TRY(free_motions_judge(&c->verdict, &first, solver->setup.system, &solver->pcg, &c->goal));
-    solver->setup.statistics.singular =
-        solver->setup.statistics.singular || is_solved(c->verdict.reason);
+    if (solver->pcg.deflation) {
+        TRY(free_motions_judge(&c->verdict, &c->undeflated, setup->system, &solver->pcg, &c->goal,
+                               has_stiff_load(solver)));
+        setup->statistics.singular = setup->statistics.singular || is_solved(c->verdict.reason);
+    }
+    if (is_solved(c->verdict.reason) && c->verdict.progress.iterations > 0 &&
+        (is_cold || setup->amplification > 0))
+        setup->amplification = fmax(setup->amplification, c->verdict.progress.amplification);
     return SAAMG_OK;
 }
 

@@ -10,8 +10,8 @@ typedef struct LoadCase {
     Solver *solver;
     Goal goal;
     double unit;
-    double tolerance; /* for the error, over ‖u‖∞ */
-    Verdict verdict;
+    double tolerance;            /* for the error, over ‖u‖∞ */
+    Verdict verdict, undeflated; /* the second is that which led to the deflation */
     Deflation deflation;
 } LoadCase;
 

@@ -171,6 +171,7 @@ static int compute(Setup *setup, int reuse)
     if (reuse == SAAMG_REBUILD) {
         setup->rebuilt_version = system->value_version;
         setup->is_just_slow = false;
+        setup->amplification = 0;
     }
     return SAAMG_OK;
 }

@@ -25,8 +25,9 @@ typedef struct Setup {
     int64_t value_version, support_version; /* the system's that it serves, or 0 if none */
     int64_t rebuilt_version;                /* the values that its prolongators were made for */
     int64_t set_up_version;                 /* and those of all the rest */
-    bool is_just_slow;                      /* since that rebuild, a stall has found no remedy */
-    Vector *r;                              /* for setup_apply */
+    double amplification;       /* the most that a solve has met since that rebuild, or 0 */
+    bool is_just_slow;          /* since that rebuild, a stall has found no remedy */
+    Vector *r;                  /* for setup_apply */
     struct VectorIo *vector_io; /* for the caller's vectors on a device, once there have been any */
 
     /* Each is emptied at least as often as the one before. */

@@ -20,7 +20,7 @@ struct Solver {
     Setup setup;
     Pcg pcg;
     int64_t value_version; /* the system's that has been examined, or 0 if none */
-    Contrast contrast;     /* of those values */
+    double contrast;       /* of those values */
     bool is_mostly_rigid;  /* some solution of the last solve is */
     double *host;          /* [owned dofs] a load or a solution on its way */
     double *held;          /* [extended dofs] the held unknowns' displacements */

@@ -72,13 +72,12 @@ static int bound_rounding(double *bound, const System *system, const Pcg *pcg)
 
 /* A file's rounding can give a loose body's motion a little negative energy. So can a shift just
  * past an eigenvalue, but that motion is no rigid one. */
-static int judge_suspect(Verdict *verdict, const System *system, Contrast contrast,
-                         double no_energy)
+static int judge_suspect(Verdict *verdict, const System *system, double contrast, double no_energy)
 {
     SCOPED Pool scratch = {system->comm->env};
     const Suspect *suspect = &verdict->suspect;
     LooseBody body = {0};
-    if (suspect->energy >= -NEGATIVE_ENERGY && contrast.ratio <= DIRE_CONTRAST)
+    if (suspect->energy >= -NEGATIVE_ENERGY && contrast <= DIRE_CONTRAST)
         TRY(loose_body_find(&body, &scratch, system, suspect->node));
     verdict->is_loose_body = body.count > 0;
     verdict->reason =
@@ -86,7 +85,7 @@ static int judge_suspect(Verdict *verdict, const System *system, Contrast contra
     return SAAMG_OK;
 }
 
-int verdict_reach(Verdict *verdict, const System *system, Contrast contrast, const Pcg *pcg,
+int verdict_reach(Verdict *verdict, const System *system, double contrast, const Pcg *pcg,
                   Goal goal, Progress progress)
 {
     *verdict = (Verdict){progress.ending == WAS_STOPPED ? REASON_STOPPED : REASON_TOLERANCE,
@@ -137,8 +136,9 @@ static int explain_singular(const Verdict *verdict, Env *env, const char *subjec
     if (verdict->is_loose_body)
         return FAIL(env, SAAMG_ERROR_SINGULAR,
                     "the matrix is singular, and %s has an unbalanced load on a loose body that "
-                    "includes node %lld; support it",
-                    subject, verdict->suspect.name);
+                    "includes node %lld%s; support it",
+                    subject, verdict->suspect.name,
+                    verdict->is_uncertain ? ", or too few digits in the matrix to tell" : "");
     return FAIL(env, SAAMG_ERROR_SINGULAR,
                 "the matrix is singular in double precision: %s drives a motion whose stiffness is "
                 "lost in rounding, largest at node %lld; look there for a mechanism, a very "

@@ -32,7 +32,7 @@ typedef struct Verdict {
     Reason reason;
     Progress progress;
     double residual;    /* over the load */
-    bool is_uncertain;  /* it converged, but rounding may have moved u too far */
+    bool is_uncertain;  /* it converged, but rounding may have moved u or upset a balance */
     bool is_loose_body; /* under REASON_SINGULAR: the suspect is no mechanism or slender member */
     /* Only if the target was missed: */
     double energy; /* that of u */
@@ -40,7 +40,7 @@ typedef struct Verdict {
 } Verdict;
 
 /* Collective. Looks into the solver's vectors if the target was missed. */
-int verdict_reach(Verdict *verdict, const System *system, Contrast contrast, const Pcg *pcg,
+int verdict_reach(Verdict *verdict, const System *system, double contrast, const Pcg *pcg,
                   Goal goal, Progress progress);
 
 /* Collective. The motion that `x` is, as a suspect. */
