@@ -95,6 +95,27 @@ TEST(forgotten_supports_are_named_or_advised_on)
     assert_in_range(advised, 4, 7);
 }
 
+/* The load of a tie's gap dwarfs the beam's own, which nothing carries. */
+TEST(a_gap_does_not_hide_an_unbalanced_load)
+{
+    Model model = distorted_box(1);
+    Dense dense = dense_create(&model);
+    dense_add_penalty(&dense, 1e4 * dense.k[0], 2, (int[]){150, 198}, (double[]){1, -1}, 1e-3);
+    double *u = must_alloc(dense.count, sizeof *u);
+    saamg_matrix *matrix = NULL;
+    dense_give(&dense, true, &matrix);
+    for (int k = 0; k < 2; k++) {
+        saamg_solver *solver = team_solver(&world, matrix, methods[k]);
+        assert_int_equal(saamg_solver_solve(solver, dense.f + dense.first, u),
+                         SAAMG_ERROR_SINGULAR);
+        saamg_solver_destroy(solver);
+    }
+    saamg_matrix_destroy(matrix);
+    free(u);
+    dense_free(&dense);
+    model_free(&model);
+}
+
 static Model chain_of_beams(int beams)
 {
     Model model = model_blank(3, 6, 2, beams + 1, beams);
@@ -179,6 +200,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_balanced_load_is_solved_at_any_number_of_digits),
         cmocka_unit_test(forgotten_supports_are_named_or_advised_on),
+        cmocka_unit_test(a_gap_does_not_hide_an_unbalanced_load),
         cmocka_unit_test(a_slender_cantilever_is_no_loose_body),
         cmocka_unit_test(a_shift_just_past_an_eigenvalue_is_indefinite),
     };

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const char *const methods[] = {"", DEEP, DEEP "threads=2",
                                       "method=jacobi max_iterations=9999", DEEP "backend=opencl"};
@@ -101,6 +102,62 @@ TEST(ties_with_a_gap)
         dense_add_penalty(&dense, stiffness, 2, (int[]){3 * node, 3 * (node + 9)},
                           (double[]){1, -1}, 1e-5);
     check_every_method(&dense, 27, 1e-4);
+    model_free(&model);
+}
+
+/* Scaled by its rows' sums, the diagonal no longer shows the ties. */
+TEST(ties_with_a_gap_behind_a_scaling)
+{
+    Model model = cantilever();
+    Dense dense = dense_create(&model);
+    clamp(&dense);
+    double stiffness = 1e7 * diagonal_of(&dense, dense.order / 2);
+    for (int node = 45; node < 54; node++)
+        dense_add_penalty(&dense, stiffness, 2, (int[]){3 * node, 3 * (node + 9)},
+                          (double[]){1, -1}, 1e-5);
+    double *scale = must_alloc(dense.order, sizeof *scale);
+    for (int row = 0; row < dense.order; row++) {
+        double sum = 0;
+        for (int column = 0; column < dense.order; column++)
+            sum += fabs(dense.k[row * dense.order + column]);
+        scale[row] = 1 / sqrt(sum);
+    }
+    dense_scale(&dense, scale);
+    check_every_method(&dense, 27, 1e-4);
+    free(scale);
+    model_free(&model);
+}
+
+/* The guess is the last step's answer. It meets the supports, which make nearly all the load. */
+TEST(a_first_guess_that_only_meets_the_settlement)
+{
+    Model model = cantilever();
+    Dense dense = dense_create(&model);
+    for (int row = 0; row < dense.order; row++)
+        if (model.fixed[row])
+            dense_add_penalty(&dense, 1e6 * diagonal_of(&dense, row), 1, &row, (double[]){1},
+                              row % 3 == 2 ? 1e-3 : 0);
+    double *before = dense_solve(&dense), *u = must_alloc(dense.count, sizeof *u);
+    for (int row = 0; row < dense.order; row++)
+        dense.f[row] += model.load[row];
+    double *exact = dense_solve(&dense);
+    assert_true(dense_error(&dense, before + dense.first, exact) > 1e-3);
+    saamg_matrix *matrix = NULL;
+    dense_give(&dense, true, &matrix);
+    for (int k = 0; k < LENGTH(methods) - (BACKENDS == 1); k++) {
+        check_label("\"%s\"", methods[k]);
+        saamg_solver *solver = team_solver(&world, matrix, methods[k]);
+        CHECK(saamg_solver_set_option(solver, "first_guess", "given"));
+        memcpy(u, before + dense.first, dense.count * sizeof *u);
+        CHECK(saamg_solver_solve(solver, dense.f + dense.first, u));
+        CHECK_AT_MOST(dense_error(&dense, u, exact), 1e-4);
+        saamg_solver_destroy(solver);
+    }
+    saamg_matrix_destroy(matrix);
+    free(exact);
+    free(before);
+    free(u);
+    dense_free(&dense);
     model_free(&model);
 }
 
@@ -211,6 +268,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(supports_that_settle_cost_no_accuracy_and_few_iterations),
         cmocka_unit_test(an_inclined_support_that_moves),
         cmocka_unit_test(ties_with_a_gap),
+        cmocka_unit_test(ties_with_a_gap_behind_a_scaling),
+        cmocka_unit_test(a_first_guess_that_only_meets_the_settlement),
         cmocka_unit_test(ties_too_stiff_for_doubles_are_named),
         cmocka_unit_test(a_rigid_bodys_rotation_is_no_support_in_any_unit),
         cmocka_unit_test(a_node_between_penalties_follows_them),

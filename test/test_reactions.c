@@ -78,16 +78,20 @@ TEST(penalties_of_any_size_that_settle_and_tilt)
     }
 }
 
+/* The slighter slope adds less to its row's diagonal than a penalty would. */
 TEST(an_inclined_roller)
 {
-    Beam beam;
-    beam_create(&beam);
-    for (int row = 0; row < 27; row++)
-        add_penalty(&beam, row, 1e20, 0);
-    dense_add_penalty(&beam.dense, 1e5 * beam.bare.k[0], 2, (int[]){109, 110}, (double[]){0.6, 0.8},
-                      1e-6);
-    CHECK(check_reactions(&beam));
-    beam_free(&beam);
+    const double slopes[] = {0.6, 1e-2};
+    for (int k = 0; k < LENGTH(slopes); k++) {
+        Beam beam;
+        beam_create(&beam);
+        for (int row = 0; row < 27; row++)
+            add_penalty(&beam, row, 1e20, 0);
+        dense_add_penalty(&beam.dense, 1e5 * beam.bare.k[0], 2, (int[]){109, 110},
+                          (double[]){slopes[k], 0.8}, 1e-6);
+        CHECK(check_reactions(&beam));
+        beam_free(&beam);
+    }
 }
 
 TEST(penalties_in_a_matrix_free_mesh)
