@@ -42,7 +42,7 @@ typedef enum saamg_status {
     SAAMG_ERROR_INPUT = 5,         /* a bad index or number in the caller's arrays */
     SAAMG_ERROR_NOT_SYMMETRIC = 6, /* the matrix differs from its transpose */
     SAAMG_ERROR_INDEFINITE = 7,    /* the matrix is not positive semi-definite */
-    SAAMG_ERROR_SINGULAR = 8,      /* a load acts on something that nothing holds */
+    SAAMG_ERROR_SINGULAR = 8,      /* a load acts on a mode that nothing resists */
     SAAMG_ERROR_MISMATCH = 9,      /* ranks disagree, or an update changes the pattern */
     SAAMG_ERROR_LIMIT = 10,        /* a size past the documented limits */
     SAAMG_ERROR_MEMORY = 11,       /* out of host memory */
@@ -169,7 +169,8 @@ SAAMG_API int saamg_matrix_assemble(saamg_matrix *matrix);
 
 /* Collective. Gives `dim` coordinates, node by node, for the nodes of this rank's unknowns. The
  * rigid-body modes that they yield are what makes multigrid fast on elasticity. (block, dim) may be
- * (2, 2), (3, 3), (6, 3), or (3, 2) for a plane frame; for block 1 they are not needed. */
+ * (2, 2), (3, 3), (6, 3), or (3, 2) for a plane frame. Give them for block 1 too, with a dim of 1
+ * to 3: thin layers are found from them, and can take ten times the iterations without. */
 SAAMG_API int saamg_matrix_set_coordinates(saamg_matrix *matrix, int dim, const double *xyz);
 
 /* Collective, after saamg_matrix_set_dofs. Gives the coordinates of `count` global nodes. Any rank
@@ -183,9 +184,9 @@ SAAMG_API int saamg_matrix_set_node_coordinates(saamg_matrix *matrix, int format
 SAAMG_API int saamg_matrix_set_near_nullspace(saamg_matrix *matrix, int count,
                                               const double *vectors);
 
-/* Collective. Holds `count` of this rank's unknowns, given by their place in its vectors, at
- * `values` (zeros if NULL), and frees those of an earlier call. New values for the same unknowns
- * need no new set-up. */
+/* Collective. Sets Dirichlet conditions: `count` of this rank's unknowns, given by their indices in
+ * its vectors, take `values` (zeros if NULL), and those of an earlier call become free. New values
+ * for the same unknowns need no new set-up. */
 SAAMG_API int saamg_matrix_prescribe(saamg_matrix *matrix, int format, int64_t count,
                                      const void *unknowns, const double *values);
 
@@ -211,12 +212,12 @@ typedef enum saamg_element_type {
 } saamg_element_type;
 
 typedef enum saamg_storage {
-    SAAMG_MATRIX_FREE = 0, /* products go element by element, and K is never held */
+    SAAMG_MATRIX_FREE = 0, /* products go element by element, and K is never stored */
     SAAMG_ASSEMBLED = 1
 } saamg_storage;
 
 /* Local. Adds `count` elements of one saamg_element_type. `nodes` has their corners, element after
- * element, as places among this rank's nodes; ranks share nodes through saamg_matrix_set_ids. There
+ * element, as indices of this rank's nodes; ranks share nodes through saamg_matrix_set_ids. There
  * is one set of `properties` for all, or one for each: `sets` is 1 or `count`. */
 SAAMG_API int saamg_matrix_add_mesh(saamg_matrix *matrix, int format, int type, int64_t count,
                                     const void *nodes, int64_t sets, const double *properties);
@@ -275,7 +276,7 @@ SAAMG_API int saamg_partition_get_sizes(const saamg_partition *partition, int64_
                                         int64_t *corners, int64_t *nodes);
 
 /* Local. This rank's elements: the index of each in the whole mesh, their offsets, and their
- * corners as places among this rank's nodes, ready for saamg_matrix_add_mesh. */
+ * corners as indices of this rank's nodes, ready for saamg_matrix_add_mesh. */
 SAAMG_API int saamg_partition_get_elements(const saamg_partition *partition, int format,
                                            void *elements, void *offsets, void *corners);
 
@@ -362,8 +363,8 @@ SAAMG_API int saamg_solver_set_option(saamg_solver *solver, const char *name, co
 SAAMG_API int saamg_solver_set_monitor(saamg_solver *solver, saamg_monitor_fn monitor, void *data);
 
 /* Collective. Takes in the matrix's new values; `reuse` is a saamg_reuse. Without this call the
- * next solve refreshes. A change in which unknowns are held always rebuilds, as do new values of a
- * matrix-free mesh. */
+ * next solve refreshes. A change in which unknowns are constrained always rebuilds, as do new
+ * values of a matrix-free mesh. */
 SAAMG_API int saamg_solver_update(saamg_solver *solver, int reuse);
 
 /* Collective. Solves K u = f. SAAMG_OK means that the recomputed residual met the tolerance or the
@@ -395,7 +396,7 @@ SAAMG_API void saamg_hierarchy_destroy(saamg_hierarchy *hierarchy);
 SAAMG_API int saamg_hierarchy_update(saamg_hierarchy *hierarchy, int reuse);
 
 /* Collective. z = B r, where B is one cycle: a symmetric positive definite approximation to the
- * inverse of K. A held unknown is only divided by its diagonal entry. z may be r itself. With
+ * inverse of K. A Dirichlet unknown is only divided by its diagonal entry. z may be r itself. With
  * "precision" mixed, B is linear only to a float's rounding: CG bears that, but GMRES and BiCGStab
  * need "double". */
 SAAMG_API int saamg_hierarchy_apply(saamg_hierarchy *hierarchy, const double *r, double *z);
@@ -405,13 +406,13 @@ SAAMG_API const saamg_statistics *saamg_hierarchy_statistics(const saamg_hierarc
 
 /* ---- Dynamics ---- */
 
-/* Central differences for M a + damping M v + K u = f(t), with a lumped mass M. The motion stays on
- * the backend until it is asked for. Held unknowns stay where they are held. */
+/* Central differences for M a + damping M v + K u = f(t), with a lumped mass M. The state stays on
+ * the backend until it is asked for. Dirichlet unknowns keep their values. */
 typedef struct saamg_dynamics saamg_dynamics;
 
 /* Collective. M is the mass of the matrix's built-in elements plus `masses`, which has one for each
  * unknown and may be NULL. Of the `options`, which may be NULL, those that choose the backend
- * count. The matrix's entries and held unknowns must stay as they are. You own *dynamics. */
+ * count. The matrix's entries and Dirichlet unknowns must stay as they are. You own *dynamics. */
 SAAMG_API int saamg_dynamics_create(saamg_matrix *matrix, const saamg_options *options,
                                     const double *masses, saamg_dynamics **dynamics);
 
@@ -423,8 +424,8 @@ SAAMG_API int saamg_dynamics_stable_step(const saamg_dynamics *dynamics, double 
 
 /* Collective. Starts at time zero from u and v, which are zero if NULL, with the values that are
  * prescribed now. f(t) is a weighted sum of the `count` loads in f, stored one after another. A
- * step above the stable one is refused, as is a load or a motion where only an uncoupled row holds.
- */
+ * step above the stable one is refused, as is a load or an initial state at an unknown that only
+ * an uncoupled row constrains. */
 SAAMG_API int saamg_dynamics_start(saamg_dynamics *dynamics, double step, double damping,
                                    const double *u, const double *v, int count, const double *f);
 
