@@ -27,7 +27,7 @@ bool eliminate(double *w, const double *reference, double least)
 }
 
 /* As in src/sparse/cholesky.c. */
-double find_motion(double *w, int k)
+double find_mode(double *w, int k)
 {
     double l[N], *z = w + k * N, energy = z[k];
     for (int i = 0; i < k; i++) {
@@ -45,12 +45,12 @@ double find_motion(double *w, int k)
     return energy;
 }
 
-/* `pivots` is (free motions, first indefinite unknown). */
-void invert_with_springs(double *w, const double *reference, double free_energy,
-                         double negative_energy, int node, double *weight, global int *pivots)
+/* `pivots` is (free modes, first indefinite unknown). */
+void invert_regularised(double *w, const double *reference, double free_energy,
+                        double negative_energy, int node, double *weight, global int *pivots)
 {
     for (int k = 0; k < N; k++) {
-        double energy = find_motion(w, k), size = 0, *z = w + k * N;
+        double energy = find_mode(w, k), size = 0, *z = w + k * N;
         for (int j = 0; j <= k; j++)
             size += reference[j] * z[j] * z[j];
         weight[k] = fmax(weight[k], 0.0);
@@ -101,7 +101,7 @@ KERNEL invert(int nodes, global const double *restrict blocks,
     if (!eliminate(w, own, safe_pivot)) {
         for (int e = 0; e < AREA; e++)
             w[e] = blocks[i * AREA + e];
-        invert_with_springs(w, own, free_energy, negative_energy, i, weight, pivots);
+        invert_regularised(w, own, free_energy, negative_energy, i, weight, pivots);
     }
     store_symmetric(w, inverse + i * AREA);
     for (int p = 0; p < N; p++) {
@@ -201,25 +201,29 @@ KERNEL measure(int nodes, global const int *restrict lower, global const int *re
     }
 }
 
-/* The largest exponents of the scale and of its reciprocal, where no unknown is held. */
-KERNEL find_range(int dofs, global const uchar *restrict held, global const double *restrict scale,
-                  global int *exponents)
+/* The largest exponents of the scale and of its reciprocal, where no unknown is constrained. */
+KERNEL find_range(int dofs, global const uchar *restrict constrained,
+                  global const double *restrict scale, global int *exponents)
 {
     size_t k = get_global_id(0);
-    if (k >= dofs || held[k])
+    if (k >= dofs || constrained[k])
         return;
     atomic_max(exponents, ilogb(scale[k]));
     atomic_max(exponents + 1, ilogb(1 / scale[k]));
 }
 
-/* `factor` times the scale, or over it; 0 at held unknowns, if those are given. A held unknown's
- * diagonal can be in any units, and must not give an infinity for its zeros to meet. */
-KERNEL round_scale(int dofs, global const uchar *restrict held, global const double *restrict scale,
-                   double factor, int divides, global Real *restrict rounded)
+/* `factor` times the scale, or over it; 0 at constrained unknowns, if those are given. A
+ * constrained unknown's diagonal can be in any units, and must not give an infinity for its zeros
+ * to meet. */
+KERNEL round_scale(int dofs, global const uchar *restrict constrained,
+                   global const double *restrict scale, double factor, int divides,
+                   global Real *restrict rounded)
 {
     size_t k = get_global_id(0);
     if (k >= dofs)
         return;
     double value = divides ? factor / scale[k] : factor * scale[k];
-    rounded[k] = held && held[k] ? 0 : (Real)fmin(value, sizeof(Real) == 4 ? FLT_MAX : DBL_MAX);
+    rounded[k] = constrained && constrained[k]
+                     ? 0
+                     : (Real)fmin(value, sizeof(Real) == 4 ? FLT_MAX : DBL_MAX);
 }

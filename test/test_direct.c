@@ -181,7 +181,7 @@ static void check_against_dense(const Net *net, int b)
             factor_solve(&f, x);
             CHECK_AT_MOST(reference_distance(n, x, exact), 1e-11 * reference_largest(n, exact));
             CHECK_NEAR(energy_by_inverse(&pool, &f, load), energy, 1e-11 * energy);
-            CHECK_EQUAL(f.pivots.free_motions, 0);
+            CHECK_EQUAL(f.pivots.free_modes, 0);
             free(x);
         }
     }
@@ -235,14 +235,14 @@ TEST(motions_are_judged_by_their_energy)
     for (int b = 1; b <= 3; b++) {
         check_label("blocks of %d", b);
         Pivots loose = pivots_of(tangle(200, 5, 0.1), b, 0);
-        CHECK_EQUAL(loose.free_motions, 5);
+        CHECK_EQUAL(loose.free_modes, 5);
         CHECK_EQUAL(loose.indefinite_at, -1);
-        CHECK_EQUAL(pivots_of(grid(15), b, 1e-11).free_motions, 0);
+        CHECK_EQUAL(pivots_of(grid(15), b, 1e-11).free_modes, 0);
         CHECK_EQUAL(pivots_of(grid(15), b, -1e-8).indefinite_at, -1);
         CHECK_AT_LEAST(pivots_of(grid(15), b, -1e-4).indefinite_at, 0);
     }
     Pivots placeholders = pivots_of(net_of(4, 0), 1, 0);
-    CHECK_EQUAL(placeholders.free_motions, 0);
+    CHECK_EQUAL(placeholders.free_modes, 0);
     CHECK_EQUAL(placeholders.indefinite_at, -1);
 }
 
@@ -352,7 +352,7 @@ TEST(a_floating_body_has_its_rigid_motions_free)
         CHECK(like.backend->ops->level(&pool, like, &level));
         CHECK(level->ops->invert(level));
         CHECK(direct_create(&c, &pool, &plan, &pool, level, &(Options){0}, &(Statistics){0}));
-        CHECK_EQUAL(team_sum(&world, c.pivots.free_motions), 3 * (models[m].dim - 1));
+        CHECK_EQUAL(team_sum(&world, c.pivots.free_modes), 3 * (models[m].dim - 1));
         CHECK_EQUAL(c.pivots.indefinite_at, -1);
         pool_release(&pool);
         saamg_matrix_destroy(matrix);

@@ -158,7 +158,7 @@ static void check_equilibrate(Walk *w)
     CHECK(backend->ops->vector(backend, &w->pool, DOUBLE, w->b, level->a.rows.nodes, 0, &x));
     for (int k = 0; k < own; k++) {
         got[k] = level->unit;
-        expected[k] = level->system->supports.held[k] ? 0 : level->scale[k];
+        expected[k] = level->system->supports.constrained[k] ? 0 : level->scale[k];
         assert_true(expected[k] == 0 || fabs(log2(expected[k] / level->unit)) < 4);
     }
     backend->ops->put(backend, got, x);
@@ -314,7 +314,7 @@ TEST(blocks_that_do_not_invert_are_regularised_alike)
         load_finest(&w[k], system, k, SINGLE);
         LevelMatrix *level = w[k].level;
         CHECK(level->ops->view(level, VIEW_SCALE | VIEW_INVERSE));
-        CHECK_EQUAL(level->pivots.free_motions, 2);
+        CHECK_EQUAL(level->pivots.free_modes, 2);
         CHECK_EQUAL(level->pivots.indefinite_at, 11);
         check_close(10, level->weight + 4, w->level->weight + 4, 1e-12);
         check_close(20, level->inverse + 8, w->level->inverse + 8, 1e-8);

@@ -21,7 +21,8 @@ typedef struct Cycle {
     Preconditioner preconditioner;
     int levels;
     Level level[MAX_LEVELS];
-    /* `unit` times `scale` takes the finest level to a unit diagonal, and is 0 at held unknowns. */
+    /* `unit` times `scale` takes the finest level to a unit diagonal, and is 0 at constrained
+     * unknowns. */
     Vector *scale;
     double unit;
 } Cycle;

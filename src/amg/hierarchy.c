@@ -31,16 +31,17 @@ static void release_coarsening(Coarsening *c)
 static int interpolate_from_vertices(Hierarchy *h, LevelMatrix *level, Coarsening *c)
 {
     SCOPED Pool scratch = {h->pool->env};
-    Vertices vertices;
-    STEP(aggregate_s, vertices_find(&vertices, &scratch, h->pool, level->system, &level->graph));
+    PCoarsening vertices;
+    STEP(aggregate_s,
+         p_coarsening_find(&vertices, &scratch, h->pool, level->system, &level->graph));
     if (vertices.layout.total == 0)
         return SAAMG_OK;
     c->nodes = vertices.layout;
     c->unit = level->unit;
-    TRY(vertices_pick_modes(&c->modes, &c->pool, &vertices, &level->modes));
+    TRY(p_coarsening_pick_modes(&c->modes, &c->pool, &vertices, &level->modes));
     if (level->lines.start)
-        TRY(vertices_restrict_lines(&c->lines, h->pool, &level->lines, &vertices));
-    STEP(prolongator_s, prolongator_of_vertices(level, h->pool, &vertices));
+        TRY(p_coarsening_restrict_lines(&c->lines, h->pool, &level->lines, &vertices));
+    STEP(prolongator_s, prolongator_of_p_coarsening(level, h->pool, &vertices));
     return SAAMG_OK;
 }
 

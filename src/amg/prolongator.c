@@ -144,7 +144,7 @@ int smoothed_prolongator(LevelMatrix *level, Pool *pool, const Graph *graph,
     return fetch_ghost_rows(p, &a->halo, &draft);
 }
 
-int prolongator_of_vertices(LevelMatrix *level, Pool *pool, const Vertices *vertices)
+int prolongator_of_p_coarsening(LevelMatrix *level, Pool *pool, const PCoarsening *vertices)
 {
     SCOPED Pool scratch = {pool->env};
     const Matrix *a = &level->a;

@@ -3,7 +3,7 @@
 #define AMG_PROLONGATOR_H
 
 #include "amg/aggregate.h"
-#include "amg/vertices.h"
+#include "amg/p_coarsening.h"
 
 /* P = (I − ω D⁻¹ A) T, where T has replaced the level's modes. ω may be zero. The level's graph is
  * dropped to make room for P's values. */
@@ -11,6 +11,6 @@ int smoothed_prolongator(LevelMatrix *level, Pool *pool, const Graph *graph,
                          const Aggregates *aggregates, double omega);
 
 /* P as the interpolation from a quadratic mesh's vertices. */
-int prolongator_of_vertices(LevelMatrix *level, Pool *pool, const Vertices *vertices);
+int prolongator_of_p_coarsening(LevelMatrix *level, Pool *pool, const PCoarsening *vertices);
 
 #endif

@@ -112,7 +112,7 @@ static int put_load(Solver *solver, double *largest)
 {
     const VectorIo *io = solver->setup.vector_io;
     TRY(vector_io_input(io, buffers_of(solver)->in, "f", false, solver->pcg.f, largest));
-    return vector_io_reduce_load(io, solver->pcg.f, solver->host, solver->held, largest);
+    return vector_io_reduce_load(io, solver->pcg.f, solver->host, solver->dirichlet, largest);
 }
 
 static int put_guess(Solver *solver)
@@ -124,7 +124,7 @@ static int put_guess(Solver *solver)
 
 static int give_solution(Solver *solver)
 {
-    return vector_io_output(solver->setup.vector_io, solver->pcg.u, solver->held,
+    return vector_io_output(solver->setup.vector_io, solver->pcg.u, solver->dirichlet,
                             buffers_of(solver)->out);
 }
 

@@ -48,13 +48,13 @@ static int follow(int thread, void *data)
     return subdomain_follow(&((Decomposition *)data)->subdomain[thread]);
 }
 
-/* Each subdomain cuts the supports out of its own rows. */
+/* Each subdomain eliminates the supports from its own rows. */
 static int hand_out_values(Decomposition *d)
 {
     System *system = &d->matrix->system;
     supports_restore(&system->supports, &system->matrix);
     int status = run(d, follow, d);
-    supports_cut(&system->supports, &system->matrix);
+    supports_eliminate(&system->supports, &system->matrix);
     return status;
 }
 

@@ -128,7 +128,7 @@ static int prescribe(saamg_matrix *matrix, int format, int64_t count, const void
     TRY(require_array(env, unknowns, count, "unknowns"));
     TRY(space_read_prescribed(system->space, format, count, unknowns, values, &pool, &prescribed));
     if (matrix_keeper(matrix))
-        TRY(system_needs_recut(system, prescribed, &needs_values));
+        TRY(system_needs_elimination(system, prescribed, &needs_values));
     if (needs_values)
         TRY(matrix_recall_values(matrix));
     TRY(system->value_version ? system_prescribe(system, prescribed) : comm_agree(system->comm));

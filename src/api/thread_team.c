@@ -1,5 +1,6 @@
 #include "api/thread_team.h"
 
+#include "policy/method.h"
 #include "solve/setup.h"
 
 #include <string.h>
@@ -43,7 +44,7 @@ static int choose_and_open(ThreadTeam *team, const void *data)
     saamg_context *context = team->handle.context;
     const Options asked = team->options;
     Opening opening = {&team->options, .start = clock_seconds(), .data = data};
-    TRY(backend_choose(&team->options.backend, &context->comm, &asked,
+    TRY(choose_backend(&team->options.backend, &context->comm, &asked,
                        team->matrix->system.space->numbering.callers.total, context->devices));
     opening.may_give_way = asked.backend == BACKEND_AUTO && team->options.backend != BACKEND_CPU;
     int status = open_workers(team, &opening);

@@ -3,27 +3,6 @@
 #include "backend/cpu/cpu.h"
 #include "backend/opencl.h"
 
-/* Below this many unknowns a rank, launches and uploads cost more than a GPU saves. */
-#define GPU_CROSSOVER 100000
-
-static bool needs_cpu(const Options *options)
-{
-    return options->smoother == SMOOTHER_GAUSS_SEIDEL || options->smoother == SMOOTHER_ILU0;
-}
-
-int backend_choose(int *chosen, Comm *comm, const Options *options, int64_t unknowns,
-                   const DeviceCache *cache)
-{
-    *chosen = options->backend;
-    if (options->backend != BACKEND_AUTO)
-        return SAAMG_OK;
-    int64_t takes_gpu = !needs_cpu(options) && unknowns / comm->size >= GPU_CROSSOVER &&
-                        opencl_has_gpu(comm, options->device, cache);
-    TRY(comm_reduce_integers(comm, REDUCE_MIN, 1, &takes_gpu));
-    *chosen = takes_gpu ? BACKEND_OPENCL : BACKEND_CPU;
-    return SAAMG_OK;
-}
-
 bool backend_gives_way(Comm *comm, const Options *options)
 {
     if (options->backend != BACKEND_AUTO || comm_agree(comm) != SAAMG_ERROR_DEVICE)
@@ -46,7 +25,7 @@ int backend_open(Backend **backend, Pool *pool, Comm *comm, const Options *optio
 {
     if (options->backend == BACKEND_CPU)
         return backend_open_cpu(backend, pool, comm, options);
-    if (needs_cpu(options))
+    if (backend_needs_cpu(options))
         return FAIL(comm->env, SAAMG_ERROR_UNAVAILABLE,
                     "the smoothers gauss_seidel and ilu0 need backend=cpu; on OpenCL use chebyshev "
                     "or ilu0_jacobi");

@@ -196,9 +196,10 @@ struct Backend {
 /* A context's open OpenCL devices, with their compiled programs. */
 typedef struct DeviceCache DeviceCache;
 
-/* Collective. The backend that the options ask for, with auto settled for so many unknowns. */
-int backend_choose(int *chosen, Comm *comm, const Options *options, int64_t unknowns,
-                   const DeviceCache *cache);
+static inline bool backend_needs_cpu(const Options *options)
+{
+    return options->smoother == SMOOTHER_GAUSS_SEIDEL || options->smoother == SMOOTHER_ILU0;
+}
 
 /* Local. Opens the options' backend, which is not auto. A device needs *cache, which starts as
  * NULL; what it comes to hold goes into `cache_pool`. */

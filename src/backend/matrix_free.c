@@ -105,7 +105,7 @@ int matrix_free_operator(Operator **created, Backend *backend, Pool *pool, Preci
         TRY(create_forces(&k->forces, backend, pool, &system->matrix));
     TRY(NEW(&scratch, masked, dofs));
     for (int64_t dof = 0; dof < dofs; dof++)
-        masked[dof] = system->supports.held[dof] ? 0 : scale ? scale[dof] : 1;
+        masked[dof] = system->supports.constrained[dof] ? 0 : scale ? scale[dof] : 1;
     TRY(backend->ops->vector(backend, pool, precision, rows->block, rows->nodes, 0, &k->scale));
     backend->ops->put(backend, masked, k->scale);
     return SAAMG_OK;

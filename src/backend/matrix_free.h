@@ -5,8 +5,9 @@
 
 #include "backend/operator.h"
 
-/* Local. S K S, where `scale` is S, or NULL for the identity, and counts as zero at held unknowns.
- * `exact`, unless NULL, is such an operator of the same system, which lends its work space. */
+/* Local. S K S, where `scale` is S, or NULL for the identity, and counts as zero at constrained
+ * unknowns. `exact`, unless NULL, is such an operator of the same system, which lends its work
+ * space. */
 int matrix_free_operator(Operator **created, Backend *backend, Pool *pool, Precision precision,
                          const System *system, const double *scale, const Operator *exact);
 

@@ -48,8 +48,8 @@ void operator_relax(Backend *, const Operator *, const Diagonal *, double step, 
 
 /* ---- A system's operator ---- */
 
-/* Local. K in doubles, with the supports cut out, as it is to be solved for. A matrix-free one is
- * zero at held unknowns. */
+/* Local. K in doubles, with the supports eliminated, as it is to be solved for. A matrix-free one
+ * is zero at constrained unknowns. */
 int operator_of_system(Operator **created, Backend *backend, Pool *pool, const System *system);
 
 #endif

@@ -88,8 +88,8 @@ int level_check_pivots(Statistics *statistics, Comm *comm, Pivots pivots, const 
         return FAIL(comm->env, SAAMG_ERROR_INDEFINITE,
                     "the matrix is not positive definite: a smooth motion has negative energy, as "
                     "it does past a buckling load or a natural frequency");
-    int64_t free_motions = pivots.free_motions;
-    TRY(comm_reduce_integers(comm, REDUCE_MAX, 1, &free_motions));
-    statistics->singular = statistics->singular || free_motions > 0;
+    int64_t free_modes = pivots.free_modes;
+    TRY(comm_reduce_integers(comm, REDUCE_MAX, 1, &free_modes));
+    statistics->singular = statistics->singular || free_modes > 0;
     return SAAMG_OK;
 }

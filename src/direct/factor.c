@@ -14,14 +14,14 @@ enum { NONE = -1 };
 #define ALLOWED_ENTRIES 5e7
 #define DIRE_PIVOT 1e-8
 
-typedef struct Progress {
+typedef struct Updates {
     const double *reference;
     int32_t *queue, *next; /* [supernodes] the first that waits for each, and the one behind each */
     int32_t *done;         /* [supernodes] the blocks of rows that have been used as columns */
     int32_t *slot;         /* [steps] where each is among the present panel's blocks of rows */
     int32_t *place;        /* [tallest] for the kernel */
-    double entries_read;   /* by motions */
-} Progress;
+    double entries_read;   /* by mode_size */
+} Updates;
 
 static Panel panel_of(const Factor *f, int32_t s)
 {
@@ -81,95 +81,94 @@ static int32_t unknown_at(const Elimination *e, int32_t k)
 }
 
 /* Σ reference z², for the motion z whose energy is the pivot of column j of supernode s: that
- * unknown moves by one, the later ones are held, and the earlier ones follow freely. Once the
+ * unknown moves by one, the later ones are fixed, and the earlier ones follow freely. Once the
  * allowance is spent, they are taken to move as far as it does. */
-static double motion_size(const Factor *f, Progress *progress, int32_t s, int j, double pivot)
+static double mode_size(const Factor *f, Updates *updates, int32_t s, int j, double pivot)
 {
     const Supernodes *pattern = f->pattern;
     const Elimination *e = &pattern->elimination;
     int32_t first = subtree_begin(pattern, s), last = pattern->begin[s] * e->block + j;
-    double reference = progress->reference[unknown_at(e, last)], size = 0;
+    double reference = updates->reference[unknown_at(e, last)], size = 0;
     double allowance = ALLOWED_ENTRIES + ALLOWED_PASSES * e->entries;
-    if (progress->entries_read > (pivot < DIRE_PIVOT * reference ? 2 : 1) * allowance)
+    if (updates->entries_read > (pivot < DIRE_PIVOT * reference ? 2 : 1) * allowance)
         return reference * (last + 1 - first * e->block);
-    progress->entries_read +=
-        (double)(pattern->offset[s + 1] - pattern->offset[pattern->of[first]]);
+    updates->entries_read += (double)(pattern->offset[s + 1] - pattern->offset[pattern->of[first]]);
     f->ordered[last] = 1;
     substitute_below(f, s, j);
     for (int32_t k = first * e->block; k <= last; k++) {
-        size += progress->reference[unknown_at(e, k)] * f->ordered[k] * f->ordered[k];
+        size += updates->reference[unknown_at(e, k)] * f->ordered[k] * f->ordered[k];
         f->ordered[k] = 0;
     }
     return size;
 }
 
-/* The pivot itself, or the spring that takes its place. */
-static double judge_pivot(Factor *f, Progress *progress, int32_t s, int j, double pivot)
+/* The pivot itself, or the shift that takes its place. */
+static double judge_pivot(Factor *f, Updates *updates, int32_t s, int j, double pivot)
 {
     const Elimination *e = &f->pattern->elimination;
     int32_t unknown = unknown_at(e, f->pattern->begin[s] * e->block + j);
-    double reference = progress->reference[unknown];
+    double reference = updates->reference[unknown];
     if (pivot > SAFE_PIVOT * reference)
         return pivot;
     /* No motion is smaller than the reference of its own unknown, and that may settle it. */
     bool is_settled = (pivot <= FREE_ENERGY * reference && pivot >= -NEGATIVE_ENERGY * reference) ||
                       f->pivots.indefinite_at != NONE;
-    double size = is_settled ? reference : motion_size(f, progress, s, j, pivot);
+    double size = is_settled ? reference : mode_size(f, updates, s, j, pivot);
     if (pivot > FREE_ENERGY * size)
         return pivot;
-    f->pivots.free_motions += reference > 0;
+    f->pivots.free_modes += reference > 0;
     if (pivot < -NEGATIVE_ENERGY * size && f->pivots.indefinite_at == NONE)
         f->pivots.indefinite_at = unknown;
     return reference > 0 ? reference : 1;
 }
 
 /* Queues supernode s, whose first `done` blocks of rows are used up, unless those are all. */
-static void enqueue(const Supernodes *pattern, Progress *progress, int32_t s, int32_t done)
+static void enqueue(const Supernodes *pattern, Updates *updates, int32_t s, int32_t done)
 {
     int64_t at = pattern->rows.start[s] + done;
     if (at == pattern->rows.start[s + 1])
         return;
     int32_t target = pattern->of[pattern->rows.column[at]];
-    progress->done[s] = done;
-    progress->next[s] = progress->queue[target];
-    progress->queue[target] = s;
+    updates->done[s] = done;
+    updates->next[s] = updates->queue[target];
+    updates->queue[target] = s;
 }
 
-static void take_updates(const Factor *f, Progress *progress, int32_t s)
+static void take_updates(const Factor *f, Updates *updates, int32_t s)
 {
     const Supernodes *pattern = f->pattern;
     int b = pattern->elimination.block;
     Panel target = panel_of(f, s);
     for (int32_t k = 0; k * b < target.height; k++)
-        progress->slot[target.row[k]] = k;
-    while (progress->queue[s] != NONE) {
-        int32_t earlier = progress->queue[s], top = progress->done[earlier], inside = 0;
-        int32_t *place = progress->place;
+        updates->slot[target.row[k]] = k;
+    while (updates->queue[s] != NONE) {
+        int32_t earlier = updates->queue[s], top = updates->done[earlier], inside = 0;
+        int32_t *place = updates->place;
         Panel source = panel_of(f, earlier);
         for (int32_t k = top; k * b < source.height; k++) {
             inside += source.row[k] < pattern->begin[s + 1];
             for (int c = 0; c < b; c++)
-                *place++ = progress->slot[source.row[k]] * b + c;
+                *place++ = updates->slot[source.row[k]] * b + c;
         }
-        f->kernels->subtract(&source, (int64_t)top * b, inside * b, progress->place, &target);
-        progress->queue[s] = progress->next[earlier];
-        enqueue(pattern, progress, earlier, top + inside);
+        f->kernels->subtract(&source, (int64_t)top * b, inside * b, updates->place, &target);
+        updates->queue[s] = updates->next[earlier];
+        enqueue(pattern, updates, earlier, top + inside);
     }
 }
 
 /* Left-looking again, by strips of columns, so that the tiled kernel does nearly all the work. */
-static void factor_panel(Factor *f, Progress *progress, int32_t s)
+static void factor_panel(Factor *f, Updates *updates, int32_t s)
 {
     Panel panel = panel_of(f, s), finished = panel;
     for (int32_t i = 0; i < panel.height; i++)
-        progress->place[i] = i;
+        updates->place[i] = i;
     for (int begin = 0; begin < panel.width; begin += TILE_WIDTH) {
         int end = MIN(begin + TILE_WIDTH, panel.width);
         finished.width = begin;
         if (begin > 0)
-            f->kernels->subtract(&finished, begin, end - begin, progress->place + begin, &panel);
+            f->kernels->subtract(&finished, begin, end - begin, updates->place + begin, &panel);
         for (int j = begin; j < end; j++) {
-            double pivot = judge_pivot(f, progress, s, j, panel.value[j * panel.height + j]);
+            double pivot = judge_pivot(f, updates, s, j, panel.value[j * panel.height + j]);
             f->kernels->eliminate(&panel, j, end, pivot);
         }
     }
@@ -179,18 +178,18 @@ int factor_compute(Factor *f, Env *env, const double *reference)
 {
     SCOPED Pool scratch = {env};
     const Supernodes *pattern = f->pattern;
-    Progress progress = {reference};
-    TRY(NEW(&scratch, progress.queue, pattern->count));
-    TRY(NEW(&scratch, progress.next, pattern->count));
-    TRY(NEW(&scratch, progress.done, pattern->count));
-    TRY(NEW(&scratch, progress.slot, pattern->elimination.nodes));
-    TRY(NEW(&scratch, progress.place, pattern->tallest));
-    memset(progress.queue, NONE, (size_t)pattern->count * sizeof *progress.queue);
+    Updates updates = {reference};
+    TRY(NEW(&scratch, updates.queue, pattern->count));
+    TRY(NEW(&scratch, updates.next, pattern->count));
+    TRY(NEW(&scratch, updates.done, pattern->count));
+    TRY(NEW(&scratch, updates.slot, pattern->elimination.nodes));
+    TRY(NEW(&scratch, updates.place, pattern->tallest));
+    memset(updates.queue, NONE, (size_t)pattern->count * sizeof *updates.queue);
     unsigned mode = subnormals_flush();
     for (int32_t s = 0; s < pattern->count; s++) {
-        take_updates(f, &progress, s);
-        factor_panel(f, &progress, s);
-        enqueue(pattern, &progress, s, pattern->begin[s + 1] - pattern->begin[s]);
+        take_updates(f, &updates, s);
+        factor_panel(f, &updates, s);
+        enqueue(pattern, &updates, s, pattern->begin[s + 1] - pattern->begin[s]);
     }
     subnormals_restore(mode);
     return SAAMG_OK;

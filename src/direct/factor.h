@@ -1,5 +1,5 @@
-/* The sparse Cholesky factor of a block matrix that may be only semi-definite: L Lᵀ = A + springs
- * in the order of elimination, with the springs that cholesky_invert would add. */
+/* The sparse Cholesky factor of a block matrix that may be only semi-definite: L Lᵀ = A + shifts
+ * in the order of elimination, with the pivot regularisation of cholesky_invert. */
 #ifndef DIRECT_FACTOR_H
 #define DIRECT_FACTOR_H
 
@@ -25,7 +25,7 @@ void factor_set_block(Factor *f, Coupling at, const double *block);
 /* Turns A into L, and sets f->pivots. `reference` is as cholesky_invert wants it. */
 int factor_compute(Factor *f, Env *env, const double *reference);
 
-/* x = (A + springs)⁻¹ x. */
+/* x = (A + shifts)⁻¹ x. */
 void factor_solve(const Factor *f, double *x);
 
 /* W = L⁻¹ with its columns in A's order, so that WᵀW is that inverse. Its pattern goes into `pool`.

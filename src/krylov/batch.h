@@ -1,5 +1,5 @@
 /* The first run of conjugate gradients for several load cases at once. It gives each case a head
- * start and no verdict: the solve of a single case goes on from there. */
+ * start and no converged reason: the solve of a single case goes on from there. */
 #ifndef KRYLOV_BATCH_H
 #define KRYLOV_BATCH_H
 
@@ -39,7 +39,8 @@ void batch_add(Batch *batch, Pcg *plain, Goal goal);
 void batch_run(Batch *batch);
 
 /* Local. Gives `plain` the iterate of a case, and its history to the goal and to `lanczos`. A case
- * that broke down is left to start anew, since its verdict rests on the direction that broke. */
+ * that broke down is left to start anew, since its converged reason rests on the direction that
+ * broke. */
 void batch_hand_over(const Batch *batch, int index, Pcg *plain, Goal *goal, Lanczos *lanczos);
 
 #endif

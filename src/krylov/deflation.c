@@ -30,7 +30,7 @@ static int upload(Deflation *d, Backend *backend, Pool *pool, const Matrix *a)
     TRY(ops->vector_like(backend, pool, column, d->count, &d->x));
     TRY(ops->vector_like(backend, pool, column, d->count, &d->dx));
     for (int m = 0; m < d->count; m++) {
-        const double *x = d->motion + m * dofs;
+        const double *x = d->mode + m * dofs;
         for (int64_t dof = 0; dof < dofs; dof++)
             force[dof] = matrix_diagonal(a, dof) * x[dof];
         ops->put(backend, x, column);
@@ -41,19 +41,19 @@ static int upload(Deflation *d, Backend *backend, Pool *pool, const Matrix *a)
     return comm_agree(a->comm);
 }
 
-int deflation_add(Deflation *deflation, Backend *backend, const Matrix *a, const double *motion,
+int deflation_add(Deflation *deflation, Backend *backend, const Matrix *a, const double *mode,
                   bool *is_new)
 {
     SCOPED Pool pool = {a->comm->env};
     int64_t dofs = (int64_t)a->rows.nodes * a->rows.block;
     Deflation grown = {deflation->count + 1, .pool = {pool.env}};
-    TRY(NEW(&pool, grown.motion, grown.count * dofs));
-    double *x = grown.motion + deflation->count * dofs, before, after;
-    memcpy(x, motion, (size_t)dofs * sizeof *x);
+    TRY(NEW(&pool, grown.mode, grown.count * dofs));
+    double *x = grown.mode + deflation->count * dofs, before, after;
+    memcpy(x, mode, (size_t)dofs * sizeof *x);
     TRY(weighted_dot(&before, a, x, x));
     for (int m = 0; m < deflation->count; m++) {
-        double *known = grown.motion + m * dofs, along;
-        memcpy(known, deflation->motion + m * dofs, (size_t)dofs * sizeof *known);
+        double *known = grown.mode + m * dofs, along;
+        memcpy(known, deflation->mode + m * dofs, (size_t)dofs * sizeof *known);
         TRY(weighted_dot(&along, a, known, x));
         for (int64_t dof = 0; dof < dofs; dof++)
             x[dof] -= along * known[dof];
@@ -80,7 +80,7 @@ static void project(const Deflation *d, Backend *backend, const Vector *u, const
     backend_block_update(backend, u, d->along, 1, y);
 }
 
-void deflation_project_motion(const Deflation *deflation, Backend *backend, Vector *z)
+void deflation_project_mode(const Deflation *deflation, Backend *backend, Vector *z)
 {
     if (deflation)
         project(deflation, backend, deflation->x, deflation->dx, z);

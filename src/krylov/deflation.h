@@ -1,4 +1,4 @@
-/* Taking free motions out of the iteration.
+/* Taking free modes out of the iteration.
  *
  * Rounded entries leave a loose body's motions X with a little energy of either sign, and its load
  * a little out of balance. With D the diagonal of K and Xᵀ D X = I, the iteration keeps to Xᵀ D u =
@@ -11,19 +11,19 @@
 
 typedef struct Deflation {
     int count;
-    double *motion; /* [count][owned dofs] X, on the host */
+    double *mode;   /* [count][owned dofs] X, on the host */
     Vector *x, *dx; /* a column a motion */
     double *along;  /* [count] work */
     Pool pool;
 } Deflation;
 
 /* Collective. Adds what is new in a motion over the owned dofs, and says whether anything is. */
-int deflation_add(Deflation *deflation, Backend *backend, const Matrix *a, const double *motion,
+int deflation_add(Deflation *deflation, Backend *backend, const Matrix *a, const double *mode,
                   bool *is_new);
 
 /* Collective. z −= X Xᵀ D z, and r −= D X Xᵀ r, for plain vectors. They do nothing if `deflation`
  * is NULL. */
-void deflation_project_motion(const Deflation *deflation, Backend *backend, Vector *z);
+void deflation_project_mode(const Deflation *deflation, Backend *backend, Vector *z);
 void deflation_project_force(const Deflation *deflation, Backend *backend, Vector *r);
 
 #endif

@@ -64,7 +64,7 @@ static const Vector *precondition(Pcg *pcg, int step, double residual)
 {
     Vector *z = step ? pcg->q : pcg->p;
     pcg->preconditioner->apply(pcg->preconditioner, residual, pcg->r, z);
-    deflation_project_motion(pcg->deflation, pcg->backend, z);
+    deflation_project_mode(pcg->deflation, pcg->backend, z);
     return z;
 }
 
@@ -233,7 +233,8 @@ Progress pcg_solve(Pcg *pcg, Goal goal)
             progress.ending = STAGNATED;
         before = progress.residual;
     }
-    /* A run that was cut short may have come far enough. Step 1 leaves p for the verdict. */
+    /* A run that was cut short may have come far enough. Step 1 leaves p to be looked into.
+     */
     if (progress.residual <= goal.target && !needs_no_estimate(&goal, &progress))
         is_accurate_by(precondition(pcg, 1, progress.residual), pcg, &goal, &progress);
     if (is_done(&goal, &progress))

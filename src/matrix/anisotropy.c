@@ -68,7 +68,7 @@ static double trace(const System *system, int32_t i, const double *block)
     int b = system->space->numbering.block;
     double sum = 0;
     for (int p = 0; p < MIN(b, system->space->dim); p++)
-        sum += system->supports.held[(int64_t)i * b + p] ? 0 : block[p * b + p];
+        sum += system->supports.constrained[(int64_t)i * b + p] ? 0 : block[p * b + p];
     return sum;
 }
 

@@ -9,7 +9,7 @@
 typedef struct Attachments {
     AttachmentQuery query;
     const Symmetric *a;
-    const double *blocks; /* on the diagonal, uncut */
+    const double *blocks; /* on the diagonal, as given */
     double *compliance;   /* [extended dofs] 1 / aⱼⱼ */
     double *attached;
 } Attachments;
@@ -27,7 +27,7 @@ static int find_compliance(Attachments *s, Pool *pool)
     TRY(NEW(pool, s->compliance, (int64_t)halo_extent(&query->a->halo) * b));
     for (int64_t i = 0, dof = 0; i < s->a->nodes; i++)
         for (int p = 0; p < b; p++, dof++) {
-            bool is_unit = query->supports ? query->supports->held[dof] & ONE_SIDED
+            bool is_unit = query->supports ? query->supports->constrained[dof] & ONE_SIDED
                                            : query->one_sided && query->one_sided[dof];
             s->compliance[dof] = is_unit ? DBL_MIN : 1 / fabs(s->blocks[dof * b + p]);
         }
@@ -92,14 +92,14 @@ static int add_rows(const Range *rows, void *data)
     return SAAMG_OK;
 }
 
-static void add_cuts(const Attachments *s, const Supports *supports)
+static void list_eliminated(const Attachments *s, const Supports *supports)
 {
     int b = s->a->block;
     for (int64_t k = 0; k < supports->count; k++) {
-        Cut cut = supports->cut[k];
-        if (s->query.skips_own_node ? cut.row / b != cut.column / b : cut.row != cut.column)
-            s->attached[cut.row] +=
-                term(cut.value, s->compliance[cut.column], cut.row % b == cut.column % b);
+        Eliminated entry = supports->eliminated[k];
+        if (s->query.skips_own_node ? entry.row / b != entry.column / b : entry.row != entry.column)
+            s->attached[entry.row] +=
+                term(entry.value, s->compliance[entry.column], entry.row % b == entry.column % b);
     }
 }
 
@@ -159,13 +159,13 @@ int attachment_measure(double **attached, Pool *pool, AttachmentQuery query)
     const Symmetric *a = &query.a->rows;
     Attachments s = {query, a, a->value};
     if (query.supports)
-        TRY(supports_uncut_diagonal(&s.blocks, &scratch, query.supports, query.a));
+        TRY(supports_given_diagonal(&s.blocks, &scratch, query.supports, query.a));
     TRY(NEW_ZEROED(pool, *attached, (int64_t)a->nodes * a->block));
     s.attached = *attached;
     TRY(find_compliance(&s, &scratch));
     if (query.by_products)
         return add_products(&s, &scratch);
     if (query.supports)
-        add_cuts(&s, query.supports);
+        list_eliminated(&s, query.supports);
     return parallel_for(&scratch, a->nodes, add_rows, &s);
 }

@@ -21,8 +21,8 @@ static inline bool is_penalty(double attached, double diagonal)
 
 typedef struct AttachmentQuery {
     const Matrix *a;
-    const Supports *supports; /* what has been cut out of `a`, or NULL */
-    const bool *one_sided;    /* [owned dofs] of an uncut matrix, or NULL */
+    const Supports *supports; /* what has been eliminated from `a`, or NULL */
+    const bool *one_sided;    /* [owned dofs] of the matrix as given, or NULL */
     double enough;            /* a sum may stop once it exceeds this share of aᵢᵢ */
     bool skips_own_node;      /* so that an inclined support counts as one */
     bool by_products;         /* estimates the sums from products, instead of reading rows */

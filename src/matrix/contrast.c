@@ -23,7 +23,7 @@ static double unit_of(const System *system, int64_t dof)
 static double stiffness_of(const System *system, const double *attached, bool by_modes, int64_t dof)
 {
     double diagonal = matrix_diagonal(&system->matrix, dof);
-    if (system->supports.held[dof] || (attached && is_penalty(attached[dof], diagonal)))
+    if (system->supports.constrained[dof] || (attached && is_penalty(attached[dof], diagonal)))
         return 0;
     return by_modes ? fmax(diagonal * unit_of(system, dof) * unit_of(system, dof), DBL_MIN)
                     : diagonal;

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-/* In a free motion, a row's force is below the first share of the sum of its terms' sizes. Beside
+/* In a free mode, a row's force is below the first share of the sum of its terms' sizes. Beside
  * the axis of a rotation it may also be the second share of the motion's largest. */
 #define FILE_ROUNDING 1e-5
 #define FIT_ROUNDING 1e-8
@@ -130,20 +130,20 @@ static int is_resisted(int64_t *resisted, const Matrix *a, Trial t)
 int loose_body_find(LooseBody *body, Pool *pool, const System *system, int64_t node)
 {
     const Matrix *a = &system->matrix;
-    Trial trial[MAX_BLOCK], held[MAX_BLOCK];
-    int trials, held_count = 0;
+    Trial trial[MAX_BLOCK], fixed[MAX_BLOCK];
+    int trials, fixed_count = 0;
     body->count = 0;
     TRY(create_trials(trial, &trials, pool, system, node));
     for (int m = 0; m < trials; m++) {
         int64_t resisted;
         TRY(supports_multiply(&system->supports, a, trial[m].x, trial[m].force));
         supports_copy(&system->supports, NULL, trial[m].force);
-        TRY(orthogonalise(trial[m], a, true, held, held_count));
+        TRY(orthogonalise(trial[m], a, true, fixed, fixed_count));
         TRY(is_resisted(&resisted, a, trial[m]));
         if (resisted)
-            held[held_count++] = trial[m];
+            fixed[fixed_count++] = trial[m];
         else
-            body->motion[body->count++] = trial[m].x;
+            body->mode[body->count++] = trial[m].x;
     }
     return SAAMG_OK;
 }

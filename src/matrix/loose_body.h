@@ -5,8 +5,8 @@
 #include "matrix/system.h"
 
 typedef struct LooseBody {
-    int count;                 /* 0 if the body is held */
-    double *motion[MAX_BLOCK]; /* over the owned dofs */
+    int count;               /* 0 if the body is held */
+    double *mode[MAX_BLOCK]; /* over the owned dofs */
 } LooseBody;
 
 /* Collective. The body is all that is coupled to `node`, a global one. A motion is free if each row

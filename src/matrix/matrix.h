@@ -7,18 +7,20 @@
 
 /* A product that does not go by stored entries: a mesh's, or the caller's own. */
 typedef struct MatrixFree {
-    /* Collective. y = K x over the owned dofs, with no support cut out. */
+    /* Collective. y = K x over the owned dofs, with no support eliminated. */
     int (*apply)(const struct MatrixFree *, const double *x, double *y);
     const struct Mesh *mesh; /* if backends can do it themselves */
 } MatrixFree;
 
 /* Gives the blocks off the diagonal on demand; window.h is the way to read them. */
 typedef struct RowSource {
-    /* Adds those of some rows to two arrays that start with the first row's, with no support cut.
+    /* Adds those of some rows to two arrays that start with the first row's, with no support
+     * eliminated.
      */
     void (*add_rows)(const struct RowSource *, const Symmetric *pattern, int32_t first, int32_t end,
                      double *lower, double *remote);
-    const uint32_t *held; /* [extended nodes] a bit for each unknown to cut; NULL until known */
+    const uint32_t
+        *constrained; /* [extended nodes] a bit for each such unknown; NULL until known */
 } RowSource;
 
 typedef struct Matrix {

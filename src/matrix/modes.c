@@ -47,7 +47,7 @@ void modes_of_node(const System *system, int64_t node, const double *centre, dou
     for (int d = 0; d < dim; d++)
         x[d] = system->space->coordinates[node * dim + d] - centre[d];
     for (int c = 0; c < b; c++, rows += count) {
-        if (system->supports.held[node * b + c])
+        if (system->supports.constrained[node * b + c])
             continue;
         if (system->space->modes)
             for (int m = 0; m < count; m++)

@@ -10,7 +10,7 @@ typedef struct Modes {
 } Modes;
 
 /* Collective. The caller's vectors, or else the rigid-body modes, or else a constant for each
- * component; zero at held unknowns. */
+ * component; zero at constrained unknowns. */
 int modes_create(Modes *modes, Pool *pool, const System *system);
 
 /* The same node by node, in zeroed arrays. The first is collective: rotations turn about the

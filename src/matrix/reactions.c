@@ -23,7 +23,7 @@ typedef struct Reactions {
     int block;
     int64_t dofs;
     uint8_t *kind;        /* [owned dofs] a RowKind */
-    const double *blocks; /* on the diagonal, uncut */
+    const double *blocks; /* on the diagonal, as given */
     double *attached;     /* [owned dofs] about what is lost of the diagonal */
     double *motion;       /* [extended dofs] u less the translation of all supports */
     double *doubt;        /* [owned dofs] about what is lost of the force */
@@ -42,21 +42,21 @@ static double diagonal_of(const Reactions *r, int64_t dof)
 
 static RowKind classify(const Reactions *r, int64_t dof)
 {
-    uint8_t held = r->system->supports.held[dof];
-    if (held & HELD_BY_CALLER)
+    uint8_t constrained = r->system->supports.constrained[dof];
+    if (constrained & PRESCRIBED_ROW)
         return PRESCRIBED;
-    if (!held)
+    if (!constrained)
         return is_penalty(r->attached[dof], diagonal_of(r, dof)) ? PENALTY : FREE;
     if (r->system->space->numbering.name[dof] < 0 || diagonal_of(r, dof) == 0)
         return UNUSED;
-    return r->attached[dof] == 0 ? ZEROED : held & ONE_SIDED ? UNIT : PENALTY;
+    return r->attached[dof] == 0 ? ZEROED : constrained & ONE_SIDED ? UNIT : PENALTY;
 }
 
 static int prepare(Reactions *r, Pool *pool, const System *system)
 {
     const Matrix *a = &system->matrix;
     *r = (Reactions){system, a->rows.block, numbering_dofs(&system->space->numbering)};
-    TRY(supports_uncut_diagonal(&r->blocks, pool, &system->supports, a));
+    TRY(supports_given_diagonal(&r->blocks, pool, &system->supports, a));
     TRY(attachment_measure(&r->attached, pool,
                            (AttachmentQuery){a, &system->supports, NULL, PENALTY_SHARE,
                                              .skips_own_node = true, a->matrix_free != NULL}));
@@ -78,9 +78,9 @@ static int multiply_known(const Reactions *r, double *x, double *y)
     TRY(a->matrix_free ? a->matrix_free->apply(a->matrix_free, x, y)
                        : matrix_multiply(a, BETWEEN_NODES, x, y));
     for (int64_t k = 0; !a->matrix_free && k < supports->count; k++) {
-        Cut cut = supports->cut[k];
-        if (cut.row / b != cut.column / b)
-            y[cut.row] += cut.value * x[cut.column];
+        Eliminated entry = supports->eliminated[k];
+        if (entry.row / b != entry.column / b)
+            y[entry.row] += entry.value * x[entry.column];
     }
     for (int64_t row = 0; row < r->dofs; row++)
         for (int64_t q = 0, column = row - row % b; q < b; q++, column++) {

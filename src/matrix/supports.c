@@ -8,16 +8,16 @@
 #include <math.h>
 #include <string.h>
 
-/* A row is held if it is attached by no more than this share of its diagonal, as it is under a
- * penalty of 1e9 times that. */
+/* A row is constrained if it is attached by no more than this share of its diagonal, as it is under
+ * a penalty of 1e9 times that. */
 #define NEGLIGIBLE 1e-8
 
-static bool is_held_by_row_alone(uint8_t held)
+static bool is_dirichlet_row(uint8_t constrained)
 {
-    return held && !(held & HELD_BY_CALLER);
+    return constrained && !(constrained & PRESCRIBED_ROW);
 }
 
-int supports_uncut_diagonal(const double **blocks, Pool *pool, const Supports *supports,
+int supports_given_diagonal(const double **blocks, Pool *pool, const Supports *supports,
                             const Matrix *a)
 {
     int64_t entries = (int64_t)a->rows.nodes * a->rows.block * a->rows.block;
@@ -25,20 +25,20 @@ int supports_uncut_diagonal(const double **blocks, Pool *pool, const Supports *s
     TRY(NEW(pool, copy, entries));
     memcpy(copy, a->rows.value, (size_t)entries * sizeof *copy);
     for (int64_t k = 0; k < supports->count; k++)
-        if (supports->cut[k].at < entries)
-            copy[supports->cut[k].at] = supports->cut[k].value;
+        if (supports->eliminated[k].at < entries)
+            copy[supports->eliminated[k].at] = supports->eliminated[k].value;
     *blocks = copy;
     return SAAMG_OK;
 }
 
-/* At a unit diagonal, a held row's couplings come to about the root of NEGLIGIBLE. */
+/* At a unit diagonal, a constrained row's couplings come to about the root of NEGLIGIBLE. */
 int supports_check_operator(const Supports *supports, const Matrix *a, Names names)
 {
     SCOPED Pool scratch = {a->comm->env};
     int b = a->rows.block;
     const double *blocks;
     double *x, *y;
-    TRY(supports_uncut_diagonal(&blocks, &scratch, supports, a));
+    TRY(supports_given_diagonal(&blocks, &scratch, supports, a));
     TRY(NEW(&scratch, x, a->rows.nodes * b));
     TRY(NEW(&scratch, y, a->rows.nodes * b));
     for (int64_t dof = 0; dof < (int64_t)a->rows.nodes * b; dof++) {
@@ -48,13 +48,13 @@ int supports_check_operator(const Supports *supports, const Matrix *a, Names nam
     }
     TRY(a->matrix_free->apply(a->matrix_free, x, y));
     for (int64_t k = 0; k < supports->count; k++) {
-        Cut cut = supports->cut[k];
-        if (cut.row == cut.column && is_held_by_row_alone(supports->held[cut.row]) &&
-            fabs(y[cut.row] - cut.value * x[cut.row]) > 100 * sqrt(NEGLIGIBLE * cut.value))
+        Eliminated entry = supports->eliminated[k];
+        if (entry.row == entry.column && is_dirichlet_row(supports->constrained[entry.row]) &&
+            fabs(y[entry.row] - entry.value * x[entry.row]) > 100 * sqrt(NEGLIGIBLE * entry.value))
             return FAIL(scratch.env, SAAMG_ERROR_MISMATCH,
                         "row %lld is coupled to no other in the entries, but differs in the "
                         "operator; keep its couplings, or give the operator's diagonal",
-                        as_given(names.id[cut.row], names.base));
+                        as_given(names.id[entry.row], names.base));
     }
     return SAAMG_OK;
 }
@@ -70,7 +70,8 @@ static int refuse_diagonal(Env *env, double diagonal, long long row)
                              : "eliminate Lagrange multipliers, or use penalties");
 }
 
-int supports_find(const Matrix *a, bool has_rows, const bool *one_sided, Names names, uint8_t *held)
+int supports_find(const Matrix *a, bool has_rows, const bool *one_sided, Names names,
+                  uint8_t *constrained)
 {
     SCOPED Pool scratch = {a->comm->env};
     int b = a->rows.block;
@@ -87,38 +88,40 @@ int supports_find(const Matrix *a, bool has_rows, const bool *one_sided, Names n
                                     : diagonal != 0;
             if (!isfinite(diagonal) || diagonal < 0 || (diagonal == 0 && is_free))
                 return refuse_diagonal(scratch.env, diagonal, as_given(names.id[dof], names.base));
-            held[dof] = is_free ? 0 : HELD_BY_ROW | (is_one_sided ? ONE_SIDED : 0);
+            constrained[dof] = is_free ? 0 : DIRICHLET_ROW | (is_one_sided ? ONE_SIDED : 0);
         }
     return SAAMG_OK;
 }
 
-typedef struct CutList {
+typedef struct EliminatedList {
     Supports *supports;
     Pool *pool;
     int64_t capacity;
-} CutList;
+} EliminatedList;
 
-static int cut_block(CutList *list, const Symmetric *a, int32_t i, int64_t k)
+static int cut_block(EliminatedList *list, const Symmetric *a, int32_t i, int64_t k)
 {
     int b = a->block;
     int32_t j = a->column[k];
     Supports *supports = list->supports;
     for (int p = 0; p < b; p++)
         for (int q = 0; q < b; q++) {
-            Cut cut = {i * b + p, j * b + q, (k * b + p) * b + q, 0};
-            cut.value = a->value[cut.at];
-            bool is_held = (supports->mask[i] >> p | supports->mask[j] >> q) & 1;
-            if (!is_held || (cut.value == 0 && cut.row != cut.column))
+            Eliminated entry = {i * b + p, j * b + q, (k * b + p) * b + q, 0};
+            entry.value = a->value[entry.at];
+            bool is_constrained = (supports->mask[i] >> p | supports->mask[j] >> q) & 1;
+            if (!is_constrained || (entry.value == 0 && entry.row != entry.column))
                 continue;
-            TRY(RESERVE(list->pool, supports->cut, list->capacity, supports->count + 2));
-            supports->cut[supports->count++] = cut;
+            TRY(RESERVE(list->pool, supports->eliminated, list->capacity, supports->count + 2));
+            supports->eliminated[supports->count++] = entry;
             if (j < i)
-                supports->cut[supports->count++] = (Cut){cut.column, cut.row, cut.at, cut.value};
+                supports->eliminated[supports->count++] =
+                    (Eliminated){entry.column, entry.row, entry.at, entry.value};
         }
     return SAAMG_OK;
 }
 
-static inline int cut_run(CutList *list, const Symmetric *a, int32_t i, int64_t first, int64_t end)
+static inline int cut_run(EliminatedList *list, const Symmetric *a, int32_t i, int64_t first,
+                          int64_t end)
 {
     const uint32_t *mask = list->supports->mask;
     for (int64_t k = first; k < end; k++)
@@ -134,13 +137,13 @@ int supports_plan(Supports *supports, Pool *pool, const Matrix *a)
     uint32_t *mask;
     TRY(NEW_ZEROED(pool, mask, halo_extent(&a->halo)));
     for (int32_t dof = 0; dof < rows->nodes * b; dof++)
-        if (supports->held[dof])
+        if (supports->constrained[dof])
             mask[dof / b] |= 1u << dof % b;
     TRY(halo_fill(&a->halo, sizeof *mask, mask));
-    CutList list = {supports, pool};
+    EliminatedList list = {supports, pool};
     supports->mask = mask;
     supports->count = 0;
-    supports->cut = NULL;
+    supports->eliminated = NULL;
     for (int32_t i = 0; i < rows->nodes; i++) {
         TRY(cut_run(&list, rows, i, i, i + 1));
         if (a->source)
@@ -151,18 +154,20 @@ int supports_plan(Supports *supports, Pool *pool, const Matrix *a)
     return SAAMG_OK;
 }
 
-void supports_cut(const Supports *supports, const Matrix *a)
+void supports_eliminate(const Supports *supports, const Matrix *a)
 {
-    for (const Cut *cut = supports->cut; cut && cut < supports->cut + supports->count; cut++)
-        a->rows.value[cut->at] = cut->row == cut->column;
+    for (const Eliminated *entry = supports->eliminated;
+         entry && entry < supports->eliminated + supports->count; entry++)
+        a->rows.value[entry->at] = entry->row == entry->column;
     if (a->source)
-        a->source->held = supports->mask;
+        a->source->constrained = supports->mask;
 }
 
 void supports_restore(const Supports *supports, const Matrix *a)
 {
-    for (const Cut *cut = supports->cut; cut && cut < supports->cut + supports->count; cut++)
-        a->rows.value[cut->at] = cut->value;
+    for (const Eliminated *entry = supports->eliminated;
+         entry && entry < supports->eliminated + supports->count; entry++)
+        a->rows.value[entry->at] = entry->value;
 }
 
 static int subtract_product(const Supports *supports, const Matrix *a, const double *u, double *f)
@@ -179,7 +184,7 @@ static int subtract_product(const Supports *supports, const Matrix *a, const dou
     TRY(NEW(&scratch, pull, dofs));
     TRY(a->matrix_free->apply(a->matrix_free, u, pull));
     for (int32_t dof = 0; dof < dofs; dof++)
-        f[dof] -= supports->held[dof] ? 0 : pull[dof];
+        f[dof] -= supports->constrained[dof] ? 0 : pull[dof];
     return SAAMG_OK;
 }
 
@@ -190,9 +195,9 @@ static int subtract_pull(const Supports *supports, const Matrix *a, double *u, d
         return subtract_product(supports, a, u, f);
     TRY(halo_fill(&a->halo, (size_t)a->rows.block * sizeof *u, u));
     for (int64_t k = 0; k < supports->count; k++) {
-        Cut cut = supports->cut[k];
-        if (!supports->held[cut.row])
-            f[cut.row] -= cut.value * u[cut.column];
+        Eliminated entry = supports->eliminated[k];
+        if (!supports->constrained[entry.row])
+            f[entry.row] -= entry.value * u[entry.column];
     }
     return SAAMG_OK;
 }
@@ -202,17 +207,17 @@ int supports_reduce_load(const Supports *supports, const Matrix *a, const double
 {
     memset(u, 0, (size_t)a->rows.nodes * (size_t)a->rows.block * sizeof *u);
     for (int64_t k = 0; k < supports->count; k++) {
-        Cut cut = supports->cut[k];
-        if (cut.row != cut.column)
+        Eliminated entry = supports->eliminated[k];
+        if (entry.row != entry.column)
             continue;
-        if (supports->held[cut.row] & HELD_BY_CALLER)
-            u[cut.row] = prescribed[cut.row];
-        else if (f[cut.row] != 0 && !isfinite(u[cut.row] = f[cut.row] / cut.value))
+        if (supports->constrained[entry.row] & PRESCRIBED_ROW)
+            u[entry.row] = prescribed[entry.row];
+        else if (f[entry.row] != 0 && !isfinite(u[entry.row] = f[entry.row] / entry.value))
             return FAIL(a->comm->env, SAAMG_ERROR_SINGULAR,
                         "row %lld is empty but carries the load %g; hold that unknown, or connect "
                         "it",
-                        as_given(names.id[cut.row], names.base), f[cut.row]);
-        f[cut.row] = 0;
+                        as_given(names.id[entry.row], names.base), f[entry.row]);
+        f[entry.row] = 0;
     }
     return subtract_pull(supports, a, u, f);
 }
@@ -221,51 +226,53 @@ int supports_reduce_load(const Supports *supports, const Matrix *a, const double
 
 static bool is_guess(const Supports *supports, int32_t dof)
 {
-    return supports->held[dof] == HELD_BY_ROW;
+    return supports->constrained[dof] == DIRICHLET_ROW;
 }
 
 int supports_have_guesses(const Supports *supports, const Matrix *a, bool *have)
 {
     int64_t found = false;
     for (int64_t k = 0; k < supports->count; k++) {
-        Cut cut = supports->cut[k];
-        found |= is_guess(supports, cut.row) && cut.value != 0 &&
-                 (a->matrix_free || cut.row != cut.column);
+        Eliminated entry = supports->eliminated[k];
+        found |= is_guess(supports, entry.row) && entry.value != 0 &&
+                 (a->matrix_free || entry.row != entry.column);
     }
     TRY(comm_reduce_integers(a->comm, REDUCE_MAX, 1, &found));
     *have = found;
     return SAAMG_OK;
 }
 
-/* y = K u, in the held rows at least. */
-static int multiply_held_rows(const Supports *supports, const Matrix *a, double *u, double *y)
+/* y = K u, in the constrained rows at least. */
+static int multiply_constrained_rows(const Supports *supports, const Matrix *a, double *u,
+                                     double *y)
 {
     if (a->matrix_free)
         return a->matrix_free->apply(a->matrix_free, u, y);
     TRY(halo_fill(&a->halo, (size_t)a->rows.block * sizeof *u, u));
     memset(y, 0, (size_t)a->rows.nodes * (size_t)a->rows.block * sizeof *y);
     for (int64_t k = 0; k < supports->count; k++)
-        y[supports->cut[k].row] += supports->cut[k].value * u[supports->cut[k].column];
+        y[supports->eliminated[k].row] +=
+            supports->eliminated[k].value * u[supports->eliminated[k].column];
     return SAAMG_OK;
 }
 
 int supports_relax(const Supports *supports, const Matrix *a, const double *uncoupled, double *u,
                    double *f)
 {
-    enum { SWEEPS = 2 }; /* each leaves at most NEGLIGIBLE of what held rows do to each other */
+    enum { SWEEPS = 2 }; /* each leaves at most NEGLIGIBLE of the coupling between such rows */
     SCOPED Pool scratch = {a->comm->env};
     double *change;
     TRY(NEW_ZEROED(&scratch, change, (int64_t)halo_extent(&a->halo) * a->rows.block));
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
-        TRY(multiply_held_rows(supports, a, u, f));
+        TRY(multiply_constrained_rows(supports, a, u, f));
         for (int64_t k = 0; k < supports->count; k++) {
-            Cut cut = supports->cut[k];
-            if (cut.row != cut.column || cut.value == 0 || !is_guess(supports, cut.row))
+            Eliminated entry = supports->eliminated[k];
+            if (entry.row != entry.column || entry.value == 0 || !is_guess(supports, entry.row))
                 continue;
-            double step = uncoupled[cut.row] - f[cut.row] / cut.value;
-            if (fabs(step) > 2 * DBL_EPSILON * fabs(u[cut.row])) {
-                u[cut.row] += step;
-                change[cut.row] += step;
+            double step = uncoupled[entry.row] - f[entry.row] / entry.value;
+            if (fabs(step) > 2 * DBL_EPSILON * fabs(u[entry.row])) {
+                u[entry.row] += step;
+                change[entry.row] += step;
             }
         }
     }
@@ -281,12 +288,12 @@ int supports_multiply(const Supports *supports, const Matrix *a, double *x, doub
         return a->matrix_free->apply(a->matrix_free, x, y);
     TRY(matrix_multiply(a, WHOLE, x, y));
     for (int32_t dof = 0; dof < a->rows.nodes * a->rows.block; dof++)
-        if (supports->held[dof])
+        if (supports->constrained[dof])
             y[dof] = 0;
     for (int64_t k = 0; k < supports->count; k++) {
-        Cut cut = supports->cut[k];
-        if (cut.row == cut.column || !(supports->held[cut.row] & ONE_SIDED))
-            y[cut.row] += cut.value * x[cut.column];
+        Eliminated entry = supports->eliminated[k];
+        if (entry.row == entry.column || !(supports->constrained[entry.row] & ONE_SIDED))
+            y[entry.row] += entry.value * x[entry.column];
     }
     return SAAMG_OK;
 }
@@ -294,17 +301,17 @@ int supports_multiply(const Supports *supports, const Matrix *a, double *x, doub
 void supports_copy(const Supports *supports, const double *from, double *to)
 {
     for (int64_t k = 0; k < supports->count; k++) {
-        Cut cut = supports->cut[k];
-        if (cut.row == cut.column)
-            to[cut.row] = from ? from[cut.row] : 0;
+        Eliminated entry = supports->eliminated[k];
+        if (entry.row == entry.column)
+            to[entry.row] = from ? from[entry.row] : 0;
     }
 }
 
 void supports_divide(const Supports *supports, const double *r, double *z)
 {
     for (int64_t k = 0; k < supports->count; k++) {
-        Cut cut = supports->cut[k];
-        if (cut.row == cut.column)
-            z[cut.row] = r[cut.row] / (cut.value > 0 ? cut.value : 1);
+        Eliminated entry = supports->eliminated[k];
+        if (entry.row == entry.column)
+            z[entry.row] = r[entry.row] / (entry.value > 0 ? entry.value : 1);
     }
 }

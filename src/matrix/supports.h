@@ -1,8 +1,9 @@
-/* Unknowns that are held: prescribed by the caller, or fixed by a unit, penalty or empty row.
+/* Unknowns that are constrained: prescribed by the caller, or fixed by a unit, penalty or empty
+ * row.
  *
- * They are cut out of the canonical matrix, which keeps a 1 on their diagonal. The entries that
- * were cut move their displacements into the load, and give the reactions. Where the matrix has a
- * matrix-free operator, that does both instead. */
+ * They are eliminated from the canonical matrix, which keeps a 1 on their diagonal. The entries
+ * that were eliminated move their displacements into the load, and give the reactions. Where the
+ * matrix has a matrix-free operator, that does both instead. */
 #ifndef MATRIX_SUPPORTS_H
 #define MATRIX_SUPPORTS_H
 
@@ -10,22 +11,22 @@
 
 /* Flags of an unknown; it is free if it has none. */
 enum {
-    HELD_BY_ROW = 1,    /* its row says u = f / diagonal, or u = 0 if it is empty */
-    HELD_BY_CALLER = 2, /* saamg_matrix_prescribe */
+    DIRICHLET_ROW = 1,  /* its row says u = f / diagonal, or u = 0 if it is empty */
+    PRESCRIBED_ROW = 2, /* saamg_matrix_prescribe */
     ONE_SIDED = 4       /* its row is a unit row, and its column was left in place */
 };
 
-typedef struct Cut {
+typedef struct Eliminated {
     int32_t row, column; /* dofs of the extended vector */
     int64_t at;          /* in the matrix's values */
     double value;
-} Cut;
+} Eliminated;
 
 typedef struct Supports {
-    uint8_t *held;  /* [owned dofs] */
-    uint32_t *mask; /* [extended nodes] a bit for each held unknown */
+    uint8_t *constrained; /* [owned dofs] */
+    uint32_t *mask;       /* [extended nodes] a bit for each constrained unknown */
     int64_t count;
-    Cut *cut;
+    Eliminated *eliminated;
 } Supports;
 
 /* How messages name the owned dofs. */
@@ -34,27 +35,27 @@ typedef struct Names {
     int base;
 } Names;
 
-/* Collective. Sets HELD_BY_ROW and ONE_SIDED from an uncut matrix, and checks its diagonal. Without
- * `has_rows` only a zero diagonal holds an unknown. `one_sided` may be NULL. */
+/* Collective. Sets DIRICHLET_ROW and ONE_SIDED from the matrix as given, and checks its diagonal.
+ * Without `has_rows` only a zero diagonal holds an unknown. `one_sided` may be NULL. */
 int supports_find(const Matrix *a, bool has_rows, const bool *one_sided, Names names,
-                  uint8_t *held);
+                  uint8_t *constrained);
 
 /* Collective. Refuses a matrix-free operator that differs from the entries in a row that they hold.
  */
 int supports_check_operator(const Supports *supports, const Matrix *a, Names names);
 
-/* Collective. Lists what to cut for supports->held, from an uncut matrix. */
+/* Collective. Lists what to eliminate for supports->constrained, from the matrix as given. */
 int supports_plan(Supports *supports, Pool *pool, const Matrix *a);
 
-void supports_cut(const Supports *supports, const Matrix *a);
+void supports_eliminate(const Supports *supports, const Matrix *a);
 void supports_restore(const Supports *supports, const Matrix *a);
 
-/* Collective. Sets u, which is extended, to the displacements of the held unknowns and zero
+/* Collective. Sets u, which is extended, to the displacements of the constrained unknowns and zero
  * elsewhere, and turns f into the load on the free ones. `prescribed` may be NULL if none is. */
 int supports_reduce_load(const Supports *supports, const Matrix *a, const double *prescribed,
                          Names names, double *f, double *u);
 
-/* Collective. Whether any row is held although it has couplings, as a penalty's is. */
+/* Collective. Whether any row is constrained although it has couplings, as a penalty's is. */
 int supports_have_guesses(const Supports *supports, const Matrix *a, bool *have);
 
 /* Collective. Moves those rows' entries of u, which is extended and has all displacements, until
@@ -63,17 +64,17 @@ int supports_have_guesses(const Supports *supports, const Matrix *a, bool *have)
 int supports_relax(const Supports *supports, const Matrix *a, const double *uncoupled, double *u,
                    double *f);
 
-/* Local. A copy of the diagonal blocks as they were before the cut. */
-int supports_uncut_diagonal(const double **blocks, Pool *pool, const Supports *supports,
+/* Local. A copy of the diagonal blocks as they were given. */
+int supports_given_diagonal(const double **blocks, Pool *pool, const Supports *supports,
                             const Matrix *a);
 
 /* Collective. y = K x with the caller's K; x is extended. */
 int supports_multiply(const Supports *supports, const Matrix *a, double *x, double *y);
 
-/* Copies the held unknowns' entries, or zeroes them if `from` is NULL. */
+/* Copies the constrained unknowns' entries, or zeroes them if `from` is NULL. */
 void supports_copy(const Supports *supports, const double *from, double *to);
 
-/* z = r / diagonal at the held unknowns. */
+/* z = r / diagonal at the constrained unknowns. */
 void supports_divide(const Supports *supports, const double *r, double *z);
 
 #endif

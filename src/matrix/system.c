@@ -19,17 +19,17 @@ void system_release(System *system)
     pool_release(&system->pattern_pool);
 }
 
-/* Adds the prescribed unknowns to supports->held, and says whether the free ones, on any rank, now
- * differ from the system's. */
+/* Adds the prescribed unknowns to supports->constrained, and says whether the free ones, on any
+ * rank, now differ from the system's. */
 static int add_prescribed(const System *system, const double *prescribed, Supports *supports,
                           bool *differ)
 {
-    const uint8_t *old = system->supports.held;
+    const uint8_t *old = system->supports.constrained;
     int64_t changes = !old;
     for (int64_t dof = 0; dof < numbering_dofs(&system->space->numbering); dof++) {
         if (prescribed && !isnan(prescribed[dof]))
-            supports->held[dof] |= HELD_BY_CALLER;
-        changes += old && !old[dof] != !supports->held[dof];
+            supports->constrained[dof] |= PRESCRIBED_ROW;
+        changes += old && !old[dof] != !supports->constrained[dof];
     }
     TRY(comm_reduce_integers(system->comm, REDUCE_MAX, 1, &changes));
     *differ = changes > 0;
@@ -57,15 +57,15 @@ int system_end_values(System *system, Origin origin, const Matrix *a, const bool
     SCOPED Pool support_pool = {system->comm->env};
     Supports supports;
     bool supports_differ, has_rows = origin != FROM_DIAGONAL;
-    TRY(NEW(&support_pool, supports.held, numbering_dofs(&system->space->numbering)));
+    TRY(NEW(&support_pool, supports.constrained, numbering_dofs(&system->space->numbering)));
     TRY(supports_find(a, has_rows, one_sided, (Names){system->space->numbering.name, base},
-                      supports.held));
+                      supports.constrained));
     TRY(overflow_refuse(a, system->space->numbering.name, base));
     TRY(add_prescribed(system, system->space->prescribed, &supports, &supports_differ));
     TRY(supports_plan(&supports, &support_pool, a));
     TRY(comm_agree(system->comm));
 
-    supports_cut(&supports, a);
+    supports_eliminate(&supports, a);
     pool_replace(&system->value_pool, value_pool);
     pool_replace(&system->support_pool, &support_pool);
     system->origin = origin;
@@ -84,13 +84,13 @@ static int flag_anew(const System *system, const double *prescribed, Pool *pool,
                      bool *differ)
 {
     int64_t dofs = numbering_dofs(&system->space->numbering);
-    TRY(NEW(pool, supports->held, dofs));
+    TRY(NEW(pool, supports->constrained, dofs));
     for (int64_t dof = 0; dof < dofs; dof++)
-        supports->held[dof] = system->supports.held[dof] & ~HELD_BY_CALLER;
+        supports->constrained[dof] = system->supports.constrained[dof] & ~PRESCRIBED_ROW;
     return add_prescribed(system, prescribed, supports, differ);
 }
 
-int system_needs_recut(const System *system, const double *prescribed, bool *needs)
+int system_needs_elimination(const System *system, const double *prescribed, bool *needs)
 {
     SCOPED Pool scratch = {system->comm->env};
     return flag_anew(system, prescribed, &scratch, &(Supports){0}, needs);
@@ -103,7 +103,7 @@ int system_prescribe(System *system, const double *prescribed)
     bool differ;
     TRY(flag_anew(system, prescribed, &pool, &supports, &differ));
     if (!differ) {
-        memcpy(system->supports.held, supports.held,
+        memcpy(system->supports.constrained, supports.constrained,
                (size_t)numbering_dofs(&system->space->numbering));
         return SAAMG_OK;
     }
@@ -117,7 +117,7 @@ int system_prescribe(System *system, const double *prescribed)
         system->value_version++;
         system->support_version++;
     }
-    supports_cut(&system->supports, &system->matrix);
+    supports_eliminate(&system->supports, &system->matrix);
     return status;
 }
 

@@ -14,7 +14,7 @@ typedef enum Origin { FROM_ENTRIES, FROM_DIAGONAL, FROM_MESH, FROM_ASSEMBLED_MES
 typedef struct System {
     Comm *comm;
     Space *space;
-    Matrix matrix; /* with the supports cut out */
+    Matrix matrix; /* with the supports eliminated */
     Supports supports;
 
     Origin origin;
@@ -42,7 +42,7 @@ int system_end_values(System *system, Origin origin, const Matrix *a, const bool
 
 /* For a system with entries, and the space's next `prescribed`. The second holds those unknowns,
  * and reads the matrix's values only if the first says that the free ones change. */
-int system_needs_recut(const System *system, const double *prescribed, bool *needs);
+int system_needs_elimination(const System *system, const double *prescribed, bool *needs);
 int system_prescribe(System *system, const double *prescribed);
 
 /* Local. Fails unless there are entries. */

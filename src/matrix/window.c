@@ -25,11 +25,11 @@ int window_open(Window *w, Pool *pool, const Matrix *a)
 
 static void cut_run(const Window *w, const Run *run)
 {
-    const uint32_t *held = w->a->source->held;
+    const uint32_t *constrained = w->a->source->constrained;
     int b = w->a->rows.block;
     for (int32_t i = w->first; i < w->end; i++)
         for (int64_t k = run->start[i]; k < run->start[i + 1]; k++) {
-            uint32_t rows = held[i], columns = held[w->a->rows.column[k]];
+            uint32_t rows = constrained[i], columns = constrained[w->a->rows.column[k]];
             for (int e = 0; (rows | columns) && e < b * b; e++)
                 if ((rows >> e / b | columns >> e % b) & 1)
                     run_block(run, b * b, k)[e] = 0;
@@ -41,7 +41,7 @@ static void fill(const Window *w)
 {
     const RowSource *source = w->a->source;
     source->add_rows(source, &w->a->rows, w->first, w->end, w->lower.value, w->remote.value);
-    if (!source->held)
+    if (!source->constrained)
         return;
     cut_run(w, &w->lower);
     cut_run(w, &w->remote);

@@ -1,5 +1,7 @@
 #include "policy/method.h"
 
+#include "backend/opencl.h"
+
 /* Multigrid takes a time in proportion to the matrix's nonzeros, so a factor is faster up to some
  * number of flops for each. An ordering is wasted if that is exceeded, and is only tried up to a
  * number of unknowns. */
@@ -65,5 +67,21 @@ int factor_beats_slow_multigrid(bool *beats, const System *system, const LevelSt
     DirectPlan plan = {0};
     TRY(plan_within(&plan, &scratch, without_modes, system, size, options));
     *beats = plan.is_made;
+    return SAAMG_OK;
+}
+
+/* Below this many unknowns a rank, launches and uploads cost more than a GPU saves. */
+#define GPU_CROSSOVER 100000
+
+int choose_backend(int *chosen, Comm *comm, const Options *options, int64_t unknowns,
+                   const DeviceCache *cache)
+{
+    *chosen = options->backend;
+    if (options->backend != BACKEND_AUTO)
+        return SAAMG_OK;
+    int64_t takes_gpu = !backend_needs_cpu(options) && unknowns / comm->size >= GPU_CROSSOVER &&
+                        opencl_has_gpu(comm, options->device, cache);
+    TRY(comm_reduce_integers(comm, REDUCE_MIN, 1, &takes_gpu));
+    *chosen = takes_gpu ? BACKEND_OPENCL : BACKEND_CPU;
     return SAAMG_OK;
 }

@@ -20,7 +20,7 @@ static int has_contrast(const System *system, bool *has)
     double largest[2][MAX_BLOCK] = {{0}}; /* of the diagonal, and of its inverse */
     for (int64_t dof = 0; dof < (int64_t)a->nodes * b; dof++) {
         double entry = a->value[dof * b + dof % b];
-        if (!system->supports.held[dof] && entry > 0) {
+        if (!system->supports.constrained[dof] && entry > 0) {
             largest[0][dof % b] = fmax(largest[0][dof % b], entry);
             largest[1][dof % b] = fmax(largest[1][dof % b], 1 / entry);
         }

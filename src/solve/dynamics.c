@@ -38,7 +38,7 @@ static int gather(const Dynamics *d, Quantity quantity, const char *what, const 
     return space_gather(system->space, quantity, what, given, owned);
 }
 
-/* Likewise, but zero where held. A row that is coupled to no other may be a support or an
+/* Likewise, but zero where constrained. A row that is coupled to no other may be a support or an
  * oscillator, so what would move it is refused rather than dropped. */
 static int gather_free(const Dynamics *d, Quantity quantity, const char *what, const double *given,
                        double *owned)
@@ -46,15 +46,15 @@ static int gather_free(const Dynamics *d, Quantity quantity, const char *what, c
     const System *system = d->system;
     TRY(gather(d, quantity, what, given, owned));
     for (int64_t dof = 0; dof < dofs_of(d); dof++) {
-        uint8_t held = system->supports.held[dof];
+        uint8_t constrained = system->supports.constrained[dof];
         bool would_move = owned[dof] != 0 && (quantity == FORCE || d->mass[dof] > 0);
-        if (held && !(held & HELD_BY_CALLER) && would_move)
+        if (constrained && !(constrained & PRESCRIBED_ROW) && would_move)
             return FAIL(d->pool.env, SAAMG_ERROR_INPUT,
                         "row %lld is coupled to no other, so it counts as held, but %s is %g "
                         "there; prescribe a support, or tie a lone spring to a prescribed node",
                         as_given(system->space->numbering.name[dof], system->space->base), what,
                         owned[dof]);
-        owned[dof] = held ? 0 : owned[dof];
+        owned[dof] = constrained ? 0 : owned[dof];
     }
     return SAAMG_OK;
 }
@@ -71,8 +71,8 @@ static int find_masses(Dynamics *d, const double *masses, double *inverse)
         TRY(halo_add(mesh->halo, b, d->mass));
     }
     for (int64_t dof = 0; dof < dofs_of(d); dof++) {
-        inverse[dof] = system->supports.held[dof] ? 0 : 1 / d->mass[dof];
-        if (!system->supports.held[dof] && !(isfinite(inverse[dof]) && inverse[dof] > 0))
+        inverse[dof] = system->supports.constrained[dof] ? 0 : 1 / d->mass[dof];
+        if (!system->supports.constrained[dof] && !(isfinite(inverse[dof]) && inverse[dof] > 0))
             return FAIL(d->pool.env, SAAMG_ERROR_INPUT,
                         "row %lld has the mass %g; give it a density or a mass, or hold it",
                         as_given(system->space->numbering.name[dof], system->space->base),
@@ -174,9 +174,9 @@ static int take_loads(Dynamics *d, int loads, const double *f, double *work)
         TRY(create_vector(d, &d->start_pool, work, &d->load[k]));
     }
     memset(work, 0, (size_t)dofs_of(d) * sizeof *work);
-    TRY(NEW(&d->start_pool, d->held, system_extent(system)));
+    TRY(NEW(&d->start_pool, d->dirichlet, system_extent(system)));
     TRY(supports_reduce_load(&system->supports, &system->matrix, system->space->prescribed,
-                             system_names(system), work, d->held));
+                             system_names(system), work, d->dirichlet));
     int64_t pulls = 0;
     for (int64_t dof = 0; dof < dofs_of(d); dof++)
         pulls |= work[dof] != 0;
@@ -259,7 +259,7 @@ static int fetch(const Dynamics *d, const Vector *x, double *owned)
     d->backend->ops->get(d->backend, x, owned);
     TRY(comm_agree(d->system->comm));
     for (int64_t dof = 0; x == d->u && dof < dofs_of(d); dof++)
-        owned[dof] += d->held[dof];
+        owned[dof] += d->dirichlet[dof];
     return SAAMG_OK;
 }
 

@@ -1,8 +1,8 @@
 /* Explicit dynamics by central differences; saamg.h has the contracts.
  *
  * Between calls the velocity is that of a whole step, so each run of steps begins and ends with
- * half a kick. The backend's u is zero at held unknowns, whose pull on the others is a constant
- * force. */
+ * half a kick. The backend's u is zero at constrained unknowns, whose pull on the others is a
+ * constant force. */
 #ifndef SOLVE_DYNAMICS_H
 #define SOLVE_DYNAMICS_H
 
@@ -22,7 +22,7 @@ typedef struct Dynamics {
     int64_t steps;
     int loads;
     Vector **load, *pull;
-    double *held; /* [owned dofs] the held unknowns' displacements */
+    double *dirichlet; /* [owned dofs] the constrained unknowns' displacements */
 
     Pool pool, start_pool;
 } Dynamics;

@@ -3,7 +3,7 @@
 #include "base/idmap.h"
 #include "krylov/relaxation.h"
 #include "policy/accuracy.h"
-#include "solve/free_motions.h"
+#include "solve/free_modes.h"
 
 #include <math.h>
 
@@ -57,14 +57,14 @@ static int iterate(LoadCase *c)
     else
         progress = pcg_solve(pcg, c->goal);
     TRY(comm_agree(system->comm));
-    return verdict_reach(&c->verdict, system, c->solver->contrast, pcg, c->goal, progress);
+    return convergence_judge(&c->convergence, system, c->solver->contrast, pcg, c->goal, progress);
 }
 
 /* Goes on from u, or from zero. The condition number stays that of the first run, if no other. */
 static int resume(LoadCase *c, bool from_u)
 {
     Pcg *pcg = &c->solver->pcg;
-    const Progress *so_far = &c->verdict.progress;
+    const Progress *so_far = &c->convergence.progress;
     Lanczos lanczos = pcg->lanczos;
     c->goal.before = (Progress){MET_TARGET, so_far->iterations, so_far->improved_at,
                                 .amplification = from_u ? so_far->amplification : 1};
@@ -86,54 +86,56 @@ static bool is_worth_keeping(const Pcg *pcg)
            0;
 }
 
-/* Starts anew without the free motions behind the verdict, if the load is balanced on them. */
+/* Starts anew without the free modes behind the converged reason, if the load is balanced on them.
+ */
 static int deflate(LoadCase *c, bool *has_deflated)
 {
     Pcg *pcg = &c->solver->pcg;
-    TRY(free_motions_take_out(&c->deflation, c->solver->setup.system, c->solver->contrast, pcg,
-                              &c->verdict, has_deflated));
+    TRY(free_modes_take_out(&c->deflation, c->solver->setup.system, c->solver->contrast, pcg,
+                            &c->convergence, has_deflated));
     if (!*has_deflated)
         return SAAMG_OK;
-    c->undeflated = pcg->deflation ? c->undeflated : c->verdict;
+    c->undeflated = pcg->deflation ? c->undeflated : c->convergence;
     pcg->deflation = &c->deflation;
     return resume(c, false);
 }
 
-static int choose_remedy(Remedy *remedy, Setup *setup, const Verdict *verdict)
+static int choose_remedy(Remedy *remedy, Setup *setup, const Convergence *convergence)
 {
-    Reason reason = verdict->reason;
+    Reason reason = convergence->reason;
     Symptoms symptoms = {
         setup->method,
         .is_outdated = setup->method == METHOD_AMG ? setup->rebuilt_version != setup->value_version
                                                    : setup_is_kept(setup),
-        .is_slow = reason == REASON_MAX_ITERATIONS && verdict->progress.ending == STALLED,
+        .is_slow = reason == REASON_MAX_ITERATIONS && convergence->progress.ending == STALLED,
         .is_stuck = reason == REASON_STAGNATION,
-        .broke_down = reason == REASON_STAGNATION && verdict->progress.ending == BREAKDOWN,
+        .broke_down = reason == REASON_STAGNATION && convergence->progress.ending == BREAKDOWN,
         .looks_loose =
-            reason == REASON_SINGULAR && !setup->statistics.singular && !verdict->is_loose_body,
-        verdict->energy,
+            reason == REASON_SINGULAR && !setup->statistics.singular && !convergence->is_loose_body,
+        convergence->energy,
         &setup->is_just_slow};
     return remedy_choose(remedy, symptoms, setup->system, setup->statistics.level, &setup->options);
 }
 
-/* Goes on for as long as there are free motions or remedies, and after that if it was only slow. A
+/* Goes on for as long as there are free modes or remedies, and after that if it was only slow. A
  * motion of a little energy may be a soft spring's, so it is taken for free only in the last
  * resort.
  */
 static int recover(LoadCase *c)
 {
     Solver *solver = c->solver;
-    const Verdict *verdict = &c->verdict;
-    while (verdict->reason > REASON_STOPPED &&
-           verdict->progress.iterations < c->goal.max_iterations) {
+    const Convergence *convergence = &c->convergence;
+    while (convergence->reason > REASON_STOPPED &&
+           convergence->progress.iterations < c->goal.max_iterations) {
         Remedy remedy;
         bool has_deflated = false;
-        TRY(choose_remedy(&remedy, &solver->setup, verdict));
-        if (verdict->is_loose_body || (remedy == NO_REMEDY && verdict->progress.ending != STALLED))
+        TRY(choose_remedy(&remedy, &solver->setup, convergence));
+        if (convergence->is_loose_body ||
+            (remedy == NO_REMEDY && convergence->progress.ending != STALLED))
             TRY(deflate(c, &has_deflated));
         if (has_deflated)
             continue;
-        if (remedy == NO_REMEDY && verdict->progress.ending != STALLED)
+        if (remedy == NO_REMEDY && convergence->progress.ending != STALLED)
             return SAAMG_OK;
         bool keeps_u = is_worth_keeping(&solver->pcg);
         c->goal.is_impatient = remedy != NO_REMEDY;
@@ -166,16 +168,16 @@ static int relax_supports(LoadCase *c)
     double *uncoupled, *u;
     TRY(NEW(&scratch, uncoupled, dofs));
     TRY(NEW(&scratch, u, system_extent(system)));
-    supports_copy(supports, solver->held, uncoupled);
+    supports_copy(supports, solver->dirichlet, uncoupled);
     for (int before = -1;
-         is_solved(c->verdict.reason) && c->verdict.progress.iterations > before;) {
-        before = c->verdict.progress.iterations;
+         is_solved(c->convergence.reason) && c->convergence.progress.iterations > before;) {
+        before = c->convergence.progress.iterations;
         backend->ops->get(backend, pcg->u, u);
         for (int64_t dof = 0; dof < dofs; dof++)
             u[dof] *= c->unit;
-        supports_copy(supports, solver->held, u);
+        supports_copy(supports, solver->dirichlet, u);
         TRY(supports_relax(supports, &system->matrix, uncoupled, u, solver->host));
-        supports_copy(supports, u, solver->held);
+        supports_copy(supports, u, solver->dirichlet);
         backend->ops->put(backend, solver->host, pcg->q);
         double change = sqrt(backend_dot(backend, pcg->q, pcg->q)) / c->unit;
         if (change <= DBL_EPSILON * c->goal.load)
@@ -205,10 +207,10 @@ static double rounding_limit(const LoadCase *c)
     return fmax(c->tolerance, ROUNDING_TOLERANCE);
 }
 
-static void doubt(Verdict *verdict)
+static void doubt(Convergence *convergence)
 {
-    verdict->reason = REASON_STAGNATION;
-    verdict->is_uncertain = true;
+    convergence->reason = REASON_STAGNATION;
+    convergence->is_uncertain = true;
 }
 
 /* Forces like those that rounding leaves in K u, and their norm. */
@@ -234,7 +236,7 @@ static int measure_rounding(LoadCase *c)
     SCOPED Pool scratch = {solver->setup.pool.env};
     Backend *backend = solver->setup.backend;
     c->goal.is_rough = true;
-    if (c->verdict.progress.iterations > 0)
+    if (c->convergence.progress.iterations > 0)
         TRY(resume_and_recover(c));
     Pcg probe = solver->pcg;
     probe.monitor = (Monitor){0};
@@ -244,14 +246,14 @@ static int measure_rounding(LoadCase *c)
     Goal goal = {put_noise(solver, 0, probe.f), INFINITY, .max_iterations = c->goal.max_iterations,
                  .before.amplification = 1, .is_rough = true};
     double limit = rounding_limit(c), most = 0, sizes[2];
-    for (int sample = 0; sample < ROUNDING_SAMPLES && is_solved(c->verdict.reason); sample++) {
+    for (int sample = 0; sample < ROUNDING_SAMPLES && is_solved(c->convergence.reason); sample++) {
         goal.load = sample ? put_noise(solver, sample, probe.f) : goal.load;
         Ending ending = pcg_solve(&probe, goal).ending;
         pcg_relative_sizes(&solver->pcg, probe.u, sizes);
         if (ending == BREAKDOWN && solver->contrast <= DIRE_CONTRAST)
-            break; /* on a free motion that the set-up did not meet */
+            break; /* on a free mode that the set-up did not meet */
         if (ending == BREAKDOWN || !(sizes[0] <= limit))
-            doubt(&c->verdict);
+            doubt(&c->convergence);
         if ((most = fmax(most, sizes[0])) < FAR_BELOW * limit)
             break;
     }
@@ -261,7 +263,7 @@ static int measure_rounding(LoadCase *c)
 /* Whether the residual could be blind to what rounding has done to u. */
 static bool is_doubtful(const LoadCase *c)
 {
-    return c->verdict.reason == REASON_ROUNDING_LIMIT || has_stiff_load(c->solver);
+    return c->convergence.reason == REASON_ROUNDING_LIMIT || has_stiff_load(c->solver);
 }
 
 static int check_rounding(LoadCase *c)
@@ -269,13 +271,13 @@ static int check_rounding(LoadCase *c)
     double contrast = c->solver->contrast;
     bool is_singular = c->solver->setup.statistics.singular || c->solver->pcg.deflation;
     if (is_singular && ROUNDING * contrast > LOST_TIE)
-        doubt(&c->verdict);
+        doubt(&c->convergence);
     else if (contrast > DIRE_CONTRAST ||
              (!is_singular && contrast > DOUBTFUL_CONTRAST && is_doubtful(c)))
         TRY(measure_rounding(c));
-    if (is_solved(c->verdict.reason) &&
-        ROUNDING * c->verdict.progress.amplification > rounding_limit(c))
-        doubt(&c->verdict);
+    if (is_solved(c->convergence.reason) &&
+        ROUNDING * c->convergence.progress.amplification > rounding_limit(c))
+        doubt(&c->convergence);
     return SAAMG_OK;
 }
 
@@ -290,9 +292,9 @@ static int confirm(LoadCase *c)
     TRY(supports_have_guesses(&system->supports, &system->matrix, &has_guesses));
     if (has_guesses)
         TRY(relax_supports(c));
-    bool is_enough = c->goal.enough > 0 && c->verdict.progress.residual <= c->goal.enough;
-    return c->goal.load > 0 && !is_enough && is_solved(c->verdict.reason) ? check_rounding(c)
-                                                                          : SAAMG_OK;
+    bool is_enough = c->goal.enough > 0 && c->convergence.progress.residual <= c->goal.enough;
+    return c->goal.load > 0 && !is_enough && is_solved(c->convergence.reason) ? check_rounding(c)
+                                                                              : SAAMG_OK;
 }
 
 static int solve(LoadCase *c)
@@ -302,16 +304,16 @@ static int solve(LoadCase *c)
     bool is_cold = setup->options.first_guess == GUESS_ZERO;
     TRY(iterate(c));
     TRY(recover(c));
-    if (is_solved(c->verdict.reason))
+    if (is_solved(c->convergence.reason))
         TRY(confirm(c));
     if (solver->pcg.deflation) {
-        TRY(free_motions_judge(&c->verdict, &c->undeflated, setup->system, &solver->pcg, &c->goal,
-                               has_stiff_load(solver)));
-        setup->statistics.singular = setup->statistics.singular || is_solved(c->verdict.reason);
+        TRY(free_modes_judge(&c->convergence, &c->undeflated, setup->system, &solver->pcg, &c->goal,
+                             has_stiff_load(solver)));
+        setup->statistics.singular = setup->statistics.singular || is_solved(c->convergence.reason);
     }
-    if (is_solved(c->verdict.reason) && c->verdict.progress.iterations > 0 &&
+    if (is_solved(c->convergence.reason) && c->convergence.progress.iterations > 0 &&
         (is_cold || setup->amplification > 0))
-        setup->amplification = fmax(setup->amplification, c->verdict.progress.amplification);
+        setup->amplification = fmax(setup->amplification, c->convergence.progress.amplification);
     return SAAMG_OK;
 }
 

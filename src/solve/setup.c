@@ -199,13 +199,13 @@ static int count_unknowns_and_bytes(Setup *setup)
     const System *system = setup->system;
     const Env *env = system->comm->env;
     Statistics *s = &setup->statistics;
-    int64_t named = 0, held = 0;
+    int64_t named = 0, constrained = 0;
     for (int64_t dof = 0; dof < numbering_dofs(&system->space->numbering); dof++) {
         named += system->space->numbering.name[dof] >= 0;
-        held += system->space->numbering.name[dof] >= 0 && system->supports.held[dof];
+        constrained += system->space->numbering.name[dof] >= 0 && system->supports.constrained[dof];
     }
     int64_t sums[] = {named,
-                      held,
+                      constrained,
                       env->host_bytes,
                       env->host_peak,
                       setup->backend->device_bytes,
@@ -325,7 +325,7 @@ int setup_apply(Setup *setup, const double *r, double *z)
     TRY(NEW(&scratch, motion, dofs));
     TRY(space_gather(system->space, FORCE, "r", r, force));
     for (int64_t dof = 0; dof < dofs; dof++)
-        largest = system->supports.held[dof] ? largest : MAX(largest, fabs(force[dof]));
+        largest = system->supports.constrained[dof] ? largest : MAX(largest, fabs(force[dof]));
     TRY(comm_reduce(system->comm, REDUCE_MAX, 1, &largest));
 
     backend->ops->put(backend, force, setup->r);

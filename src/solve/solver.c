@@ -1,6 +1,6 @@
 #include "solve/solver.h"
 
-#include "solve/free_motions.h"
+#include "solve/free_modes.h"
 #include "solve/load_case.h"
 
 #include <math.h>
@@ -22,7 +22,7 @@ static int create_vectors(Solver *solver)
     TRY(setup_vector(&solver->setup, &trial, &pcg.f));
     TRY(pcg_create_work(&pcg, &trial, pcg.f, 1));
     TRY(NEW(&trial, solver->host, numbering_dofs(&system->space->numbering)));
-    TRY(NEW(&trial, solver->held, system_extent(system)));
+    TRY(NEW(&trial, solver->dirichlet, system_extent(system)));
     TRY(comm_agree(system->comm));
     pool_absorb(&solver->setup.backend_pool, &trial);
     solver->pcg = pcg;
@@ -97,7 +97,7 @@ static int put_load(Solver *solver, const double *f, double *most)
     double largest = 0, poison = 0;
     TRY(space_gather(system->space, FORCE, "f", f, solver->host));
     TRY(supports_reduce_load(&system->supports, &system->matrix, system->space->prescribed,
-                             system_names(system), solver->host, solver->held));
+                             system_names(system), solver->host, solver->dirichlet));
 #pragma omp simd reduction(max : largest) reduction(+ : poison) simdlen(8)
     for (int64_t dof = 0; dof < dofs; dof++) {
         largest = MAX(largest, fabs(load[dof]));
@@ -153,9 +153,9 @@ static int check_solution(const LoadCase *c, double work)
     if (!isfinite(largest))
         return FAIL(system->comm->env, SAAMG_ERROR_INPUT,
                     "the solution overflows; choose other units");
-    if (!solver->case_io || c->verdict.reason == REASON_ROUNDING_LIMIT)
-        TRY(free_motions_dominate(&is_mostly_rigid, system, &solver->pcg, &c->verdict, solver->host,
-                                  work));
+    if (!solver->case_io || c->convergence.reason == REASON_ROUNDING_LIMIT)
+        TRY(free_modes_dominate(&is_mostly_rigid, system, &solver->pcg, &c->convergence,
+                                solver->host, work));
     solver->is_mostly_rigid |= is_mostly_rigid;
     return SAAMG_OK;
 }
@@ -167,14 +167,14 @@ static int give_solution(const LoadCase *c, double *u)
     Backend *backend = solver->setup.backend;
     double work = c->unit * backend_dot(backend, solver->pcg.f, solver->pcg.u) * c->unit;
     backend->ops->axpby(backend, 0, NULL, c->unit, solver->pcg.u);
-    if (!solver->case_io || c->verdict.reason == REASON_ROUNDING_LIMIT)
+    if (!solver->case_io || c->convergence.reason == REASON_ROUNDING_LIMIT)
         backend->ops->get(backend, solver->pcg.u, solver->host);
-    if (is_solved(c->verdict.reason))
+    if (is_solved(c->convergence.reason))
         TRY(check_solution(c, work));
     TRY(comm_agree(system->comm));
     if (solver->case_io)
         return solver->case_io->give_solution(solver);
-    supports_copy(&system->supports, solver->held, solver->host);
+    supports_copy(&system->supports, solver->dirichlet, solver->host);
     return numbering_scatter(&system->space->numbering, DISPLACEMENT, solver->host, u);
 }
 
@@ -188,7 +188,8 @@ static int take_case(LoadCase *c, Solver *solver, const double *f, const double 
 }
 
 /* `column` is the case's in the batch, or NO_COLUMN. */
-static int solve_case(Solver *solver, int column, const double *f, double *u, Verdict *verdict)
+static int solve_case(Solver *solver, int column, const double *f, double *u,
+                      Convergence *convergence)
 {
     LoadCase c;
     Lanczos of_batch = {0};
@@ -199,7 +200,7 @@ static int solve_case(Solver *solver, int column, const double *f, double *u, Ve
     TRY(load_case_solve(&c));
     if (of_batch.steps > 0 && recoveries == solver->setup.statistics.recoveries)
         solver->pcg.lanczos = of_batch;
-    *verdict = c.verdict;
+    *convergence = c.convergence;
     return give_solution(&c, u);
 }
 
@@ -253,15 +254,15 @@ static bool wants_batch(const Solver *solver, int cases)
            batch_is_possible(&solver->pcg);
 }
 
-static void record_case(Statistics *statistics, const Verdict *verdict, const Lanczos *lanczos,
-                        Reason worst_reason)
+static void record_case(Statistics *statistics, const Convergence *convergence,
+                        const Lanczos *lanczos, Reason worst_reason)
 {
     CaseStatistics *worst = &statistics->worst, *c = &statistics->of_case[(int)statistics->cases++];
-    *c = (CaseStatistics){.converged = is_solved(verdict->reason),
-                          .iterations = verdict->progress.iterations,
-                          .residual = verdict->residual,
+    *c = (CaseStatistics){.converged = is_solved(convergence->reason),
+                          .iterations = convergence->progress.iterations,
+                          .residual = convergence->residual,
                           .condition = lanczos_largest(lanczos) / lanczos_smallest(lanczos),
-                          .reason = reason_name(verdict->reason)};
+                          .reason = reason_name(convergence->reason)};
     *worst =
         (CaseStatistics){.converged = is_solved(worst_reason),
                          .iterations = fmax(worst->iterations, c->iterations),
@@ -269,7 +270,7 @@ static void record_case(Statistics *statistics, const Verdict *verdict, const La
                          .condition = fmax(worst->condition, c->condition),
                          .reason = reason_name(worst_reason)};
     env_log(statistics->env, "%d iterations, residual %.2e, reason %s",
-            verdict->progress.iterations, verdict->residual, c->reason);
+            convergence->progress.iterations, convergence->residual, c->reason);
 }
 
 static int prepare(Solver *solver, int cases)
@@ -307,7 +308,7 @@ int solver_solve(Solver *solver, int cases, const double *f, double *u)
     TRY(prepare(solver, cases));
     solver->setup.backend->traffic = (Traffic){0};
 
-    Verdict verdict, first_unsolved = {REASON_TOLERANCE};
+    Convergence convergence, first_unsolved = {REASON_TOLERANCE};
     Reason worst = REASON_TOLERANCE;
     char subject[32] = "the solve";
     for (int k = 0; k < cases; k++) {
@@ -317,18 +318,18 @@ int solver_solve(Solver *solver, int cases, const double *f, double *u)
             TRY(run_batch(solver, together, CASE(solver, f, k), CASE(solver, u, k)));
         is_batched = is_batched && solver->batch && column < solver->batch->count;
         TRY(solve_case(solver, is_batched ? column : NO_COLUMN, CASE(solver, f, k),
-                       CASE(solver, u, k), &verdict));
+                       CASE(solver, u, k), &convergence));
         if (is_solved(worst) && cases > 1)
             env_format(statistics->env, subject, sizeof subject, "load case %d",
                        k + solver->setup.system->space->base);
-        first_unsolved = is_solved(worst) ? verdict : first_unsolved;
-        worst = MAX(worst, verdict.reason);
-        record_case(statistics, &verdict, &solver->pcg.lanczos, worst);
+        first_unsolved = is_solved(worst) ? convergence : first_unsolved;
+        worst = MAX(worst, convergence.reason);
+        record_case(statistics, &convergence, &solver->pcg.lanczos, worst);
     }
     TRY(report_traffic(statistics, solver->setup.backend));
     statistics->solve_s = clock_seconds() - start;
     statistics->advice = advice_after(solver->setup.system, solver->setup.method,
                                       statistics->worst.iterations, solver->is_mostly_rigid);
-    return verdict_status(&first_unsolved, statistics->env, subject, statistics->advice,
-                          solver->setup.method);
+    return convergence_status(&first_unsolved, statistics->env, subject, statistics->advice,
+                              solver->setup.method);
 }

@@ -1,4 +1,4 @@
-/* Solving a system for the caller's loads: supports, scaling, PCG and the verdict. */
+/* Solving a system for the caller's loads: supports, scaling, PCG and the converged reason. */
 #ifndef SOLVE_SOLVER_H
 #define SOLVE_SOLVER_H
 
@@ -9,7 +9,8 @@
 typedef struct Solver Solver;
 
 /* The way in and out for one load case whose vectors are not on the host. The backend's f and u get
- * the free unknowns alone, and put_load leaves the held ones' displacements in `held`. */
+ * the free unknowns alone, and put_load leaves the constrained ones' displacements in `dirichlet`.
+ */
 typedef struct CaseIo {
     int (*put_load)(Solver *, double *largest); /* of this rank; infinite if it overflows */
     int (*put_guess)(Solver *);
@@ -23,7 +24,7 @@ struct Solver {
     double contrast;       /* of those values */
     bool is_mostly_rigid;  /* some solution of the last solve is */
     double *host;          /* [owned dofs] a load or a solution on its way */
-    double *held;          /* [extended dofs] the held unknowns' displacements */
+    double *dirichlet;     /* [extended dofs] the constrained unknowns' displacements */
     Batch *batch;          /* NULL until it is needed, and again after each set-up */
     const CaseIo *case_io; /* unless NULL, it stands for the arrays of solver_solve */
     Pool case_pool, batch_pool;

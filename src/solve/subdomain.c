@@ -84,7 +84,7 @@ static int take_values(Subdomain *s)
         TRY(callback_share(&a->matrix_free, &pool, &s->space, whole->matrix.matrix_free));
     TRY(copy_values(s, a));
     TRY(supports_plan(&system->supports, &pool, a));
-    supports_cut(&system->supports, a);
+    supports_eliminate(&system->supports, a);
     pool_replace(&system->support_pool, &pool);
     return SAAMG_OK;
 }
@@ -95,8 +95,8 @@ int subdomain_follow(Subdomain *s)
     System *system = &s->system;
     s->space.version = -1;
     TRY(subspace_follow(&s->space));
-    TRY(SUBSPACE_TAKE(&s->space, &s->space.pool, system->supports.held, whole->supports.held,
-                      s->space.numbering.block));
+    TRY(SUBSPACE_TAKE(&s->space, &s->space.pool, system->supports.constrained,
+                      whole->supports.constrained, s->space.numbering.block));
     if (system->value_version != whole->value_version)
         TRY(take_values(s));
     TRY(comm_agree(system->comm));

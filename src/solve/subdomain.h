@@ -28,7 +28,7 @@ void subdomain_release(Subdomain *subdomain);
 /* Deals those nodes out anew, and leaves the subdomain without values. */
 int subdomain_rearrange(Subdomain *subdomain, const Arrangement *arrangement);
 
-/* Catches up with the whole. If its values are new, it must have them with no support cut out. A
+/* Catches up with the whole. If its values are new, it must have them with no support eliminated. A
  * subdomain borrows arrays that any call on the matrix may replace, so each use needs this first.
  */
 int subdomain_follow(Subdomain *subdomain);

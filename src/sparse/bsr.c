@@ -50,10 +50,10 @@ int64_t offsets_for_filling(int64_t *start, int32_t rows)
     return total;
 }
 
-/* Each stretch of a's rows counts its blocks in each column, and then fills its places there. */
+/* Each range of a's rows counts its blocks in each column, and then fills its places there. */
 typedef struct Transposing {
     const Bsr *a;
-    int32_t *place; /* [stretches][columns] */
+    int32_t *place; /* [ranges][columns] */
     int32_t *column, *source;
 } Transposing;
 
@@ -87,15 +87,15 @@ int pattern_transpose(Bsr *transposed, int32_t **source, Pool *pool, const Bsr *
     SCOPED Pool scratch = {pool->env};
     Bsr t = {.rows = a->columns, .columns = a->rows, .height = a->width, .width = a->height};
     Transposing work = {a};
-    int64_t stretches = pool->env->threads;
+    int64_t ranges = pool->env->threads;
     int32_t blocks = 0;
     TRY(require_block_count(pool->env, bsr_blocks(a)));
     TRY(NEW(pool, t.start, t.rows + 1));
-    TRY(NEW(&scratch, work.place, stretches * t.rows));
+    TRY(NEW(&scratch, work.place, ranges * t.rows));
     TRY(parallel_for(&scratch, a->rows, count_columns, &work));
     t.start[0] = 0;
     for (int32_t j = 0; j < t.rows; t.start[++j] = blocks)
-        for (int64_t k = 0; k < stretches; k++) {
+        for (int64_t k = 0; k < ranges; k++) {
             int32_t count = work.place[k * t.rows + j];
             work.place[k * t.rows + j] = blocks;
             blocks += count;
@@ -157,7 +157,7 @@ int pattern_from_pieces(Bsr *pattern, Pool *pool, int32_t rows, PieceOfPattern *
 
 typedef struct Fold {
     const Bsr *a;
-    int32_t *reach; /* [rows] the last column, by which a later stretch passes over most rows */
+    int32_t *reach; /* [rows] the last column, by which a later range passes over most rows */
 } Fold;
 
 static int find_reach(const Range *rows, void *data)

@@ -50,7 +50,7 @@ int64_t offsets_for_filling(int64_t *start, int32_t rows);
  */
 int pattern_transpose(Bsr *transposed, int32_t **source, Pool *pool, const Bsr *a);
 
-/* Joins the patterns that `make` gives for stretches of the rows, each from its stretch's pool. */
+/* Joins the patterns that `make` gives for ranges of the rows, each from its range's pool. */
 typedef int PieceOfPattern(Bsr *piece, const Range *rows, const void *data);
 int pattern_from_pieces(Bsr *pattern, Pool *pool, int32_t rows, PieceOfPattern *make,
                         const void *data);

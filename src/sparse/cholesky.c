@@ -14,7 +14,7 @@ static double dot(int n, const double *x, const double *y)
 }
 
 /* Replaces row k of a with its motion, and returns that motion's energy. */
-static double find_motion(int n, double *a, int k, double *l)
+static double find_mode(int n, double *a, int k, double *l)
 {
     double *z = a + (int64_t)k * n;
     for (int i = 0; i < k; i++)
@@ -32,20 +32,20 @@ static double find_motion(int n, double *a, int k, double *l)
     return energy;
 }
 
-Pivots cholesky_invert(int n, double *a, const double *reference, double *springs, double *work)
+Pivots cholesky_invert(int n, double *a, const double *reference, double *shifts, double *work)
 {
     Pivots pivots = {.indefinite_at = -1};
     for (int k = 0; k < n; k++) {
-        double energy = find_motion(n, a, k, work), size = 0, *z = a + (int64_t)k * n;
+        double energy = find_mode(n, a, k, work), size = 0, *z = a + (int64_t)k * n;
         for (int j = 0; j <= k; j++)
             size += reference[j] * z[j] * z[j];
-        springs[k] = 0;
+        shifts[k] = 0;
         if (!(energy > FREE_ENERGY * size)) {
-            springs[k] = reference[k] > 0 ? reference[k] : 1;
-            pivots.free_motions += reference[k] > 0;
+            shifts[k] = reference[k] > 0 ? reference[k] : 1;
+            pivots.free_modes += reference[k] > 0;
             if (energy < -NEGATIVE_ENERGY * size && pivots.indefinite_at < 0)
                 pivots.indefinite_at = k;
-            energy = springs[k];
+            energy = shifts[k];
         }
         double factor = 1 / sqrt(energy);
         for (int j = 0; j <= k; j++)

@@ -15,15 +15,14 @@
 #define SAFE_PIVOT 1e-4
 
 typedef struct Pivots {
-    int free_motions;
+    int free_modes;
     int indefinite_at; /* the first unknown that shows it, or -1 */
 } Pivots;
 
-/* Overwrites the lower triangle of the n by n matrix a with W = L⁻¹, where L Lᵀ = A + springs, so
- * that WᵀW is a generalised inverse of A. Each motion without energy gets a spring to the ground at
- * one unknown, as stiff as its reference. An unknown whose reference is zero is a placeholder; it
- * gets a unit spring and is not counted. `springs` receives n stiffnesses; `work` has room for n.
- */
-Pivots cholesky_invert(int n, double *a, const double *reference, double *springs, double *work);
+/* Overwrites the lower triangle of the n by n matrix a with W = L⁻¹, where L Lᵀ = A + diag(shifts),
+ * so that WᵀW is a generalised inverse of A. This is pivot regularisation: each mode without energy
+ * has one pivot shifted by its reference. An unknown whose reference is zero is a placeholder,
+ * which is shifted by 1 and not counted. `shifts` and `work` have room for n. */
+Pivots cholesky_invert(int n, double *a, const double *reference, double *shifts, double *work);
 
 #endif

@@ -1,6 +1,6 @@
 #include "sparse/symmetric.h"
 
-/* Each stretch of rows finds its own edges, those above the diagonal in the rows after its first.
+/* Each range of rows finds its own edges, those above the diagonal in the rows after its first.
  */
 typedef struct Unfolding {
     const Symmetric *a;

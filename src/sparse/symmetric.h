@@ -12,7 +12,7 @@
 typedef struct Symmetric {
     int32_t nodes;
     int block;
-    int64_t blocks;  /* the length of `column`, which may have unused stretches */
+    int64_t blocks;  /* the length of `column`, which may have unused ranges */
     int64_t *lower;  /* [nodes + 1] */
     int64_t *remote; /* [nodes + 1], or NULL where there are no ghosts */
     int32_t *column;

@@ -24,7 +24,7 @@ static void invert_regularised(LevelMatrix *level, int b, int32_t i, const doubl
     }
     memset(inverse, 0, (size_t)(b * b) * sizeof *inverse);
     block_add_transposed_product(b, b, b, w, w, inverse);
-    level->pivots.free_motions += pivots.free_motions;
+    level->pivots.free_modes += pivots.free_modes;
     if (pivots.indefinite_at >= 0 && level->pivots.indefinite_at < 0)
         level->pivots.indefinite_at = i * b + pivots.indefinite_at;
 }
@@ -132,7 +132,7 @@ int cpu_scale_range(LevelMatrix *level, int64_t exponents[2])
 {
     double largest[2] = {0};
     for (int64_t dof = 0; dof < dofs_of(level); dof++)
-        if (!level->system->supports.held[dof]) {
+        if (!level->system->supports.constrained[dof]) {
             largest[0] = MAX(largest[0], level->scale[dof]);
             largest[1] = MAX(largest[1], level->root[dof]);
         }
@@ -147,7 +147,8 @@ int cpu_scale(LevelMatrix *level, Vector *scale)
     double *relative;
     TRY(NEW(&scratch, relative, dofs_of(level)));
     for (int64_t dof = 0; dof < dofs_of(level); dof++)
-        relative[dof] = level->system->supports.held[dof] ? 0 : level->scale[dof] / level->unit;
+        relative[dof] =
+            level->system->supports.constrained[dof] ? 0 : level->scale[dof] / level->unit;
     level->backend->ops->put(level->backend, relative, scale);
     return SAAMG_OK;
 }

@@ -96,7 +96,7 @@ int cpu_symmetric(Backend *backend, Pool *pool, Precision precision, const Matri
 
     void *rounded;
     TRY(create_values(pool, precision, s->blocks * b * b, &rounded));
-    /* Loads run on into the stretches that no row uses. */
+    /* Loads run on into the ranges that no row uses. */
     size_t real = real_bytes(precision);
     memset((char *)rounded + (size_t)s->nodes * b * b * real, 0, VALUE_SLACK * real);
     memset((char *)rounded + (size_t)s->lower[s->nodes] * b * b * real, 0, VALUE_SLACK * real);

@@ -211,10 +211,11 @@ static int spai0(LevelMatrix *level, Pool *pool, Diagonal **created)
     return round_inverses(level, pool, sums, created);
 }
 
-static int upload_held(cl_mem *mask, const LevelMatrix *level, Pool *pool)
+static int upload_constrained(cl_mem *mask, const LevelMatrix *level, Pool *pool)
 {
-    const uint8_t *held = level->system->supports.held;
-    return buffer_create(mask, opencl_of(level), pool, dofs_of(level), sizeof *held, held);
+    const uint8_t *constrained = level->system->supports.constrained;
+    return buffer_create(mask, opencl_of(level), pool, dofs_of(level), sizeof *constrained,
+                         constrained);
 }
 
 static int scale_range(LevelMatrix *level, int64_t exponents[2])
@@ -225,7 +226,7 @@ static int scale_range(LevelMatrix *level, int64_t exponents[2])
     cl_int found[] = {INT32_MIN, INT32_MIN};
     cl_mem flags, mask;
     TRY(find_kernel(&kernel, level, "find_range"));
-    TRY(upload_held(&mask, level, &scratch));
+    TRY(upload_constrained(&mask, level, &scratch));
     TRY(buffer_create(&flags, cl, &scratch, 1, sizeof found, found));
     LAUNCH(cl, kernel, dofs_of(level), INTEGER(dofs_of(level)), BUFFER(mask),
            BUFFER(((DeviceLevel *)level)->scale), BUFFER(flags));
@@ -235,13 +236,13 @@ static int scale_range(LevelMatrix *level, int64_t exponents[2])
     return queue_status(cl);
 }
 
-int device_round_scale(const DeviceLevel *d, cl_mem held, double factor, bool divides,
+int device_round_scale(const DeviceLevel *d, cl_mem constrained, double factor, bool divides,
                        cl_mem rounded)
 {
     Opencl *cl = opencl_of(&d->level);
     cl_kernel kernel;
     TRY(find_kernel(&kernel, &d->level, "round_scale"));
-    LAUNCH(cl, kernel, dofs_of(&d->level), INTEGER(dofs_of(&d->level)), BUFFER(held),
+    LAUNCH(cl, kernel, dofs_of(&d->level), INTEGER(dofs_of(&d->level)), BUFFER(constrained),
            BUFFER(d->scale), FACTOR(factor), INTEGER(divides), BUFFER(rounded));
     return queue_status(cl);
 }
@@ -250,7 +251,7 @@ static int scale(LevelMatrix *level, Vector *scale)
 {
     SCOPED Pool scratch = {level->value_pool.env};
     cl_mem mask;
-    TRY(upload_held(&mask, level, &scratch));
+    TRY(upload_constrained(&mask, level, &scratch));
     return device_round_scale((DeviceLevel *)level, mask, 1 / level->unit, false, memory_of(scale));
 }
 

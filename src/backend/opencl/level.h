@@ -38,9 +38,10 @@ bool device_level_fits(const Opencl *cl, const Symmetric *a);
 /* Room for the values, and the packed columns. */
 int device_level_open(DeviceLevel *);
 
-/* `rounded` = `factor` times the owned scale, or over it; zero where `held`, unless that is NULL.
+/* `rounded` = `factor` times the owned scale, or over it; zero where `constrained`, unless that is
+ * NULL.
  */
-int device_round_scale(const DeviceLevel *, cl_mem held, double factor, bool divides,
+int device_round_scale(const DeviceLevel *, cl_mem constrained, double factor, bool divides,
                        cl_mem rounded);
 
 int device_smooth(LevelMatrix *, const Smoothing *);

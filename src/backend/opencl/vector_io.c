@@ -11,9 +11,9 @@ struct VectorIo {
     const Program *program;
     cl_mem place; /* of each of the caller's unknowns, or NULL if they are in order */
 
-    Pool held_pool;
+    Pool dirichlet_pool;
     int64_t value_version; /* the system's that the rest is for */
-    int32_t held, *dof;
+    int32_t count, *dof;
     double *entry; /* on its way to or from `waiting` */
     cl_mem dofs, diagonal, waiting;
 };
@@ -27,7 +27,7 @@ bool vector_io_is_possible(const Backend *backend, const Device *callers, const 
 
 static void release(void *io)
 {
-    pool_release(&((VectorIo *)io)->held_pool);
+    pool_release(&((VectorIo *)io)->dirichlet_pool);
 }
 
 static int create(VectorIo **created, Opencl *cl, Pool *pool, const System *system)
@@ -36,7 +36,7 @@ static int create(VectorIo **created, Opencl *cl, Pool *pool, const System *syst
     const int32_t *place = system->space->numbering.local;
     VectorIo *io = pool_alloc_resource(&trial, sizeof *io, release);
     TRY(pool_status(io));
-    *io = (VectorIo){cl, system, .held_pool = {pool->env}};
+    *io = (VectorIo){cl, system, .dirichlet_pool = {pool->env}};
     TRY(device_program(cl->device, (Variant){VECTOR_IO_SOURCE, DOUBLE}, &io->program));
     if (place)
         TRY(buffer_create(&io->place, cl, &trial, system->space->unknowns.count, sizeof *place,
@@ -46,23 +46,23 @@ static int create(VectorIo **created, Opencl *cl, Pool *pool, const System *syst
     return SAAMG_OK;
 }
 
-static int list_held(VectorIo *io)
+static int list_constrained(VectorIo *io)
 {
     const Supports *supports = &io->system->supports;
-    Pool *pool = &io->held_pool;
+    Pool *pool = &io->dirichlet_pool;
     int32_t count = 0;
-    io->value_version = io->held = 0;
+    io->value_version = io->count = 0;
     pool_release(pool);
     for (int64_t k = 0; k < supports->count; k++)
-        count += supports->cut[k].row == supports->cut[k].column;
+        count += supports->eliminated[k].row == supports->eliminated[k].column;
     TRY(NEW(pool, io->dof, count));
     TRY(NEW(pool, io->entry, count));
     for (int64_t k = 0; k < supports->count; k++) {
-        Cut cut = supports->cut[k];
-        if (cut.row != cut.column)
+        Eliminated entry = supports->eliminated[k];
+        if (entry.row != entry.column)
             continue;
-        io->dof[io->held] = cut.row;
-        io->entry[io->held++] = cut.value > 0 ? cut.value : 1;
+        io->dof[io->count] = entry.row;
+        io->entry[io->count++] = entry.value > 0 ? entry.value : 1;
     }
     TRY(buffer_create(&io->dofs, io->cl, pool, count, sizeof *io->dof, io->dof));
     TRY(buffer_create(&io->diagonal, io->cl, pool, count, sizeof(double), io->entry));
@@ -75,7 +75,7 @@ int vector_io_update(VectorIo **io, Backend *backend, Pool *pool, const System *
 {
     if (!*io)
         TRY(create(io, (Opencl *)backend, pool, system));
-    return (*io)->value_version == system->value_version ? SAAMG_OK : list_held(*io);
+    return (*io)->value_version == system->value_version ? SAAMG_OK : list_constrained(*io);
 }
 
 static void take_listed(const VectorIo *io, int64_t count, cl_mem list, cl_mem from, cl_mem divisor,
@@ -109,8 +109,8 @@ int vector_io_input(const VectorIo *io, cl_mem from, const char *what, bool divi
 {
     vector_clear(io->cl, x, x->nodes);
     put_listed(io, io->system->space->unknowns.count, io->place, from, 1, x);
-    take_listed(io, io->held, io->dofs, memory_of(x), divides ? io->diagonal : NULL, io->waiting);
-    put_listed(io, io->held, io->dofs, NULL, 0, x);
+    take_listed(io, io->count, io->dofs, memory_of(x), divides ? io->diagonal : NULL, io->waiting);
+    put_listed(io, io->count, io->dofs, NULL, 0, x);
     vector_largest(&io->cl->backend, x, largest);
     return isinf(*largest) ? refuse_entry(io, from, what) : SAAMG_OK;
 }
@@ -118,7 +118,7 @@ int vector_io_input(const VectorIo *io, cl_mem from, const char *what, bool divi
 /* Adds the entries of `pull` that are not zero, and packs it to do so. */
 static int add_sparse(const VectorIo *io, double *pull, Vector *x, double *largest)
 {
-    SCOPED Pool scratch = {io->held_pool.env};
+    SCOPED Pool scratch = {io->dirichlet_pool.env};
     int32_t *dof = NULL, count = 0;
     int64_t capacity = 0;
     for (int32_t k = 0; k < x->nodes * x->block; k++) {
@@ -143,41 +143,42 @@ static int some_support_may_move(const VectorIo *io, int64_t *moves)
 {
     const System *system = io->system;
     *moves = false;
-    for (int32_t k = 0; k < io->held; k++) {
+    for (int32_t k = 0; k < io->count; k++) {
         int32_t dof = io->dof[k];
-        bool is_prescribed = system->supports.held[dof] & HELD_BY_CALLER;
+        bool is_prescribed = system->supports.constrained[dof] & PRESCRIBED_ROW;
         *moves |= (is_prescribed ? system->space->prescribed[dof] : io->entry[k]) != 0;
     }
     return comm_reduce_integers(system->comm, REDUCE_MAX, 1, moves);
 }
 
-int vector_io_reduce_load(const VectorIo *io, Vector *x, double *work, double *held,
+int vector_io_reduce_load(const VectorIo *io, Vector *x, double *work, double *dirichlet,
                           double *largest)
 {
     const System *system = io->system;
     int64_t moves;
-    queue_read(io->cl, io->waiting, 0, (size_t)io->held * sizeof(double), io->entry);
+    queue_read(io->cl, io->waiting, 0, (size_t)io->count * sizeof(double), io->entry);
     TRY(some_support_may_move(io, &moves));
     if (!moves) {
-        for (int32_t k = 0; k < io->held; k++)
-            held[io->dof[k]] = 0;
+        for (int32_t k = 0; k < io->count; k++)
+            dirichlet[io->dof[k]] = 0;
         return SAAMG_OK;
     }
     memset(work, 0, (size_t)numbering_dofs(&system->space->numbering) * sizeof *work);
-    for (int32_t k = 0; k < io->held; k++)
+    for (int32_t k = 0; k < io->count; k++)
         work[io->dof[k]] = io->entry[k];
     TRY(supports_reduce_load(&system->supports, &system->matrix, system->space->prescribed,
-                             system_names(system), work, held));
+                             system_names(system), work, dirichlet));
     return add_sparse(io, work, x, largest);
 }
 
-int vector_io_output(const VectorIo *io, Vector *x, const double *held, cl_mem to)
+int vector_io_output(const VectorIo *io, Vector *x, const double *dirichlet, cl_mem to)
 {
-    for (int32_t k = 0; held && k < io->held; k++)
-        io->entry[k] = held[io->dof[k]];
-    if (held)
-        queue_write(io->cl, AT_ONCE, io->waiting, 0, (size_t)io->held * sizeof *held, io->entry);
-    put_listed(io, io->held, io->dofs, io->waiting, 0, x);
+    for (int32_t k = 0; dirichlet && k < io->count; k++)
+        io->entry[k] = dirichlet[io->dof[k]];
+    if (dirichlet)
+        queue_write(io->cl, AT_ONCE, io->waiting, 0, (size_t)io->count * sizeof *dirichlet,
+                    io->entry);
+    put_listed(io, io->count, io->dofs, io->waiting, 0, x);
     take_listed(io, io->system->space->unknowns.count, io->place, memory_of(x), NULL, to);
     return queue_status(io->cl);
 }

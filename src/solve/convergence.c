@@ -1,4 +1,4 @@
-#include "solve/verdict.h"
+#include "solve/convergence.h"
 
 #include "sparse/cholesky.h"
 
@@ -23,7 +23,8 @@ static int find_busiest_node(Suspect *suspect, const System *system, double own,
     return SAAMG_OK;
 }
 
-int verdict_suspect(Suspect *suspect, const System *system, Backend *backend, const Vector *vector)
+int convergence_suspect(Suspect *suspect, const System *system, Backend *backend,
+                        const Vector *vector)
 {
     SCOPED Pool scratch = {system->comm->env};
     const Matrix *a = &system->matrix;
@@ -72,37 +73,38 @@ static int bound_rounding(double *bound, const System *system, const Pcg *pcg)
 
 /* A file's rounding can give a loose body's motion a little negative energy. So can a shift just
  * past an eigenvalue, but that motion is no rigid one. */
-static int judge_suspect(Verdict *verdict, const System *system, double contrast, double no_energy)
+static int judge_suspect(Convergence *convergence, const System *system, double contrast,
+                         double no_energy)
 {
     SCOPED Pool scratch = {system->comm->env};
-    const Suspect *suspect = &verdict->suspect;
+    const Suspect *suspect = &convergence->suspect;
     LooseBody body = {0};
     if (suspect->energy >= -NEGATIVE_ENERGY && contrast <= DIRE_CONTRAST)
         TRY(loose_body_find(&body, &scratch, system, suspect->node));
-    verdict->is_loose_body = body.count > 0;
-    verdict->reason =
+    convergence->is_loose_body = body.count > 0;
+    convergence->reason =
         suspect->energy < -no_energy && body.count == 0 ? REASON_INDEFINITE : REASON_SINGULAR;
     return SAAMG_OK;
 }
 
-int verdict_reach(Verdict *verdict, const System *system, double contrast, const Pcg *pcg,
-                  Goal goal, Progress progress)
+int convergence_judge(Convergence *convergence, const System *system, double contrast,
+                      const Pcg *pcg, Goal goal, Progress progress)
 {
-    *verdict = (Verdict){progress.ending == WAS_STOPPED ? REASON_STOPPED : REASON_TOLERANCE,
-                         progress, goal.load > 0 ? progress.residual / goal.load : 0};
+    *convergence = (Convergence){progress.ending == WAS_STOPPED ? REASON_STOPPED : REASON_TOLERANCE,
+                                 progress, goal.load > 0 ? progress.residual / goal.load : 0};
     if (progress.ending == MET_TARGET || progress.ending == WAS_STOPPED)
         return SAAMG_OK;
 
-    /* A load on a loose body drives both the direction and the iterate along its free motion. */
-    Suspect u, *suspect = &verdict->suspect;
+    /* A load on a loose body drives both the direction and the iterate along its free mode. */
+    Suspect u, *suspect = &convergence->suspect;
     double rounding = 0;
     suspect->energy = NAN;
-    TRY(verdict_suspect(&u, system, pcg->backend, pcg->u));
+    TRY(convergence_suspect(&u, system, pcg->backend, pcg->u));
     if (progress.ending == BREAKDOWN)
-        TRY(verdict_suspect(suspect, system, pcg->backend, pcg->p));
+        TRY(convergence_suspect(suspect, system, pcg->backend, pcg->p));
     if (!suspect->x || (!(suspect->energy <= u.energy) && !isnan(u.energy)))
         *suspect = u;
-    verdict->energy = u.energy;
+    convergence->energy = u.energy;
     if (progress.is_accurate && progress.residual <= ROUNDING_CEILING * goal.load)
         TRY(bound_rounding(&rounding, system, pcg));
 
@@ -111,15 +113,15 @@ int verdict_reach(Verdict *verdict, const System *system, double contrast, const
     double no_energy = progress.ending == BREAKDOWN ? MAX_BLOCK * FLAT : FREE_ENERGY;
     bool has_time_left = progress.ending != RAN_OUT && progress.ending != STALLED;
     if (suspect->energy < -NEGATIVE_ENERGY)
-        verdict->reason = REASON_INDEFINITE;
+        convergence->reason = REASON_INDEFINITE;
     else if (!has_time_left && !(u.energy <= FREE_ENERGY))
-        verdict->reason = REASON_MAX_ITERATIONS;
+        convergence->reason = REASON_MAX_ITERATIONS;
     else if (progress.residual <= rounding && u.energy > FREE_ENERGY)
-        verdict->reason = REASON_ROUNDING_LIMIT;
+        convergence->reason = REASON_ROUNDING_LIMIT;
     else if (suspect->energy <= no_energy)
-        return judge_suspect(verdict, system, contrast, no_energy);
+        return judge_suspect(convergence, system, contrast, no_energy);
     else
-        verdict->reason = REASON_STAGNATION;
+        convergence->reason = REASON_STAGNATION;
     return SAAMG_OK;
 }
 
@@ -131,25 +133,25 @@ const char *reason_name(Reason reason)
     return names[reason];
 }
 
-static int explain_singular(const Verdict *verdict, Env *env, const char *subject)
+static int explain_singular(const Convergence *convergence, Env *env, const char *subject)
 {
-    if (verdict->is_loose_body)
+    if (convergence->is_loose_body)
         return FAIL(env, SAAMG_ERROR_SINGULAR,
                     "the matrix is singular, and %s has an unbalanced load on a loose body that "
                     "includes node %lld%s; support it",
-                    subject, verdict->suspect.name,
-                    verdict->is_uncertain ? ", or too few digits in the matrix to tell" : "");
+                    subject, convergence->suspect.name,
+                    convergence->is_uncertain ? ", or too few digits in the matrix to tell" : "");
     return FAIL(env, SAAMG_ERROR_SINGULAR,
                 "the matrix is singular in double precision: %s drives a motion whose stiffness is "
                 "lost in rounding, largest at node %lld; look there for a mechanism, a very "
                 "slender member or too large a penalty",
-                subject, verdict->suspect.name);
+                subject, convergence->suspect.name);
 }
 
-static int explain_stagnation(const Verdict *verdict, Env *env, const char *subject,
+static int explain_stagnation(const Convergence *convergence, Env *env, const char *subject,
                               const char *other_method)
 {
-    if (verdict->is_uncertain)
+    if (convergence->is_uncertain)
         return FAIL(env, SAAMG_NOT_CONVERGED,
                     "rounding leaves the displacements of %s uncertain, as the stiffnesses lie too "
                     "far apart for double precision; lower the penalties that tie unknowns",
@@ -157,15 +159,15 @@ static int explain_stagnation(const Verdict *verdict, Env *env, const char *subj
     return FAIL(env, SAAMG_NOT_CONVERGED,
                 "%s stagnated at the residual %.1e after %d iterations; look for parts that are "
                 "barely held%s",
-                subject, verdict->residual, verdict->progress.iterations, other_method);
+                subject, convergence->residual, convergence->progress.iterations, other_method);
 }
 
-static int explain_iterations(const Verdict *verdict, Env *env, const char *subject,
+static int explain_iterations(const Convergence *convergence, Env *env, const char *subject,
                               const char *advice, const char *other_method)
 {
-    bool is_hopeless = pcg_is_hopeless(&verdict->progress), has_advice = strcmp(advice, "none");
+    bool is_hopeless = pcg_is_hopeless(&convergence->progress), has_advice = strcmp(advice, "none");
     return FAIL(env, SAAMG_NOT_CONVERGED, "%s has the residual %.1e after %d iterations%s; %s%s",
-                subject, verdict->residual, verdict->progress.iterations,
+                subject, convergence->residual, convergence->progress.iterations,
                 is_hopeless ? ", and is not converging" : "",
                 has_advice    ? advice
                 : is_hopeless ? "look for large penalties and parts that are barely held"
@@ -173,25 +175,25 @@ static int explain_iterations(const Verdict *verdict, Env *env, const char *subj
                 is_hopeless && !has_advice ? other_method : "");
 }
 
-int verdict_status(const Verdict *verdict, Env *env, const char *subject, const char *advice,
-                   int method)
+int convergence_status(const Convergence *convergence, Env *env, const char *subject,
+                       const char *advice, int method)
 {
     const char *other_method = method == METHOD_DIRECT ? "" : ", or try method=direct";
-    switch (verdict->reason) {
+    switch (convergence->reason) {
     case REASON_STOPPED:
         return FAIL(env, SAAMG_STOPPED, "the monitor stopped %s after %d iterations", subject,
-                    verdict->progress.iterations);
+                    convergence->progress.iterations);
     case REASON_MAX_ITERATIONS:
-        return explain_iterations(verdict, env, subject, advice, other_method);
+        return explain_iterations(convergence, env, subject, advice, other_method);
     case REASON_STAGNATION:
-        return explain_stagnation(verdict, env, subject, other_method);
+        return explain_stagnation(convergence, env, subject, other_method);
     case REASON_SINGULAR:
-        return explain_singular(verdict, env, subject);
+        return explain_singular(convergence, env, subject);
     case REASON_INDEFINITE:
         return FAIL(env, SAAMG_ERROR_INDEFINITE,
                     "the matrix is not positive definite: %s met a motion of negative energy, "
                     "largest at node %lld",
-                    subject, verdict->suspect.name);
+                    subject, convergence->suspect.name);
     default:
         return SAAMG_OK;
     }

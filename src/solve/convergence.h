@@ -1,6 +1,6 @@
 /* What to tell the caller of a solve that has ended. */
-#ifndef SOLVE_VERDICT_H
-#define SOLVE_VERDICT_H
+#ifndef SOLVE_CONVERGENCE_H
+#define SOLVE_CONVERGENCE_H
 
 #include "krylov/pcg.h"
 #include "matrix/contrast.h"
@@ -28,7 +28,7 @@ typedef struct Suspect {
     long long name; /* and as the caller has it */
 } Suspect;
 
-typedef struct Verdict {
+typedef struct Convergence {
     Reason reason;
     Progress progress;
     double residual;    /* over the load */
@@ -37,14 +37,14 @@ typedef struct Verdict {
     /* Only if the target was missed: */
     double energy; /* that of u */
     Suspect suspect;
-} Verdict;
+} Convergence;
 
 /* Collective. Looks into the solver's vectors if the target was missed. */
-int verdict_reach(Verdict *verdict, const System *system, double contrast, const Pcg *pcg,
-                  Goal goal, Progress progress);
+int convergence_judge(Convergence *convergence, const System *system, double contrast,
+                      const Pcg *pcg, Goal goal, Progress progress);
 
 /* Collective. The motion that `x` is, as a suspect. */
-int verdict_suspect(Suspect *suspect, const System *system, Backend *backend, const Vector *x);
+int convergence_suspect(Suspect *suspect, const System *system, Backend *backend, const Vector *x);
 
 static inline bool is_solved(Reason reason)
 {
@@ -55,7 +55,7 @@ const char *reason_name(Reason reason);
 
 /* The status for the caller, with its message recorded. `subject` is what was solved for, `advice`
  * is the statistic, and `method` the one in use. */
-int verdict_status(const Verdict *verdict, Env *env, const char *subject, const char *advice,
-                   int method);
+int convergence_status(const Convergence *convergence, Env *env, const char *subject,
+                       const char *advice, int method);
 
 #endif

@@ -1,4 +1,4 @@
-#include "solve/free_motions.h"
+#include "solve/free_modes.h"
 
 #include "matrix/modes.h"
 #include "policy/accuracy.h"
@@ -35,11 +35,11 @@ static int download(double **host, Pool *pool, const Pcg *pcg, const Vector *x)
 /* The near null space gives all of a body's motions at once. What it lacks, as a mechanism or the
  * rotations of a body without coordinates, comes one breakdown at a time, unless it could be the
  * common motion of a tie. A penalty's load also makes any other look balanced. */
-int free_motions_take_out(Deflation *deflation, const System *system, double contrast,
-                          const Pcg *pcg, Verdict *verdict, bool *has_taken)
+int free_modes_take_out(Deflation *deflation, const System *system, double contrast, const Pcg *pcg,
+                        Convergence *convergence, bool *has_taken)
 {
     SCOPED Pool scratch = {system->comm->env};
-    const Suspect *suspect = &verdict->suspect;
+    const Suspect *suspect = &convergence->suspect;
     LooseBody body;
     double *f, *direction, imbalance;
     *has_taken = false;
@@ -48,19 +48,19 @@ int free_motions_take_out(Deflation *deflation, const System *system, double con
     TRY(download(&f, &scratch, pcg, pcg->f));
     TRY(loose_body_find(&body, &scratch, system, suspect->node));
     for (int m = 0; m < body.count; m++) {
-        TRY(find_imbalance(&imbalance, system, body.motion[m], f, f));
+        TRY(find_imbalance(&imbalance, system, body.mode[m], f, f));
         if (imbalance > BALANCE * fmin(1, DOUBTFUL_CONTRAST / contrast)) {
-            verdict->reason = REASON_SINGULAR;
-            verdict->is_loose_body = true;
+            convergence->reason = REASON_SINGULAR;
+            convergence->is_loose_body = true;
             return SAAMG_OK;
         }
     }
     for (int m = 0; m < body.count; m++) {
         bool is_new;
-        TRY(deflation_add(deflation, pcg->backend, &system->matrix, body.motion[m], &is_new));
+        TRY(deflation_add(deflation, pcg->backend, &system->matrix, body.mode[m], &is_new));
         *has_taken |= is_new;
     }
-    if (*has_taken || verdict->progress.ending != BREAKDOWN || contrast > DOUBTFUL_CONTRAST)
+    if (*has_taken || convergence->progress.ending != BREAKDOWN || contrast > DOUBTFUL_CONTRAST)
         return SAAMG_OK;
     TRY(download(&direction, &scratch, pcg, suspect->x));
     TRY(find_imbalance(&imbalance, system, direction, f, f));
@@ -69,7 +69,7 @@ int free_motions_take_out(Deflation *deflation, const System *system, double con
     return SAAMG_OK;
 }
 
-/* The forces of a free motion x, which has xᵀD x = 1, are the matrix's rounding. */
+/* The forces of a free mode x, which has xᵀD x = 1, are the matrix's rounding. */
 static int find_rounding(double *rounding, const System *system, Pcg *pcg, const double *x,
                          double *force)
 {
@@ -86,22 +86,22 @@ static int find_rounding(double *rounding, const System *system, Pcg *pcg, const
 
 /* The work of the residual is free of a rough motion's errors, and that of the load is free of the
  * matrix's rounding. Either shows a balance. */
-int free_motions_judge(Verdict *verdict, const Verdict *first, const System *system, Pcg *pcg,
-                       const Goal *goal, bool is_stiff)
+int free_modes_judge(Convergence *convergence, const Convergence *first, const System *system,
+                     Pcg *pcg, const Goal *goal, bool is_stiff)
 {
     SCOPED Pool scratch = {system->comm->env};
     double *f, *r, *work;
     bool is_balanced = true;
     operator_multiply(pcg->backend, pcg->a, -1, pcg->u, pcg->f, pcg->r);
     double residual = sqrt(backend_dot(pcg->backend, pcg->r, pcg->r));
-    verdict->residual = residual / goal->load;
-    if (!is_solved(verdict->reason))
+    convergence->residual = residual / goal->load;
+    if (!is_solved(convergence->reason))
         return SAAMG_OK;
     TRY(download(&f, &scratch, pcg, pcg->f));
     TRY(download(&r, &scratch, pcg, pcg->r));
     TRY(NEW(&scratch, work, (int64_t)pcg->f->nodes * pcg->f->block));
     for (int m = 0; m < pcg->deflation->count; m++) {
-        const double *x = pcg->deflation->motion + (int64_t)m * pcg->f->nodes * pcg->f->block;
+        const double *x = pcg->deflation->mode + (int64_t)m * pcg->f->nodes * pcg->f->block;
         double of_load, of_residual, rounding = INFINITY;
         TRY(find_imbalance(&of_load, system, x, f, f));
         TRY(find_imbalance(&of_residual, system, x, r, f));
@@ -109,14 +109,14 @@ int free_motions_judge(Verdict *verdict, const Verdict *first, const System *sys
             TRY(find_rounding(&rounding, system, pcg, x, work));
         is_balanced &= fmin(of_load, of_residual) <= fmin(BALANCE, BALANCE_PER_ROUNDING * rounding);
     }
-    if (is_balanced && verdict->residual <= ROUNDING_CEILING) {
-        verdict->reason = residual <= goal->target ? REASON_TOLERANCE : REASON_ROUNDING_LIMIT;
+    if (is_balanced && convergence->residual <= ROUNDING_CEILING) {
+        convergence->reason = residual <= goal->target ? REASON_TOLERANCE : REASON_ROUNDING_LIMIT;
         return SAAMG_OK;
     }
-    verdict->reason = MAX(first->reason, REASON_SINGULAR);
-    verdict->is_loose_body = first->is_loose_body;
-    verdict->suspect = first->suspect;
-    verdict->is_uncertain = true;
+    convergence->reason = MAX(first->reason, REASON_SINGULAR);
+    convergence->is_loose_body = first->is_loose_body;
+    convergence->suspect = first->suspect;
+    convergence->is_uncertain = true;
     return SAAMG_OK;
 }
 
@@ -143,7 +143,7 @@ static int is_rigid(bool *rigid, const System *system, const double *u, int64_t 
     enum { ORDER = MAX_BLOCK + 1 };
     const Matrix *a = &system->matrix;
     int b = a->rows.block, count = modes_count(system), n = count + 1;
-    double centre[3] = {0}, gram[ORDER * ORDER] = {0}, own[ORDER], springs[ORDER], work[ORDER];
+    double centre[3] = {0}, gram[ORDER * ORDER] = {0}, own[ORDER], shifts[ORDER], work[ORDER];
     TRY(modes_centre(system, centre));
     for (int64_t i = 0; i < a->rows.nodes; i += step) {
         double modes[MAX_AREA] = {0};
@@ -160,13 +160,13 @@ static int is_rigid(bool *rigid, const System *system, const double *u, int64_t 
     TRY(comm_reduce(a->comm, REDUCE_SUM, n * n, gram));
     for (int p = 0; p < n; p++)
         own[p] = gram[p * n + p];
-    cholesky_invert(n, gram, own, springs, work);
-    *rigid = springs[count] > 0 || 1 <= MISFIT * own[count] * gram[n * n - 1] * gram[n * n - 1];
+    cholesky_invert(n, gram, own, shifts, work);
+    *rigid = shifts[count] > 0 || 1 <= MISFIT * own[count] * gram[n * n - 1] * gram[n * n - 1];
     return SAAMG_OK;
 }
 
-int free_motions_dominate(bool *dominate, const System *system, const Pcg *pcg,
-                          const Verdict *verdict, const double *u, double work)
+int free_modes_dominate(bool *dominate, const System *system, const Pcg *pcg,
+                        const Convergence *convergence, const double *u, double work)
 {
     SCOPED Pool scratch = {system->comm->env};
     const Matrix *a = &system->matrix;
@@ -182,12 +182,12 @@ int free_motions_dominate(bool *dominate, const System *system, const Pcg *pcg,
         return SAAMG_OK;
     TRY(comm_reduce(a->comm, REDUCE_MAX, 1, &largest));
     TRY(is_rigid(dominate, system, u, step, MOVING * largest));
-    if (*dominate || !modes_are_constants(system) || verdict->reason != REASON_ROUNDING_LIMIT)
+    if (*dominate || !modes_are_constants(system) || convergence->reason != REASON_ROUNDING_LIMIT)
         return SAAMG_OK;
     /* Constants cannot follow a rotation, but they can show that nothing holds the body. */
     Suspect suspect;
     LooseBody body;
-    TRY(verdict_suspect(&suspect, system, pcg->backend, pcg->u));
+    TRY(convergence_suspect(&suspect, system, pcg->backend, pcg->u));
     TRY(loose_body_find(&body, &scratch, system, suspect.node));
     *dominate = body.count > 0;
     return SAAMG_OK;

@@ -1,4 +1,4 @@
-#include "amg/vertices.h"
+#include "amg/p_coarsening.h"
 
 #include "matrix/lines.h"
 #include "sparse/block.h"
@@ -187,15 +187,16 @@ static int classify(const Survey *s, Pool *scratch, Ends *ends)
     return halo_fill(halo, sizeof *ends, ends);
 }
 
-static int number_vertices(Vertices *v, Pool *pool, Pool *layout_pool, const Survey *s,
+static int number_vertices(PCoarsening *v, Pool *pool, Pool *layout_pool, const Survey *s,
                            const Ends *ends)
 {
     const Halo *halo = &s->system->matrix.halo;
-    const uint32_t *held = s->system->supports.mask, all = (1U << s->dim) - 1;
+    const uint32_t *constrained = s->system->supports.mask, all = (1U << s->dim) - 1;
     int64_t count = 0;
     TRY(NEW(pool, v->number, halo_extent(halo)));
     for (int32_t i = 0; i < halo->owned; i++)
-        v->number[i] = ends[i].first < 0 && s->degree[i] > 1 && held[i] != all ? count++ : -1;
+        v->number[i] =
+            ends[i].first < 0 && s->degree[i] > 1 && constrained[i] != all ? count++ : -1;
     TRY(layout_create(&v->layout, layout_pool, s->system->comm, count));
     for (int32_t i = 0; i < halo->owned; i++)
         v->number[i] += v->number[i] < 0 ? 0 : v->layout.first;
@@ -262,9 +263,9 @@ static void find_stencil(const Survey *s, const Ends *ends, int32_t i, Stencil *
         stencil->count = 2;
 }
 
-static int weigh(Vertices *v, Pool *pool, const Survey *s, const Ends *ends)
+static int weigh(PCoarsening *v, Pool *pool, const Survey *s, const Ends *ends)
 {
-    const uint32_t *held = s->system->supports.mask;
+    const uint32_t *constrained = s->system->supports.mask;
     int b = s->dim;
     int64_t count = 0, column_room = 0, value_room = 0;
     Bsr *w = &v->weights;
@@ -283,21 +284,22 @@ static int weigh(Vertices *v, Pool *pool, const Survey *s, const Ends *ends)
                 continue;
             double *block = memset(w->value + count * b * b, 0, (size_t)(b * b) * sizeof *block);
             for (int c = 0; c < b; c++)
-                block[c * b + c] = (held[i] | held[j]) >> c & 1 ? 0 : stencil.weight[m];
+                block[c * b + c] =
+                    (constrained[i] | constrained[j]) >> c & 1 ? 0 : stencil.weight[m];
             w->column[count++] = j;
         }
     }
     return SAAMG_OK;
 }
 
-int vertices_find(Vertices *vertices, Pool *pool, Pool *layout_pool, const System *system,
-                  const Adjacency *rows)
+int p_coarsening_find(PCoarsening *vertices, Pool *pool, Pool *layout_pool, const System *system,
+                      const Adjacency *rows)
 {
     SCOPED Pool scratch = {pool->env};
     Survey s = {system, rows, system->space->dim};
     bool is_quadratic;
     Ends *ends;
-    *vertices = (Vertices){0};
+    *vertices = (PCoarsening){0};
     if (!system->space->coordinates || system->space->numbering.block != system->space->dim)
         return SAAMG_OK;
     TRY(start_survey(&s, &scratch));
@@ -315,7 +317,8 @@ int vertices_find(Vertices *vertices, Pool *pool, Pool *layout_pool, const Syste
     return weigh(vertices, pool, &s, ends);
 }
 
-int vertices_pick_modes(Modes *coarse, Pool *pool, const Vertices *vertices, const Modes *fine)
+int p_coarsening_pick_modes(Modes *coarse, Pool *pool, const PCoarsening *vertices,
+                            const Modes *fine)
 {
     int64_t each = vertices->weights.height * fine->count;
     coarse->count = fine->count;
@@ -327,7 +330,8 @@ int vertices_pick_modes(Modes *coarse, Pool *pool, const Vertices *vertices, con
     return SAAMG_OK;
 }
 
-int vertices_restrict_lines(Bsr *coarse, Pool *pool, const Bsr *lines, const Vertices *vertices)
+int p_coarsening_restrict_lines(Bsr *coarse, Pool *pool, const Bsr *lines,
+                                const PCoarsening *vertices)
 {
     const int64_t *number = vertices->number;
     int32_t count = (int32_t)vertices->layout.count;
