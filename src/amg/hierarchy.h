@@ -1,4 +1,5 @@
-/* Smoothed aggregation: from the finest matrix to the levels below it, and to their cycle. */
+/* Smoothed aggregation (Vaněk, Mandel and Brezina 1996): from the finest matrix to the levels below
+ * it, and to their cycle. */
 #ifndef AMG_HIERARCHY_H
 #define AMG_HIERARCHY_H
 

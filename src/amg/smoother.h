@@ -1,6 +1,10 @@
 /* Smoothers. All but Gauss-Seidel are a few steps x += step M (b − A x), and differ only in M and
  * in the lengths of the steps. Each is checked or built to contract, which makes the cycle
- * positive. */
+ * positive.
+ *
+ * Chebyshev: Adams, Brezina, Hu and Tuminaro 2003. SPAI-0: Bröker and Grote 2002. Hybrid
+ * Gauss-Seidel: Baker, Falgout, Kolev and Yang 2011. ILU(0): Meijerink and van der Vorst 1977, with
+ * the iterative triangular solves of Anzt, Chow and Dongarra 2015. */
 #ifndef AMG_SMOOTHER_H
 #define AMG_SMOOTHER_H
 

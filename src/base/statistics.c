@@ -14,7 +14,7 @@ static const StatisticRow table[] = {
     {WORST(residual), SAAMG_NUMBER, "Recomputed residual over the load, the largest of any case"},
     {WORST(condition), SAAMG_NUMBER, "CG's estimate of the preconditioned condition number"},
     {ONCE(cases), SAAMG_COUNT, "Load cases in the last solve"},
-    {ONCE(singular), SAAMG_FLAG, "The set-up or a solve met a motion that nothing resists"},
+    {ONCE(singular), SAAMG_FLAG, "The set-up or a solve met a mode that nothing resists"},
     {ONCE(unknowns), SAAMG_COUNT, "Distinct unknowns on all ranks"},
     {ONCE(held_unknowns), SAAMG_COUNT, "Unknowns that are prescribed or have unit or penalty rows"},
     {ONCE(ranks), SAAMG_COUNT, "Ranks of the context"},

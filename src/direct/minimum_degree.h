@@ -1,4 +1,5 @@
-/* An order of elimination that keeps a Cholesky factor sparse. */
+/* An order of elimination that keeps a Cholesky factor sparse: approximate minimum degree (Amestoy,
+ * Davis and Duff 1996). */
 #ifndef DIRECT_MINIMUM_DEGREE_H
 #define DIRECT_MINIMUM_DEGREE_H
 

@@ -1,5 +1,5 @@
-/* Reading a matrix's blocks off the diagonal, some rows at a time. This is the set-up's only way to
- * them, so that it serves a matrix that is never held whole. A stored one is a single window.
+/* Reading a matrix's blocks off the diagonal, some rows at a time. What reads them so also serves a
+ * matrix that is never stored whole. A stored one is a single window.
  *
  *     TRY(window_open(&w, pool, a));
  *     while (window_next(&w))

@@ -1,3 +1,4 @@
+/* Multilevel k-way partitioning (Karypis and Kumar 1998), by METIS. */
 #include "partition/graph.h"
 
 #include "partition/isolation.h"
