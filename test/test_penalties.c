@@ -55,7 +55,8 @@ TEST(supports_that_settle_cost_no_accuracy_and_few_iterations)
     Problem clean = problem_create(&world, &model, (Form){.settlement = 1e-4});
     int iterations = problem_solve(&clean, "", 2);
     problem_free(&clean);
-    for (double penalty = 1e2; penalty < 1e11; penalty *= 100) {
+    for (int power = 2; power <= 10; power += 2) {
+        double penalty = pow(10, power);
         check_label("penalty %g", penalty);
         Dense dense = dense_create(&model);
         for (int row = 0; row < dense.order; row++)
@@ -199,7 +200,8 @@ TEST(a_rigid_bodys_rotation_is_no_support_in_any_unit)
 {
     enum { SPRINGS = 200 };
     Model model = loose_unknowns(SPRINGS + 1);
-    for (double unit = 1e-6; unit < 1e13; unit *= 1e6) {
+    for (int power = -6; power <= 12; power += 6) {
+        double unit = pow(10, power);
         check_label("lengths times %g", unit);
         Dense dense = dense_create(&model);
         for (int k = 0; k < SPRINGS; k++) {

@@ -232,7 +232,8 @@ static bool run_trial(int seed)
 
 TEST(success_means_a_right_answer)
 {
-    int trials = getenv("TRIALS") ? (int)strtol(getenv("TRIALS"), NULL, 10) : TRIALS, solved = 0;
+    const char *asked = getenv("TRIALS");
+    int trials = asked ? (int)strtol(asked, NULL, 10) : TRIALS, solved = 0;
     for (int seed = 0; seed < trials; seed++)
         solved += run_trial(seed);
     print_message("%d of %d solved\n", solved, trials);

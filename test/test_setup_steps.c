@@ -13,6 +13,7 @@
 #include "backend/cpu/setup.h"
 #include "sparse/block.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,8 +31,9 @@ typedef struct Walk {
 
 static double *zeros(Walk *w, int64_t count)
 {
-    double *x;
-    CHECK(NEW_ZEROED(&w->pool, x, count));
+    double *x = pool_alloc_zeroed(&w->pool, count, sizeof *x);
+    if (!x)
+        abort();
     return x;
 }
 
@@ -63,6 +65,7 @@ static void check_product(Walk *w, const Operator *op, const Diagonal *diagonal,
 {
     Backend *backend = w->level->backend;
     const Matrix *a = &w->level->a, *source = &from->a;
+    assert(op || diagonal);
     Precision precision = op ? op->precision : diagonal->precision;
     int own = a->rows.nodes * w->b, first = (int)a->layout.first * w->b;
     double *x = prng_vector(&(Prng){1}, m.columns), *expected = zeros(w, own), *got = zeros(w, own);

@@ -1,7 +1,7 @@
-/* Roots are chosen by PMIS with priorities in two classes. Nodes too deep inside a rank to clash
- * with another's come first, in their own order: one greedy sweep settles them without
- * communication, and packs them closely. Only the thin band that is left along the borders needs
- * rounds of random priorities. */
+/* Roots are chosen by PMIS (De Sterck, Yang and Heys 2006) with priorities in two classes. Nodes
+ * too deep inside a rank to clash with another's come first, in their own order: one greedy sweep
+ * settles them without communication, and packs them closely. Only the thin band that is left along
+ * the borders needs rounds of random priorities. */
 #include "amg/aggregate.h"
 
 #include "base/idmap.h"

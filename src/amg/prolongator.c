@@ -156,12 +156,12 @@ int prolongator_of_p_coarsening(LevelMatrix *level, Pool *pool, const PCoarsenin
     TRY(NEW(&scratch, column_of, weights->columns));
     TRY(number_columns(p, pool, a, vertices->number, weights->columns, &vertices->layout,
                        &draft.off_process, column_of));
-    Bsr *e = &p->extended;
-    *e = (Bsr){.height = weights->height, .width = weights->width};
-    TRY(extend_pattern(e, &draft.ghost_rows, &a->halo, pool, &scratch, weights));
+    Bsr e = {.height = weights->height, .width = weights->width};
+    TRY(extend_pattern(&e, &draft.ghost_rows, &a->halo, pool, &scratch, weights));
     for (int64_t k = 0; k < bsr_blocks(weights); k++)
-        e->column[k] = column_of[e->column[k]];
-    memcpy(e->value, weights->value,
-           (size_t)(bsr_blocks(weights) * e->height * e->width) * sizeof *e->value);
+        e.column[k] = column_of[e.column[k]];
+    memcpy(e.value, weights->value,
+           (size_t)(bsr_blocks(weights) * e.height * e.width) * sizeof *e.value);
+    p->extended = e;
     return fetch_ghost_rows(p, &a->halo, &draft);
 }

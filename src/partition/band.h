@@ -5,7 +5,8 @@
 
 #include "sparse/symmetric.h"
 
-/* Lists the nodes in Cuthill-McKee order. The rows may be unsorted, and ghosts are ignored. */
+/* Lists the nodes in the order of Cuthill and McKee (1969). The rows may be unsorted, and ghosts
+ * are ignored. */
 int band_order(Env *env, const Adjacency *graph, int32_t *order);
 
 /* Blocks of a sample of rows, and those among them that a sweep would meet out of the blue. */

@@ -13,8 +13,8 @@ typedef struct Setup {
     Statistics statistics;
 
     int method; /* the option, or what auto has chosen */
-    Preconditioner *preconditioner;
     bool wants_operator;
+    Preconditioner *preconditioner;
     Operator *a; /* K in doubles, if it is wanted */
 
     /* What a refresh keeps. */
