@@ -44,7 +44,7 @@ static Vector *plain(Bench *t, Precision precision, int block, const Halo *halo,
                      const double *whole)
 {
     Vector *x;
-    CHECK(t->ops->vector(t->backend, &t->pool, precision, block, halo->owned, halo->ghosts, &x));
+    CHECK(backend_vector(t->backend, &t->pool, precision, block, halo->owned, halo->ghosts, &x));
     if (whole)
         t->ops->put(t->backend, whole + halo->first * block, x);
     return x;

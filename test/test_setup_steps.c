@@ -76,11 +76,11 @@ static void check_product(Walk *w, const Operator *op, const Diagonal *diagonal,
                 (left ? left[first + i] * right[j] : 1) * m.at[(first + i) * m.columns + j] * x[j];
     }
     Vector *in, *out, *ones, *wide;
-    CHECK(backend->ops->vector(backend, &w->pool, precision, source->rows.block, source->rows.nodes,
-                               (int32_t)source->layout.total, &in));
-    CHECK(backend->ops->vector(backend, &w->pool, precision, w->b, a->rows.nodes, 0, &out));
-    CHECK(backend->ops->vector(backend, &w->pool, precision, w->b, a->rows.nodes, 0, &ones));
-    CHECK(backend->ops->vector(backend, &w->pool, DOUBLE, w->b, a->rows.nodes, 0, &wide));
+    CHECK(backend_vector(backend, &w->pool, precision, source->rows.block, source->rows.nodes,
+                         (int32_t)source->layout.total, &in));
+    CHECK(backend_vector(backend, &w->pool, precision, w->b, a->rows.nodes, 0, &out));
+    CHECK(backend_vector(backend, &w->pool, precision, w->b, a->rows.nodes, 0, &ones));
+    CHECK(backend_vector(backend, &w->pool, DOUBLE, w->b, a->rows.nodes, 0, &wide));
     backend->ops->put(backend, x + source->layout.first * source->rows.block, in);
     backend->ops->put(backend, got, ones);
     if (op)
@@ -158,7 +158,7 @@ static void check_equilibrate(Walk *w)
     double *got = zeros(w, own), *expected = zeros(w, own);
     Vector *scale, *x;
     CHECK(level_equilibrate(level, &w->pool, &scale));
-    CHECK(backend->ops->vector(backend, &w->pool, DOUBLE, w->b, level->a.rows.nodes, 0, &x));
+    CHECK(backend_vector(backend, &w->pool, DOUBLE, w->b, level->a.rows.nodes, 0, &x));
     for (int k = 0; k < own; k++) {
         got[k] = level->unit;
         expected[k] = level->system->supports.constrained[k] ? 0 : level->scale[k];

@@ -136,7 +136,7 @@ static void check_all(Options options)
         CHECK(backend_open(&t.backend, &t.pool, &context->comm, &options, &context->devices,
                            &context->pool));
         t.ops = t.backend->ops;
-        CHECK(t.ops->vector(t.backend, &t.pool, DOUBLE, BLOCK, nodes, 5, &t.column));
+        CHECK(backend_vector(t.backend, &t.pool, DOUBLE, BLOCK, nodes, 5, &t.column));
         check_label("isa %d, width %d", options.isa, t.width);
         check_columns_that_stay(&t);
         for (int other = 0; other < LENGTH(widths); other++) {

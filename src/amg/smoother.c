@@ -38,7 +38,7 @@ static int start_gauss_seidel(Smoother *s, Pool *pool, LevelMatrix *level)
                             inverse + (int64_t)a->column[k] * b * b);
         weight[i] = MIN(1, 2 / (1 + EIGENVALUE_MARGIN * sum));
     }
-    TRY(backend->ops->vector(backend, pool, level->precision, 1, a->nodes, 0, &s->weight));
+    TRY(backend_vector(backend, pool, level->precision, 1, a->nodes, 0, &s->weight));
     backend->ops->put(backend, weight, s->weight);
     return SAAMG_OK;
 }

@@ -1,6 +1,5 @@
 #include "backend/backend.h"
 
-#include "backend/cpu/cpu.h"
 #include "backend/opencl.h"
 
 bool backend_gives_way(Comm *comm, const Options *options)
@@ -10,14 +9,6 @@ bool backend_gives_way(Comm *comm, const Options *options)
     env_log(comm->env, "backend=auto goes over to the CPU: %s", comm->env->message);
     env_clear(comm->env);
     return true;
-}
-
-int backend_open_cpu(Backend **backend, Pool *pool, Comm *comm, const Options *options)
-{
-    Isa isa = isa_available((Isa)options->isa);
-    TRY(cpu_open(backend, pool, comm, isa));
-    (*backend)->isa = isa;
-    return (*backend)->ops->scalars(*backend, pool, 1, 1, &(*backend)->sum);
 }
 
 int backend_open(Backend **backend, Pool *pool, Comm *comm, const Options *options,

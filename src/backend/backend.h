@@ -16,6 +16,11 @@
 
 typedef enum Precision { SINGLE, DOUBLE } Precision;
 
+static inline size_t real_size(Precision precision)
+{
+    return precision == DOUBLE ? sizeof(double) : sizeof(float);
+}
+
 /* A vector of width 1 is plain. A wider one is kept as panels of this many columns, whose entries
  * lie side by side, so that a matrix block is read once for all of them. Eight doubles fill a cache
  * line and the widest SIMD register. */
@@ -107,9 +112,6 @@ typedef struct Backend Backend;
 typedef struct LevelMatrix LevelMatrix;
 
 typedef struct BackendOps {
-    /* A plain zero vector, with room for the ghosts of any operator that will read it. */
-    int (*vector)(Backend *, Pool *, Precision, int block, int32_t nodes, int32_t ghosts,
-                  Vector **);
     /* A zero vector that differs from `like` only in its width. */
     int (*vector_like)(Backend *, Pool *, const Vector *like, int width, Vector **);
     int (*scalars)(Backend *, Pool *, int slots, int width, Scalars **);
@@ -127,7 +129,7 @@ typedef struct BackendOps {
     /* It may go on using the mesh. */
     int (*elements)(Backend *, Pool *, const Mesh *, Elements **);
 
-    /* Copy a plain vector from and to the host's doubles; get is for vectors of doubles only. */
+    /* Copy a plain vector from and to the host's doubles. On a device, get is for doubles only. */
     void (*put)(Backend *, const double *host, Vector *x);
     void (*get)(Backend *, const Vector *x, double *host);
 
@@ -213,6 +215,14 @@ int backend_open_cpu(Backend **backend, Pool *pool, Comm *comm, const Options *o
  * want of memory. If so the failure is logged and forgotten, and the work is to be done on the CPU.
  */
 bool backend_gives_way(Comm *comm, const Options *options);
+
+/* Local. A plain zero vector, with room for the ghosts of any operator that will read it. */
+static inline int backend_vector(Backend *backend, Pool *pool, Precision precision, int block,
+                                 int32_t nodes, int32_t ghosts, Vector **created)
+{
+    Vector like = {precision, block, nodes, ghosts};
+    return backend->ops->vector_like(backend, pool, &like, 1, created);
+}
 
 /* Collective. x·y of plain vectors, brought to the host at once. */
 double backend_dot(Backend *backend, const Vector *x, const Vector *y);

@@ -6,9 +6,8 @@
 
 /* f = K u, always in doubles and on vectors of its own. */
 typedef struct ForceEvaluation {
-    void (*compute)(Backend *, const struct ForceEvaluation *);
     Vector *u, *f;
-    Elements *elements; /* of a mesh */
+    Elements *elements; /* of a mesh, or NULL */
     const MatrixFree *callback;
     double *host_u, *host_f; /* of a callback */
 } ForceEvaluation;
@@ -19,11 +18,6 @@ typedef struct MatrixFreeOperator {
     Vector *scale;
     Vector *column; /* through which those of a wide vector pass, one by one */
 } MatrixFreeOperator;
-
-static void compute_by_elements(Backend *backend, const ForceEvaluation *forces)
-{
-    backend->ops->element_forces(backend, forces->elements, forces->u, forces->f);
-}
 
 /* All ranks learn of a failure here, and poison the iteration together. */
 static void compute_by_callback(Backend *backend, const ForceEvaluation *forces)
@@ -42,10 +36,9 @@ static int create_forces(ForceEvaluation *forces, Backend *backend, Pool *pool, 
     const Mesh *mesh = a->matrix_free->mesh;
     int b = a->rows.block;
     int32_t nodes = a->rows.nodes, ghosts = mesh ? mesh->halo->ghosts : 0;
-    *forces = (ForceEvaluation){mesh ? compute_by_elements : compute_by_callback,
-                                .callback = a->matrix_free};
-    TRY(backend->ops->vector(backend, pool, DOUBLE, b, nodes, ghosts, &forces->u));
-    TRY(backend->ops->vector(backend, pool, DOUBLE, b, nodes, ghosts, &forces->f));
+    *forces = (ForceEvaluation){.callback = a->matrix_free};
+    TRY(backend_vector(backend, pool, DOUBLE, b, nodes, ghosts, &forces->u));
+    TRY(backend_vector(backend, pool, DOUBLE, b, nodes, ghosts, &forces->f));
     if (mesh)
         return backend->ops->elements(backend, pool, mesh, &forces->elements);
     TRY(NEW_ZEROED(pool, forces->host_u, (int64_t)nodes * b));
@@ -57,7 +50,10 @@ static void multiply_plain(Backend *backend, const MatrixFreeOperator *k, double
                            Vector *y)
 {
     backend->ops->convert(backend, 1, k->scale, x, k->forces.u);
-    k->forces.compute(backend, &k->forces);
+    if (k->forces.elements)
+        backend->ops->element_forces(backend, k->forces.elements, k->forces.u, k->forces.f);
+    else
+        compute_by_callback(backend, &k->forces);
     backend->ops->convert(backend, a, k->scale, k->forces.f, y);
 }
 
@@ -106,7 +102,7 @@ int matrix_free_operator(Operator **created, Backend *backend, Pool *pool, Preci
     TRY(NEW(&scratch, masked, dofs));
     for (int64_t dof = 0; dof < dofs; dof++)
         masked[dof] = system->supports.constrained[dof] ? 0 : scale ? scale[dof] : 1;
-    TRY(backend->ops->vector(backend, pool, precision, rows->block, rows->nodes, 0, &k->scale));
+    TRY(backend_vector(backend, pool, precision, rows->block, rows->nodes, 0, &k->scale));
     backend->ops->put(backend, masked, k->scale);
     return SAAMG_OK;
 }

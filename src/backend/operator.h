@@ -6,10 +6,10 @@
 #include "backend/backend.h"
 #include "matrix/system.h"
 
-/* Only `widen` and `multiply` are required. The functions below have the contracts. */
+/* Only `multiply` is required. The functions below have the contracts. */
 typedef struct OperatorOps {
     bool has_entries; /* it is the backend's own, to sweep over */
-    int (*widen)(Backend *, Pool *, const Operator *, Operator **);
+    int (*widen)(Backend *, Pool *, const Operator *, Operator **); /* NULL if it takes any width */
     void (*multiply)(Backend *, const Operator *, double a, Vector *x, const Vector *b, Vector *y);
     void (*multiply_transposed)(Backend *, const Operator *, const Vector *x, Vector *y);
     /* These save passes over the vectors. */
@@ -22,7 +22,8 @@ typedef struct OperatorOps {
  * above 1, which shares its matrix and must not outlive it. */
 static inline int operator_widen(Operator **wide, Backend *backend, Pool *pool, const Operator *op)
 {
-    return op->ops->widen(backend, pool, op, wide);
+    *wide = (Operator *)op;
+    return op->ops->widen ? op->ops->widen(backend, pool, op, wide) : SAAMG_OK;
 }
 
 /* y = b + a A x, where b may be NULL, or y if A has entries. The ghosts of x are overwritten. */

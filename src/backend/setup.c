@@ -41,8 +41,8 @@ void level_drop_values(LevelMatrix *level)
 int level_vector(const LevelMatrix *level, Pool *pool, int32_t ghosts, Vector **created)
 {
     const Matrix *a = &level->a;
-    return level->backend->ops->vector(level->backend, pool, level->precision, a->rows.block,
-                                       a->rows.nodes, MAX(ghosts, a->halo.ghosts), created);
+    return backend_vector(level->backend, pool, level->precision, a->rows.block, a->rows.nodes,
+                          MAX(ghosts, a->halo.ghosts), created);
 }
 
 int level_diagonal(const LevelMatrix *level, Pool *pool, const double *blocks, Diagonal **created)

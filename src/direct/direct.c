@@ -152,21 +152,7 @@ static int prepare_device(Direct *c, Pool *pool, Backend *backend, Precision pre
     c->ghosts = halo->ghosts;
     TRY(factor_invert(factor, &w, pool, &scratch));
     TRY(backend->ops->general(backend, pool, precision, &w, halo, (Scaling){0}, &c->w));
-    return backend->ops->vector(backend, pool, precision, w.height, w.rows, 0, &c->between);
-}
-
-static int prepare_host(Direct *c, Pool *pool, Backend *backend, Precision precision, int b)
-{
-    const Halo *halo = &c->plan->halo;
-    TRY(NEW(pool, c->host, (int64_t)halo_extent(halo) * b));
-    if (precision == DOUBLE)
-        return SAAMG_OK;
-    TRY(backend->ops->vector(backend, pool, DOUBLE, b, halo->owned, 0, &c->wide));
-    TRY(backend->ops->vector(backend, pool, precision, b, halo->owned, 0, &c->ones));
-    for (int dof = 0; dof < halo->owned * b; dof++)
-        c->host[dof] = 1;
-    backend->ops->put(backend, c->host, c->ones);
-    return SAAMG_OK;
+    return backend_vector(backend, pool, precision, w.height, w.rows, 0, &c->between);
 }
 
 int direct_create(Direct *c, Pool *pool, DirectPlan *plan, Pool *plan_pool, LevelMatrix *level,
@@ -186,7 +172,7 @@ int direct_create(Direct *c, Pool *pool, DirectPlan *plan, Pool *plan_pool, Leve
         return prepare_device(c, pool, backend, level->precision, &factor);
     c->factor = factor;
     pool_absorb(pool, &factor_pool);
-    return prepare_host(c, pool, backend, level->precision, a->rows.block);
+    return NEW(pool, c->host, (int64_t)halo_extent(&plan->halo) * a->rows.block);
 }
 
 /* The root wants all of another rank's nodes, in their order, so nothing needs packing. */
@@ -195,9 +181,7 @@ static void solve_on_host(const Direct *c, Backend *backend, const Vector *b, Ve
     const Halo *halo = &c->plan->halo;
     size_t size = (size_t)b->block * sizeof *c->host;
     double *ghosts = c->host + (int64_t)halo->owned * b->block;
-    if (c->wide)
-        backend->ops->convert(backend, 1, c->ones, b, c->wide);
-    backend->ops->get(backend, c->wide ? c->wide : b, c->host);
+    backend->ops->get(backend, b, c->host);
     route_start_reply(&halo->route, size, c->host, ghosts);
     route_finish(&halo->route);
     factor_solve(&c->factor, c->host);

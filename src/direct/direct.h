@@ -29,8 +29,7 @@ typedef struct Direct {
     int32_t ghosts; /* that the vectors of a solve must have room for */
 
     Factor factor;
-    double *host;        /* [extended dofs] */
-    Vector *ones, *wide; /* to bring floats to the host; NULL if the cycle is in double */
+    double *host; /* [extended dofs] */
 
     Operator *w; /* NULL if the host solves */
     Vector *between;

@@ -26,7 +26,7 @@ static int upload(Deflation *d, Backend *backend, Pool *pool, const Matrix *a)
     Vector *column;
     TRY(NEW(pool, d->along, d->count));
     TRY(NEW(&scratch, force, dofs));
-    TRY(ops->vector(backend, &scratch, DOUBLE, a->rows.block, a->rows.nodes, 0, &column));
+    TRY(backend_vector(backend, &scratch, DOUBLE, a->rows.block, a->rows.nodes, 0, &column));
     TRY(ops->vector_like(backend, pool, column, d->count, &d->x));
     TRY(ops->vector_like(backend, pool, column, d->count, &d->dx));
     for (int m = 0; m < d->count; m++) {

@@ -75,7 +75,7 @@ static int find_radius(double *radius, const Pcg *pcg, const Matrix *matrix)
         inverse[dof] = 1 / matrix_diagonal(matrix, dof);
     Pencil pencil = {backend,         pcg->a,  pcg->preconditioner,
                      &matrix->layout, inverse, {NULL, pcg->r, pcg->q, pcg->p}};
-    TRY(backend->ops->vector(backend, &scratch, DOUBLE, b, matrix->rows.nodes, 0, &pencil.work[0]));
+    TRY(backend_vector(backend, &scratch, DOUBLE, b, matrix->rows.nodes, 0, &pencil.work[0]));
     TRY(largest_eigenvalue(radius, &pencil, LANCZOS_STEPS));
     *radius = fmax(*radius, 1); /* as the trace of D⁻¹ K shows */
     return SAAMG_OK;

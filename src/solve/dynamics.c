@@ -20,8 +20,8 @@ static int64_t dofs_of(const Dynamics *d)
 static int create_vector(const Dynamics *d, Pool *pool, const double *values, Vector **created)
 {
     const Matrix *a = &d->system->matrix;
-    TRY(d->backend->ops->vector(d->backend, pool, DOUBLE, a->rows.block, a->rows.nodes,
-                                a->halo.ghosts, created));
+    TRY(backend_vector(d->backend, pool, DOUBLE, a->rows.block, a->rows.nodes, a->halo.ghosts,
+                       created));
     if (values)
         d->backend->ops->put(d->backend, values, *created);
     return SAAMG_OK;

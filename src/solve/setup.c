@@ -274,8 +274,8 @@ int setup_apply_remedy(Setup *setup, Remedy remedy)
 int setup_vector(const Setup *setup, Pool *pool, Vector **created)
 {
     const Matrix *a = &setup->system->matrix;
-    return setup->backend->ops->vector(setup->backend, pool, DOUBLE, a->rows.block, a->rows.nodes,
-                                       a->halo.ghosts, created);
+    return backend_vector(setup->backend, pool, DOUBLE, a->rows.block, a->rows.nodes,
+                          a->halo.ghosts, created);
 }
 
 int setup_leave_device(Setup *setup)

@@ -122,8 +122,8 @@ static double *outcome(Solver *solver, int index, Operation operation, int *leng
     memcpy(values + *length, cg->scalars->value, PCG_SLOTS * sizeof *values);
     if (!x)
         return values;
-    CHECK(backend->ops->vector(backend, &pool, x->precision, x->block, x->nodes, 0, &ones));
-    CHECK(backend->ops->vector(backend, &pool, DOUBLE, x->block, x->nodes, 0, &wide));
+    CHECK(backend_vector(backend, &pool, x->precision, x->block, x->nodes, 0, &ones));
+    CHECK(backend_vector(backend, &pool, DOUBLE, x->block, x->nodes, 0, &wide));
     for (int k = 0; k < *length; k++)
         values[k] = 1;
     backend->ops->put(backend, values, ones);
@@ -360,8 +360,8 @@ static double copy_bandwidth(const Solver *solver)
     SCOPED Pool pool = {solver->setup.pool.env};
     Backend *backend = solver->setup.backend;
     Solver large = *solver;
-    if (backend->ops->vector(backend, &pool, DOUBLE, 1, ENTRIES, 0, &large.pcg.p) != SAAMG_OK ||
-        backend->ops->vector(backend, &pool, DOUBLE, 1, ENTRIES, 0, &large.pcg.q) != SAAMG_OK)
+    if (backend_vector(backend, &pool, DOUBLE, 1, ENTRIES, 0, &large.pcg.p) != SAAMG_OK ||
+        backend_vector(backend, &pool, DOUBLE, 1, ENTRIES, 0, &large.pcg.q) != SAAMG_OK)
         give_up("%s", saamg_context_message(world.context));
     return 16.0 * ENTRIES / time_operation(&large, 0, COPY);
 }

@@ -43,8 +43,8 @@ static double measure_bandwidth(const Solver *solver, bool on_cpu)
     int32_t length = (1 << 26) / world.size;
     double seconds;
     Vector *x, *y;
-    CHECK(backend->ops->vector(backend, &pool, DOUBLE, 1, length, 0, &x));
-    CHECK(backend->ops->vector(backend, &pool, DOUBLE, 1, length, 0, &y));
+    CHECK(backend_vector(backend, &pool, DOUBLE, 1, length, 0, &x));
+    CHECK(backend_vector(backend, &pool, DOUBLE, 1, length, 0, &y));
     if (on_cpu)
         TIME(seconds, solver, backend->ops->dot(backend, x, y, backend->sum, 0));
     else

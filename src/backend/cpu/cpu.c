@@ -1,6 +1,4 @@
 /* The operations: halo traffic around the kernels. */
-#include "backend/cpu/cpu.h"
-
 #include "backend/cpu/setup.h"
 #include "backend/cpu/storage.h"
 #include "element/element_kernels.h"
@@ -24,10 +22,11 @@ static void put(Backend *backend, const double *host, Vector *x)
 static void get(Backend *backend, const Vector *x, double *host)
 {
     (void)backend;
-    const double *node = data(x);
-    for (int32_t i = 0; i < x->nodes; i++, node += STRIDE(x->block))
+    const void *from = data(x);
+    for (int64_t i = 0, at = 0; i < x->nodes; i++, at += STRIDE(x->block))
         for (int c = 0; c < x->block; c++)
-            *host++ = node[c];
+            *host++ = x->precision == DOUBLE ? ((const double *)from)[at + c]
+                                             : ((const float *)from)[at + c];
 }
 
 static void axpby(Backend *backend, double a, const Vector *x, double b, Vector *y)
@@ -137,15 +136,13 @@ static void advance(Backend *backend, Scalars *scalars, Ratio alpha, const Vecto
 
 static void gram(Backend *backend, const Vector *x, int i, const Vector *y, int j, Tile *g)
 {
-    ISA_PICK(tile_kernels, backend->isa)
-        ->gram(x->block, x->nodes, panel(x, i), lanes(x), panel(y, j), lanes(y), g);
+    ISA_PICK(tile_kernels, backend->isa)->gram(x, i, y, j, g);
 }
 
 static void block_update(Backend *backend, const Vector *x, int i, const Tile *c, double b,
                          Vector *y, int j)
 {
-    ISA_PICK(tile_kernels, backend->isa)
-        ->block_update(x->block, x->nodes, panel(x, i), lanes(x), c, b, panel(y, j), lanes(y));
+    ISA_PICK(tile_kernels, backend->isa)->block_update(x, i, c, b, y, j);
 }
 
 static void copy_columns(Backend *backend, const Vector *x, int from, int count, Vector *y, int to)
@@ -252,15 +249,6 @@ static void multiply_transposed(Backend *backend, const Operator *op, const Vect
     }
 }
 
-/* Its exchange has room for a panel from the start. */
-static int widen(Backend *backend, Pool *pool, const Operator *op, Operator **wide)
-{
-    (void)backend;
-    (void)pool;
-    *wide = (Operator *)op;
-    return SAAMG_OK;
-}
-
 static void element_forces(Backend *backend, const Elements *elements, Vector *u, Vector *f)
 {
     const CpuExchange *e = &((const CpuElements *)elements)->exchange;
@@ -331,7 +319,6 @@ static void solve_triangles(Backend *backend, const Operator *l, const Diagonal 
 
 const OperatorOps cpu_operator_ops = {
     .has_entries = true,
-    .widen = widen,
     .multiply = multiply,
     .multiply_transposed = multiply_transposed,
     .multiply_dot = multiply_dot,
@@ -339,7 +326,6 @@ const OperatorOps cpu_operator_ops = {
 };
 
 static const BackendOps cpu_ops = {
-    .vector = cpu_vector,
     .vector_like = cpu_vector_like,
     .scalars = cpu_scalars,
     .symmetric = cpu_symmetric,
@@ -367,17 +353,12 @@ static const BackendOps cpu_ops = {
     .solve_triangles = solve_triangles,
 };
 
-int cpu_open(Backend **backend, Pool *pool, Comm *comm, Isa isa)
+int backend_open_cpu(Backend **backend, Pool *pool, Comm *comm, const Options *options)
 {
     static const char *const names[] = {
         [ISA_BASELINE] = "baseline", [ISA_AVX2] = "avx2", [ISA_AVX512] = "avx512"};
-    Cpu *cpu;
-    TRY(NEW(pool, cpu, 1));
-    *cpu =
-        (Cpu){{&cpu_ops, comm, isa, "cpu", names[isa]},
-              {[SINGLE] = ISA_PICK(single_kernels, isa), [DOUBLE] = ISA_PICK(double_kernels, isa)},
-              {[SINGLE] = ISA_PICK(single_panel_kernels, isa),
-               [DOUBLE] = ISA_PICK(double_panel_kernels, isa)}};
-    *backend = &cpu->backend;
-    return SAAMG_OK;
+    Isa isa = isa_available((Isa)options->isa);
+    TRY(NEW(pool, *backend, 1));
+    **backend = (Backend){&cpu_ops, comm, isa, "cpu", names[isa]};
+    return cpu_scalars(*backend, pool, 1, 1, &(*backend)->sum);
 }

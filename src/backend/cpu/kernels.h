@@ -65,12 +65,10 @@ typedef struct Kernels {
                        void *x);
 } Kernels;
 
-/* What mixes columns, on doubles. A side has one lane or PANEL_WIDTH, and not both have one. */
+/* What mixes columns, as BackendOps has it. */
 typedef struct TileKernels {
-    void (*gram)(int block, int32_t nodes, const double *x, int x_lanes, const double *y,
-                 int y_lanes, Tile *g);
-    void (*block_update)(int block, int32_t nodes, const double *x, int x_lanes, const Tile *c,
-                         double b, double *y, int y_lanes);
+    void (*gram)(const Vector *x, int i, const Vector *y, int j, Tile *g);
+    void (*block_update)(const Vector *x, int i, const Tile *c, double b, Vector *y, int j);
 } TileKernels;
 
 ISA_DECLARE(TileKernels, tile_kernels);

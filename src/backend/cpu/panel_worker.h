@@ -55,20 +55,11 @@ static void axpby_lanes(int64_t length, const double *restrict a, const void *x,
                 (Real)b[lane] * ((Real *)y)[k + lane] + (Real)a[lane] * ((const Real *)x)[k + lane];
 }
 
-#define TABLE_NAME(table) ISA_NAME(table)
-
-const Kernels TABLE_NAME(KERNEL_TABLE) = {
+const Kernels ISA_NAME(KERNEL_TABLE) = {
     .narrow = narrow,
     .widen = widen,
     .dot = dot,
     .advance = advance,
     .axpby_lanes = axpby_lanes,
-    .multiply_symmetric = multiply_symmetric,
-    .multiply_border = multiply_border,
-    .multiply = multiply,
-    .add_transposed = add_transposed,
-    .update = update,
-    .sweep_forward = sweep_forward,
-    .sweep_backward = sweep_backward,
-    .solve_triangles = solve_triangles,
+    ROW_KERNELS,
 };

@@ -179,3 +179,10 @@ static void solve_triangles(const Rows *lower, const void *m, void *x)
 {
     WITH_SIZE(lower->height, solve_triangles_sized, *lower, m, x);
 }
+
+/* Their entries in a Kernels table. */
+#define ROW_KERNELS                                                                                \
+    .multiply_symmetric = multiply_symmetric, .multiply_border = multiply_border,                  \
+    .multiply = multiply, .add_transposed = add_transposed, .update = update,                      \
+    .sweep_forward = sweep_forward, .sweep_backward = sweep_backward,                              \
+    .solve_triangles = solve_triangles

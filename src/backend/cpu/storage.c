@@ -14,12 +14,6 @@ int cpu_vector_like(Backend *backend, Pool *pool, const Vector *like, int width,
     return pool_status(x->data = pool_alloc_zeroed(pool, nodes, node_bytes(*created)));
 }
 
-int cpu_vector(Backend *backend, Pool *pool, Precision precision, int block, int32_t nodes,
-               int32_t ghosts, Vector **created)
-{
-    return cpu_vector_like(backend, pool, &(Vector){precision, block, nodes, ghosts}, 1, created);
-}
-
 int cpu_scalars(Backend *backend, Pool *pool, int slots, int width, Scalars **created)
 {
     (void)backend;
@@ -29,7 +23,7 @@ int cpu_scalars(Backend *backend, Pool *pool, int slots, int width, Scalars **cr
 
 static int create_values(Pool *pool, Precision precision, int64_t count, void **values)
 {
-    size_t size = real_bytes(precision);
+    size_t size = real_size(precision);
     TRY(pool_status(*values = pool_alloc(pool, count + VALUE_SLACK, size)));
     memset((char *)*values + (size_t)count * size, 0, VALUE_SLACK * size);
     return SAAMG_OK;
@@ -97,7 +91,7 @@ int cpu_symmetric(Backend *backend, Pool *pool, Precision precision, const Matri
     void *rounded;
     TRY(create_values(pool, precision, s->blocks * b * b, &rounded));
     /* Loads run on into the ranges that no row uses. */
-    size_t real = real_bytes(precision);
+    size_t real = real_size(precision);
     memset((char *)rounded + (size_t)s->nodes * b * b * real, 0, VALUE_SLACK * real);
     memset((char *)rounded + (size_t)s->lower[s->nodes] * b * b * real, 0, VALUE_SLACK * real);
     const Rows *parts[] = {&(Rows){s->nodes, b, b}, &a->rows, &a->border};

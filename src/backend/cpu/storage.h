@@ -5,11 +5,6 @@
 #include "backend/cpu/kernels.h"
 #include "backend/operator.h"
 
-typedef struct Cpu {
-    Backend backend;
-    const Kernels *kernels[2], *panel_kernels[2]; /* by precision */
-} Cpu;
-
 typedef struct CpuVector {
     Vector vector;
     void *data; /* panel after panel, each with its ghosts */
@@ -34,23 +29,25 @@ typedef struct CpuElements {
 typedef struct CpuOperator {
     Operator op;
     bool is_symmetric;
-    Rows rows;   /* of a symmetric matrix, the lower triangle */
-    Rows border; /* its rows that have ghosts */
-    CpuExchange exchange;
+    Rows rows;            /* of a symmetric matrix, the lower triangle */
+    Rows border;          /* its rows that have ghosts */
+    CpuExchange exchange; /* with room for a panel */
 } CpuOperator;
 
 extern const OperatorOps cpu_operator_ops;
 
 static inline const Kernels *kernels(Backend *backend, Precision precision)
 {
-    return ((Cpu *)backend)->kernels[precision];
+    return precision == DOUBLE ? ISA_PICK(double_kernels, backend->isa)
+                               : ISA_PICK(single_kernels, backend->isa);
 }
 
 /* Those for vectors of the kind of x. */
 static inline const Kernels *kernels_for(Backend *backend, const Vector *x)
 {
-    return x->width > 1 ? ((Cpu *)backend)->panel_kernels[x->precision]
-                        : kernels(backend, x->precision);
+    return x->width == 1            ? kernels(backend, x->precision)
+           : x->precision == DOUBLE ? ISA_PICK(double_panel_kernels, backend->isa)
+                                    : ISA_PICK(single_panel_kernels, backend->isa);
 }
 
 static inline const void *blocks(const Diagonal *m)
@@ -75,14 +72,9 @@ static inline int64_t length(const Vector *x)
     return (int64_t)x->nodes * stride(x);
 }
 
-static inline size_t real_bytes(Precision precision)
-{
-    return precision == DOUBLE ? sizeof(double) : sizeof(float);
-}
-
 static inline size_t node_bytes(const Vector *x)
 {
-    return (size_t)stride(x) * real_bytes(x->precision);
+    return (size_t)stride(x) * real_size(x->precision);
 }
 
 /* Panel k, or NULL if there is no x. */
@@ -99,8 +91,6 @@ static inline void *data(const Vector *x)
     return panel(x, 0);
 }
 
-int cpu_vector(Backend *backend, Pool *pool, Precision precision, int block, int32_t nodes,
-               int32_t ghosts, Vector **created);
 int cpu_vector_like(Backend *backend, Pool *pool, const Vector *like, int width, Vector **created);
 int cpu_scalars(Backend *backend, Pool *pool, int slots, int width, Scalars **created);
 int cpu_symmetric(Backend *backend, Pool *pool, Precision precision, const Matrix *matrix,

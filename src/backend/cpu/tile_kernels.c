@@ -1,5 +1,5 @@
 /* Gram products and block updates, between a side of m lanes and one of n. */
-#include "backend/cpu/kernels.h"
+#include "backend/cpu/storage.h"
 
 #define WITH_LANES(m, n, kernel, ...)                                                              \
     ((m) == 1   ? kernel(1, PANEL_WIDTH, __VA_ARGS__)                                              \
@@ -28,10 +28,9 @@ KERNEL void gram_sized(int m, int n, int block, int32_t nodes, const double *x, 
     *g = sum;
 }
 
-static void gram(int block, int32_t nodes, const double *x, int x_lanes, const double *y,
-                 int y_lanes, Tile *g)
+static void gram(const Vector *x, int i, const Vector *y, int j, Tile *g)
 {
-    WITH_LANES(x_lanes, y_lanes, gram_sized, block, nodes, x, y, g);
+    WITH_LANES(lanes(x), lanes(y), gram_sized, x->block, x->nodes, panel(x, i), panel(y, j), g);
 }
 
 KERNEL void block_update_sized(int m, int n, int block, int32_t nodes, const double *x, Tile tile,
@@ -51,10 +50,10 @@ KERNEL void block_update_sized(int m, int n, int block, int32_t nodes, const dou
         }
 }
 
-static void block_update(int block, int32_t nodes, const double *x, int x_lanes, const Tile *c,
-                         double b, double *y, int y_lanes)
+static void block_update(const Vector *x, int i, const Tile *c, double b, Vector *y, int j)
 {
-    WITH_LANES(x_lanes, y_lanes, block_update_sized, block, nodes, x, *c, b, y);
+    WITH_LANES(lanes(x), lanes(y), block_update_sized, x->block, x->nodes, panel(x, i), *c, b,
+               panel(y, j));
 }
 
 const TileKernels ISA_NAME(tile_kernels) = {gram, block_update};

@@ -121,9 +121,7 @@ static void add_packed(int stride, int64_t count, const int32_t *nodes, const vo
             ((Real *)x)[(int64_t)nodes[k] * stride + c] += ((const Real *)buffer)[k * stride + c];
 }
 
-#define TABLE_NAME(table) ISA_NAME(table)
-
-const Kernels TABLE_NAME(KERNEL_TABLE) = {
+const Kernels ISA_NAME(KERNEL_TABLE) = {
     .round = round_values,
     .axpby = axpby,
     .narrow = narrow,
@@ -132,14 +130,7 @@ const Kernels TABLE_NAME(KERNEL_TABLE) = {
     .advance = advance,
     .axpby_lanes = axpby_lanes,
     .leapfrog = leapfrog,
-    .multiply_symmetric = multiply_symmetric,
-    .multiply_border = multiply_border,
-    .multiply = multiply,
-    .add_transposed = add_transposed,
-    .update = update,
-    .sweep_forward = sweep_forward,
-    .sweep_backward = sweep_backward,
-    .solve_triangles = solve_triangles,
+    ROW_KERNELS,
     .pack = pack,
     .add_packed = add_packed,
 };

@@ -184,9 +184,8 @@ static int check_fit(const Program *program, const Device *device, int group, En
 /* A product keeps a block row and an energy for each work-item in local memory. */
 static int local_bytes(Variant variant, int group)
 {
-    int real = variant.precision == DOUBLE ? sizeof(double) : sizeof(float);
-    return group * (variant.is_wide ? PANEL_WIDTH : 1) *
-           (variant.height * real + (int)sizeof(double));
+    size_t each = (size_t)variant.height * real_size(variant.precision) + sizeof(double);
+    return group * (variant.is_wide ? PANEL_WIDTH : 1) * (int)each;
 }
 
 /* A kernel that needs many registers allows smaller groups than its device, and tells so only once

@@ -29,7 +29,8 @@ static int find_kernel(cl_kernel *kernel, const LevelMatrix *level, const char *
     return SAAMG_OK;
 }
 
-bool device_level_fits(const Opencl *cl, const Symmetric *a)
+/* Whether this rank can take a matrix, whose kernels want the triangle in one buffer. */
+static bool level_fits(const Opencl *cl, const Symmetric *a)
 {
     const DeviceFacts *facts = &cl->device->facts;
     int64_t bytes = a->blocks * (int64_t)block_bytes(a);
@@ -153,8 +154,9 @@ static int derive(const DeviceLevel *d, Pool *pool, Precision precision, cl_mem 
     TRY(operator_start(&a, cl, pool, (Operator){precision, s->block, s->block, s->nodes},
                        &d->level.a.halo));
     *created = &a->op;
-    TRY(split_share(&a->rows, cl, pool, variant_of(&d->level, MATRIX_SOURCE, precision),
-                    &d->layout));
+    Variant variant = variant_of(&d->level, MATRIX_SOURCE, precision);
+    TRY(sell_share(&a->rows.inner, cl, pool, variant, &d->layout.inner));
+    TRY(sell_share(&a->rows.border, cl, pool, variant, &d->layout.border));
     WALK_SPLIT(&a->rows, cl, kernel_named(a->rows.inner.program, "refill"), BUFFER(d->columns),
                BUFFER(d->values), BUFFER(scale));
     return scale ? queue_status(cl) : operator_allow_dot(a, cl, pool);
@@ -275,7 +277,7 @@ static const SetupOps device_setup = {
 int device_level(Pool *pool, LevelMatrix like, LevelMatrix **created)
 {
     Opencl *cl = opencl_of(&like);
-    int64_t fits = !like.a.source && device_level_fits(cl, &like.a.rows);
+    int64_t fits = !like.a.source && level_fits(cl, &like.a.rows);
     TRY(comm_reduce_integers(like.a.comm, REDUCE_MIN, 1, &fits));
     if (!fits)
         return cpu_level(pool, like, created);

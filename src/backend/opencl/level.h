@@ -32,9 +32,6 @@ static inline Opencl *opencl_of(const LevelMatrix *level)
 /* An entry of BackendOps. */
 int device_level(Pool *, LevelMatrix like, LevelMatrix **);
 
-/* Whether this rank can take a matrix, whose kernels want the triangle in one buffer. */
-bool device_level_fits(const Opencl *cl, const Symmetric *a);
-
 /* Room for the values, and the packed columns. */
 int device_level_open(DeviceLevel *);
 

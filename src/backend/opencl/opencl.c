@@ -5,7 +5,6 @@
 #include "backend/opencl/vectors.h"
 
 static const BackendOps opencl_ops = {
-    .vector = vector_create,
     .vector_like = vector_create_like,
     .scalars = scalars_create,
     .symmetric = symmetric_upload,

@@ -62,12 +62,6 @@ int split_symmetric(Split *split, Opencl *cl, Pool *pool, Variant variant, const
     return split_by_columns(split, cl, pool, variant, rows, a->nodes, a->remote, factors);
 }
 
-int split_share(Split *split, Opencl *cl, Pool *pool, Variant variant, const Split *other)
-{
-    TRY(sell_share(&split->inner, cl, pool, variant, &other->inner));
-    return sell_share(&split->border, cl, pool, variant, &other->border);
-}
-
 static int64_t groups_of(const Split *split, Opencl *cl)
 {
     return sell_groups(&split->inner, cl) + sell_groups(&split->border, cl);

@@ -34,7 +34,6 @@ typedef struct DeviceDiagonal {
 /* The full rows of a symmetric matrix, which can be packed into its triangle. */
 int split_symmetric(Split *, Opencl *, Pool *, Variant, const Symmetric *, const Adjacency *,
                     Blocks, Factors);
-int split_share(Split *, Opencl *, Pool *, Variant, const Split *other);
 
 /* An operator that still lacks its matrices; and, once it has them, room for multiply_dot. */
 int operator_start(DeviceOperator **, Opencl *, Pool *, Operator, const Halo *);

@@ -23,11 +23,6 @@ typedef struct Opencl {
 /* A zeroed one, which belongs to the pool. */
 int queue_create(Opencl **cl, Pool *pool);
 
-static inline size_t real_size(Precision precision)
-{
-    return precision == DOUBLE ? sizeof(cl_double) : sizeof(cl_float);
-}
-
 static inline int queue_status(const Opencl *cl)
 {
     return cl->backend.comm->env->status;

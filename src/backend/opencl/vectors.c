@@ -77,13 +77,6 @@ int vector_create_like(Backend *backend, Pool *pool, const Vector *like, int wid
     return queue_status(cl);
 }
 
-int vector_create(Backend *backend, Pool *pool, Precision precision, int block, int32_t nodes,
-                  int32_t ghosts, Vector **created)
-{
-    return vector_create_like(backend, pool, &(Vector){precision, block, nodes, ghosts}, 1,
-                              created);
-}
-
 void vector_put(Backend *backend, const double *host, Vector *x)
 {
     Opencl *cl = (Opencl *)backend;

@@ -38,8 +38,6 @@ void finish_sum(Opencl *cl, const Vector *x, int k, cl_mem partial, int64_t coun
 void sum_over_ranks(Opencl *cl, Scalars *, int slot);
 
 /* These are entries of BackendOps. */
-int vector_create(Backend *, Pool *, Precision, int block, int32_t nodes, int32_t ghosts,
-                  Vector **);
 int vector_create_like(Backend *, Pool *, const Vector *like, int width, Vector **);
 int scalars_create(Backend *, Pool *, int slots, int width, Scalars **);
 void scalars_read(Backend *, Scalars *);
