@@ -89,8 +89,7 @@ static void check_model(Model model, const char *settings, bool supported)
     saamg_matrix *matrix;
     Setup setup = {0};
     CHECK(model_matrix(context, &model, &rows, &matrix));
-    CHECK(
-        setup_open(&setup, &matrix->system, &options->options, &context->devices, &context->pool));
+    CHECK(setup_open(&setup, &matrix->system, &options->options, &context->devices));
     CHECK(setup_update(&setup, SAAMG_REBUILD));
     CHECK_EQUAL(setup.statistics.singular, !supported);
     if (supported)

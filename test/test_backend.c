@@ -392,8 +392,7 @@ static void check_all(Options options, Precision precision, int block, int coars
                .width = width,      .matrix = &matrix->system.matrix,
                .block = block,      .size = model.unknowns,
                .first = rows.first, .count = rows.count};
-    CHECK(backend_open(&t.backend, &t.pool, &context->comm, &options, &context->devices,
-                       &context->pool));
+    CHECK(backend_open(&t.backend, &t.pool, &context->comm, &options, &context->devices));
     t.ops = t.backend->ops;
     make_dense(&t, &model);
     check_vectors(&t);

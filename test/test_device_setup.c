@@ -21,8 +21,7 @@ static void open_with(Setup *setup, Problem *problem, const char *backend, const
     snprintf(settings, sizeof settings, DEEP "smoother=chebyshev backend=%s %s", backend, more);
     saamg_options *options = team_options(&world, settings);
     *setup = (Setup){0};
-    CHECK(setup_open(setup, &problem->matrix->system, &options->options, &world.context->devices,
-                     &world.context->pool));
+    CHECK(setup_open(setup, &problem->matrix->system, &options->options, &world.context->devices));
     CHECK(setup_vector(setup, &setup->backend_pool, &setup->r));
     saamg_options_destroy(options);
 }
@@ -51,7 +50,7 @@ static const SetupOps *device_steps;
 
 static int64_t *device_memory(void)
 {
-    return &world.context->devices->facts.memory;
+    return &world.context->devices.first->facts.memory;
 }
 
 static int coarsen_without_room(LevelMatrix *level, Pool *patterns, Pool *pool, LevelMatrix like,

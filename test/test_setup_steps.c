@@ -263,8 +263,7 @@ static void load_finest(Walk *w, const System *system, int backend, Precision pr
     LevelMatrix like = {.precision = precision, system, system->matrix};
     *w = (Walk){{&context->env}, .tolerance = precision == DOUBLE ? 1e-9 : 1e-4};
     CHECK(backend_open(&like.backend, &w->pool, system->comm,
-                       &(Options){.backend = backend, .device = -1}, &context->devices,
-                       &context->pool));
+                       &(Options){.backend = backend, .device = -1}, &context->devices));
     CHECK(like.backend->ops->level(&w->pool, like, &w->level));
     assert_true((w->level->ops == &cpu_setup) == (backend == BACKEND_CPU));
     CHECK(w->level->ops->load(w->level));

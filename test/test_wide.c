@@ -133,8 +133,7 @@ static void check_all(Options options)
                    .first = first * BLOCK,
                    .count = nodes * BLOCK,
                    .width = widths[k]};
-        CHECK(backend_open(&t.backend, &t.pool, &context->comm, &options, &context->devices,
-                           &context->pool));
+        CHECK(backend_open(&t.backend, &t.pool, &context->comm, &options, &context->devices));
         t.ops = t.backend->ops;
         CHECK(backend_vector(t.backend, &t.pool, DOUBLE, BLOCK, nodes, 5, &t.column));
         check_label("isa %d, width %d", options.isa, t.width);

@@ -9,7 +9,7 @@ static int set_queue(saamg_context *context, cl_command_queue queue)
 {
     if (!queue)
         return FAIL(&context->env, SAAMG_ERROR_ARGUMENT, "the queue is a null handle");
-    return device_adopt(queue, &context->devices, &context->pool);
+    return device_adopt(queue, &context->devices);
 }
 
 int saamg_context_set_queue(saamg_context *context, cl_command_queue queue)
@@ -58,7 +58,7 @@ static int check_buffers(Buffers *b, const ThreadTeam *team, const char *in, con
                          bool reads_out)
 {
     Env *env = &team->handle.context->env;
-    b->device = device_of_caller(team->handle.context->devices);
+    b->device = device_of_caller(&team->handle.context->devices);
     b->bytes = (size_t)team->matrix->system.space->unknowns.count * sizeof(double);
     if (!b->device)
         return FAIL(env, SAAMG_ERROR_ARGUMENT, "call saamg_context_set_queue first");

@@ -37,7 +37,7 @@ const char *saamg_status_text(int status)
 
 static int open_context(saamg_context *context, const void *communicator, int status)
 {
-    *context = (saamg_context){.references = 1};
+    *context = (saamg_context){.references = 1, .devices.pool = &context->pool};
     context->comm = (Comm){.env = &context->env, .size = 1, .threads = 1};
     context->pool = (Pool){&context->env};
     int opened = env_open(&context->env);

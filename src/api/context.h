@@ -2,7 +2,7 @@
 #ifndef API_CONTEXT_H
 #define API_CONTEXT_H
 
-#include "comm/comm.h"
+#include "backend/backend.h"
 
 #include <fenv.h>
 
@@ -12,7 +12,7 @@ struct saamg_context {
     Pool pool;
     int references; /* the caller's, and one for each handle */
     fenv_t hosts_floating_point;
-    struct DeviceCache *devices;
+    DeviceCache devices;
     struct Threads *teams; /* one for each number of threads that a handle has asked for */
     char device_text[MESSAGE_SIZE];
 };

@@ -12,7 +12,7 @@ static int open_dynamics(const Worker *worker, const void *call)
     const Opening *opening = call;
     const double *masses = opening->data;
     return dynamics_open(worker->state, worker->system, opening->options,
-                         PART_OF(worker->system, masses), worker->devices, worker->device_pool);
+                         PART_OF(worker->system, masses), opening->devices);
 }
 
 static void release(void *dynamics)
@@ -25,11 +25,7 @@ int saamg_dynamics_create(saamg_matrix *matrix, const saamg_options *options, co
 {
     static const HandleKind kind = {"dynamics", sizeof(Dynamics), open_dynamics, release,
                                     .wants_mesh = true};
-    int status;
-    ThreadTeam *team = thread_team_create(&status, matrix, options, &kind, masses, dynamics);
-    if (dynamics)
-        *dynamics = (saamg_dynamics *)team;
-    return status;
+    return thread_team_create(matrix, options, &kind, masses, dynamics);
 }
 
 void saamg_dynamics_destroy(saamg_dynamics *dynamics)

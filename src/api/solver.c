@@ -6,11 +6,6 @@ typedef struct Update {
     int reuse;
 } Update;
 
-static int open_setup(const Worker *worker, Setup *setup, const Options *options)
-{
-    return setup_open(setup, worker->system, options, worker->devices, worker->device_pool);
-}
-
 /* From here on the team stays as it is, and an update has to leave a failing device by itself. */
 static void end_opening(Setup *setup, const Opening *opening)
 {
@@ -19,11 +14,6 @@ static void end_opening(Setup *setup, const Opening *opening)
 }
 
 /* ---- Solver ---- */
-
-static Solver *solver_of(const saamg_solver *solver, int thread)
-{
-    return solver->team.worker[thread].state;
-}
 
 static int update_solver(const Worker *worker, const void *call)
 {
@@ -37,7 +27,7 @@ static int open_solver(const Worker *worker, const void *call)
 {
     const Opening *opening = call;
     Solver *solver = worker->state;
-    TRY(open_setup(worker, &solver->setup, opening->options));
+    TRY(setup_open(&solver->setup, worker->system, opening->options, opening->devices));
     solver_init(solver);
     TRY(update_solver(worker, &(Update){opening->start, SAAMG_REBUILD}));
     end_opening(&solver->setup, opening);
@@ -52,11 +42,7 @@ static void release_solver(void *solver)
 int saamg_solver_create(saamg_matrix *matrix, const saamg_options *options, saamg_solver **solver)
 {
     static const HandleKind kind = {"solver", sizeof(Solver), open_solver, release_solver};
-    int status;
-    ThreadTeam *team = thread_team_create(&status, matrix, options, &kind, NULL, solver);
-    if (solver)
-        *solver = (saamg_solver *)team;
-    return status;
+    return thread_team_create(matrix, options, &kind, NULL, solver);
 }
 
 void saamg_solver_destroy(saamg_solver *solver)
@@ -74,8 +60,10 @@ static int set_option(saamg_solver *solver, const char *name, const char *value)
     if (index >= SOLVE_OPTIONS)
         return FAIL(env, SAAMG_ERROR_OPTION,
                     "option %s shapes the set-up; give it to saamg_solver_create", name);
-    for (int t = 0; t < solver->team.count; t++)
-        TRY(options_set(&solver_of(solver, t)->setup.options, env, index, value));
+    for (int t = 0; t < solver->team.count; t++) {
+        Solver *own = solver->team.worker[t].state;
+        TRY(options_set(&own->setup.options, env, index, value));
+    }
     return SAAMG_OK;
 }
 
@@ -90,7 +78,7 @@ int saamg_solver_set_monitor(saamg_solver *solver, saamg_monitor_fn monitor, voi
     if (!solver)
         return SAAMG_ERROR_ARGUMENT;
     call_begin(solver->team.handle.context);
-    solver_of(solver, 0)->pcg.monitor = (Monitor){monitor, data};
+    solver_inside(solver)->pcg.monitor = (Monitor){monitor, data};
     return SAAMG_OK;
 }
 
@@ -142,7 +130,7 @@ int saamg_solver_solve_cases(saamg_solver *solver, int count, const double *f, d
 
 const saamg_statistics *saamg_solver_statistics(const saamg_solver *solver)
 {
-    return solver ? &solver_of(solver, 0)->setup.statistics : NULL;
+    return solver ? &solver_inside(solver)->setup.statistics : NULL;
 }
 
 /* ---- Hierarchy ---- */
@@ -160,7 +148,7 @@ static int open_hierarchy(const Worker *worker, const void *call)
 {
     const Opening *opening = call;
     Setup *setup = worker->state;
-    TRY(open_setup(worker, setup, opening->options));
+    TRY(setup_open(setup, worker->system, opening->options, opening->devices));
     TRY(update_hierarchy(worker, &(Update){opening->start, SAAMG_REBUILD}));
     end_opening(setup, opening);
     return SAAMG_OK;
@@ -175,11 +163,7 @@ int saamg_hierarchy_create(saamg_matrix *matrix, const saamg_options *options,
                            saamg_hierarchy **hierarchy)
 {
     static const HandleKind kind = {"hierarchy", sizeof(Setup), open_hierarchy, release_setup};
-    int status;
-    ThreadTeam *team = thread_team_create(&status, matrix, options, &kind, NULL, hierarchy);
-    if (hierarchy)
-        *hierarchy = (saamg_hierarchy *)team;
-    return status;
+    return thread_team_create(matrix, options, &kind, NULL, hierarchy);
 }
 
 void saamg_hierarchy_destroy(saamg_hierarchy *hierarchy)

@@ -16,7 +16,7 @@ struct saamg_hierarchy {
 };
 
 /* The calling thread's. */
-static inline Solver *solver_inside(saamg_solver *solver)
+static inline Solver *solver_inside(const saamg_solver *solver)
 {
     return solver->team.worker->state;
 }

@@ -7,7 +7,6 @@
 
 static int open_workers(ThreadTeam *team, const Opening *opening)
 {
-    saamg_context *context = team->handle.context;
     const Options *options = &team->options;
     bool may_move = !team->kind->wants_mesh;
     /* Subdomains would only add halos to a device's solve. Its threads share the host's loops. */
@@ -22,8 +21,7 @@ static int open_workers(ThreadTeam *team, const Opening *opening)
         void *state = pool_alloc_zeroed(&team->worker_pool, 1, team->kind->state_size);
         TRY(pool_status(state));
         team->worker[team->count] =
-            (Worker){decomposition_system(team->decomposition, team->count), state,
-                     threads == 1 ? &context->devices : NULL, threads == 1 ? &context->pool : NULL};
+            (Worker){decomposition_system(team->decomposition, team->count), state};
     }
     return thread_team_run(team, team->kind->open, opening);
 }
@@ -43,9 +41,9 @@ static int choose_and_open(ThreadTeam *team, const void *data)
 {
     saamg_context *context = team->handle.context;
     const Options asked = team->options;
-    Opening opening = {&team->options, .start = clock_seconds(), .data = data};
+    Opening opening = {&team->options, .start = clock_seconds(), data, &context->devices};
     TRY(choose_backend(&team->options.backend, &context->comm, &asked,
-                       team->matrix->system.space->numbering.callers.total, context->devices));
+                       team->matrix->system.space->numbering.callers.total, opening.devices));
     opening.may_give_way = asked.backend == BACKEND_AUTO && team->options.backend != BACKEND_CPU;
     int status = open_workers(team, &opening);
     if (!opening.may_give_way || !backend_gives_way(&context->comm, &asked))
@@ -75,16 +73,20 @@ static int create(ThreadTeam **created, saamg_matrix *matrix, const saamg_option
     return choose_and_open(team, data);
 }
 
-ThreadTeam *thread_team_create(int *status, saamg_matrix *matrix, const saamg_options *options,
-                               const HandleKind *kind, const void *data, const void *result)
+int thread_team_create(saamg_matrix *matrix, const saamg_options *options, const HandleKind *kind,
+                       const void *data, void *handle)
 {
     ThreadTeam *team = NULL;
-    *status = ON_HANDLE(
-        matrix, result ? create(&team, matrix, options, kind, data)
-                       : require_array(&matrix->handle.context->env, result, 1, kind->name));
-    if (*status != SAAMG_OK)
+    int status = ON_HANDLE(
+        matrix, handle ? create(&team, matrix, options, kind, data)
+                       : require_array(&matrix->handle.context->env, handle, 1, kind->name));
+    if (status != SAAMG_OK) {
         thread_team_destroy(team);
-    return *status == SAAMG_OK ? team : NULL;
+        team = NULL;
+    }
+    if (handle)
+        memcpy(handle, &team, sizeof(ThreadTeam *));
+    return status;
 }
 
 void thread_team_destroy(ThreadTeam *team)

@@ -8,10 +8,6 @@
 typedef struct Worker {
     const System *system;
     void *state; /* the handle's, for this thread */
-
-    /* The context's. Only a team of one has them. */
-    struct DeviceCache **devices;
-    Pool *device_pool;
 } Worker;
 
 /* A worker's part of a call. */
@@ -23,6 +19,7 @@ typedef struct Opening {
     bool may_give_way;      /* auto chose a device */
     double start;
     const void *data;
+    DeviceCache *devices;
 } Opening;
 
 typedef struct HandleKind {
@@ -46,10 +43,10 @@ typedef struct ThreadTeam {
 } ThreadTeam;
 
 /* A whole collective call. Creates a team and sets it up; if that fails on a device that
- * backend=auto chose, it starts again on the CPU. `options` may be NULL, but not the caller's
- * pointer `result`. Returns NULL if it fails. */
-ThreadTeam *thread_team_create(int *status, saamg_matrix *matrix, const saamg_options *options,
-                               const HandleKind *kind, const void *data, const void *result);
+ * backend=auto chose, it starts again on the CPU. `options` may be NULL. `handle`
+ * points to the caller's pointer, which gets the team, or NULL if this fails. */
+int thread_team_create(saamg_matrix *matrix, const saamg_options *options, const HandleKind *kind,
+                       const void *data, void *handle);
 
 /* NULL is allowed. */
 void thread_team_destroy(ThreadTeam *team);

@@ -12,7 +12,7 @@ bool backend_gives_way(Comm *comm, const Options *options)
 }
 
 int backend_open(Backend **backend, Pool *pool, Comm *comm, const Options *options,
-                 DeviceCache **cache, Pool *cache_pool)
+                 DeviceCache *cache)
 {
     if (options->backend == BACKEND_CPU)
         return backend_open_cpu(backend, pool, comm, options);
@@ -20,7 +20,7 @@ int backend_open(Backend **backend, Pool *pool, Comm *comm, const Options *optio
         return FAIL(comm->env, SAAMG_ERROR_UNAVAILABLE,
                     "the smoothers gauss_seidel and ilu0 need backend=cpu; on OpenCL use chebyshev "
                     "or ilu0_jacobi");
-    TRY(opencl_open(backend, pool, comm, options->device, cache, cache_pool));
+    TRY(opencl_open(backend, pool, comm, options->device, cache));
     (*backend)->isa = isa_available((Isa)options->isa);
     return (*backend)->ops->scalars(*backend, pool, 1, 1, &(*backend)->sum);
 }

@@ -196,17 +196,19 @@ struct Backend {
 };
 
 /* A context's open OpenCL devices, with their compiled programs. */
-typedef struct DeviceCache DeviceCache;
+typedef struct DeviceCache {
+    Pool *pool;
+    struct Device *first;
+} DeviceCache;
 
 static inline bool backend_needs_cpu(const Options *options)
 {
     return options->smoother == SMOOTHER_GAUSS_SEIDEL || options->smoother == SMOOTHER_ILU0;
 }
 
-/* Local. Opens the options' backend, which is not auto. A device needs *cache, which starts as
- * NULL; what it comes to hold goes into `cache_pool`. */
+/* Local. Opens the options' backend, which is not auto. Only a device needs the cache. */
 int backend_open(Backend **backend, Pool *pool, Comm *comm, const Options *options,
-                 DeviceCache **cache, Pool *cache_pool);
+                 DeviceCache *cache);
 
 /* Local. */
 int backend_open_cpu(Backend **backend, Pool *pool, Comm *comm, const Options *options);

@@ -6,8 +6,7 @@
 
 /* `device` is an index into the list of devices, or -1 to choose by the rank's place on its host.
  */
-int opencl_open(Backend **backend, Pool *pool, Comm *comm, int device, DeviceCache **cache,
-                Pool *cache_pool);
+int opencl_open(Backend **backend, Pool *pool, Comm *comm, int device, DeviceCache *cache);
 
 /* Whether opencl_open would get a GPU that has doubles. */
 bool opencl_has_gpu(const Comm *comm, int device, const DeviceCache *cache);

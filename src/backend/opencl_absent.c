@@ -6,10 +6,9 @@ int opencl_refuse(Env *env)
                 "this libsaamg was built with OPENCL=0; use backend=cpu, or build it again");
 }
 
-int opencl_open(Backend **backend, Pool *pool, Comm *comm, int device, DeviceCache **cache,
-                Pool *cache_pool)
+int opencl_open(Backend **backend, Pool *pool, Comm *comm, int device, DeviceCache *cache)
 {
-    (void)backend, (void)pool, (void)device, (void)cache, (void)cache_pool;
+    (void)backend, (void)pool, (void)device, (void)cache;
     return opencl_refuse(comm->env);
 }
 

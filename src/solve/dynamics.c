@@ -106,14 +106,14 @@ static int find_stable_step(Dynamics *d, const double *inverse_mass)
 }
 
 int dynamics_open(Dynamics *d, const System *system, const Options *options, const double *masses,
-                  DeviceCache **devices, Pool *device_pool)
+                  DeviceCache *devices)
 {
     Comm *comm = system->comm;
     SCOPED Pool scratch = {comm->env};
     d->system = system;
     d->value_version = system->value_version;
     d->pool = d->start_pool = (Pool){comm->env};
-    TRY(backend_open(&d->backend, &d->pool, comm, options, devices, device_pool));
+    TRY(backend_open(&d->backend, &d->pool, comm, options, devices));
     double *inverse;
     TRY(NEW(&scratch, inverse, dofs_of(d)));
     TRY(find_masses(d, masses, inverse));

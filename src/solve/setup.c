@@ -24,15 +24,14 @@ int options_require_same(const Options *options, Comm *comm, int count)
     return SAAMG_OK;
 }
 
-int setup_open(Setup *setup, const System *system, const Options *options, DeviceCache **devices,
-               Pool *device_pool)
+int setup_open(Setup *setup, const System *system, const Options *options, DeviceCache *devices)
 {
     Comm *comm = system->comm;
     setup->system = system;
     setup->options = *options;
     setup->pool = setup->backend_pool = setup->finest_pool = (Pool){comm->env};
     setup->rebuild_pool = setup->preconditioner_pool = setup->operator_pool = setup->pool;
-    TRY(backend_open(&setup->backend, &setup->backend_pool, comm, options, devices, device_pool));
+    TRY(backend_open(&setup->backend, &setup->backend_pool, comm, options, devices));
     setup->statistics = (Statistics){.env = comm->env,
                                      .worst.reason = "none",
                                      .recovery = "none",

@@ -116,8 +116,7 @@ static void run(saamg_matrix *matrix, const ModelRows *rows, const double *f, do
     saamg_options *options = team_options(&world, settings);
     Solver *solver = must_alloc(1, sizeof *solver);
     const Statistics *s = &solver->setup.statistics;
-    CHECK(setup_open(&solver->setup, &matrix->system, &options->options, &context->devices,
-                     &context->pool));
+    CHECK(setup_open(&solver->setup, &matrix->system, &options->options, &context->devices));
     solver_init(solver);
     double setup = update(solver, SAAMG_REBUILD), convert = s->convert_s, solve = 1e9,
            n = s->unknowns;

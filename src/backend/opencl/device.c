@@ -54,33 +54,33 @@ static int connect(Device *device, Env *env)
     return check_cl(env, code, "clCreateCommandQueue");
 }
 
-int device_open(Device **device, const Comm *comm, int index, DeviceCache **cache, Pool *cache_pool)
+int device_open(Device **device, const Comm *comm, int index, DeviceCache *cache)
 {
-    for (*device = *cache; *device; *device = (*device)->next)
+    for (*device = cache->first; *device; *device = (*device)->next)
         if ((*device)->index == index)
             return SAAMG_OK;
     SCOPED Pool trial = {comm->env};
     Device *opened = pool_alloc_resource(&trial, sizeof *opened, close_device);
     TRY(pool_status(opened));
-    *opened = (Device){*cache, cache_pool, index};
+    *opened = (Device){cache->first, cache->pool, index};
     TRY(platform_choose(&opened->facts, comm, index));
     TRY(connect(opened, comm->env));
-    pool_absorb(cache_pool, &trial);
-    *device = *cache = opened;
+    pool_absorb(cache->pool, &trial);
+    *device = cache->first = opened;
     return SAAMG_OK;
 }
 
 #define ASK_QUEUE(what, Type, answer)                                                              \
     CALL_CL(env, clGetCommandQueueInfo, queue, what, sizeof(Type), answer, NULL)
 
-int device_adopt(cl_command_queue queue, DeviceCache **cache, Pool *cache_pool)
+int device_adopt(cl_command_queue queue, DeviceCache *cache)
 {
-    Env *env = cache_pool->env;
+    Env *env = cache->pool->env;
     SCOPED Pool trial = {env};
     cl_command_queue_properties properties;
     cl_context context;
     cl_device_id id;
-    if (device_of_caller(*cache))
+    if (device_of_caller(cache))
         return FAIL(env, SAAMG_ERROR_ARGUMENT, "this context has been given a queue already");
     TRY(ASK_QUEUE(CL_QUEUE_PROPERTIES, cl_command_queue_properties, &properties));
     TRY(ASK_QUEUE(CL_QUEUE_CONTEXT, cl_context, &context));
@@ -90,30 +90,31 @@ int device_adopt(cl_command_queue queue, DeviceCache **cache, Pool *cache_pool)
                     "the queue may run its commands out of order; give an in-order one");
     Device *device = pool_alloc_resource(&trial, sizeof *device, close_device);
     TRY(pool_status(device));
-    *device = (Device){*cache, cache_pool, -1, .is_callers = true};
+    *device = (Device){cache->first, cache->pool, -1, .is_callers = true};
     TRY(platform_learn(&device->facts, env, id));
     TRY(require_doubles(&device->facts, env));
     TRY(CALL_CL(env, clRetainContext, context));
     device->context = context;
     TRY(CALL_CL(env, clRetainCommandQueue, queue));
     device->queue = queue;
-    pool_absorb(cache_pool, &trial);
-    *cache = device;
+    pool_absorb(cache->pool, &trial);
+    cache->first = device;
     return SAAMG_OK;
 }
 
-Device *device_of_caller(DeviceCache *cache)
+Device *device_of_caller(const DeviceCache *cache)
 {
-    while (cache && !cache->is_callers)
-        cache = cache->next;
-    return cache;
+    Device *device = cache->first;
+    while (device && !device->is_callers)
+        device = device->next;
+    return device;
 }
 
 bool opencl_has_gpu(const Comm *comm, int device, const DeviceCache *cache)
 {
-    for (; cache; cache = cache->next)
-        if (cache->index == device)
-            return cache->facts.is_gpu;
+    for (const Device *open = cache->first; open; open = open->next)
+        if (open->index == device)
+            return open->facts.is_gpu;
     /* Having no device is no failure here, so the search gets an Env to fail in. */
     Env quiet = *comm->env;
     DeviceFacts facts;

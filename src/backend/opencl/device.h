@@ -27,8 +27,8 @@ typedef struct Variant {
 
 typedef struct Program Program;
 
-typedef struct DeviceCache {
-    struct DeviceCache *next;
+typedef struct Device {
+    struct Device *next;
     Pool *pool;
     int index; /* as it was asked for */
     bool is_callers;
@@ -38,15 +38,14 @@ typedef struct DeviceCache {
     Program *programs;
 } Device;
 
-/* Finds the device in the list *cache, or opens it into `cache_pool`. */
-int device_open(Device **device, const Comm *comm, int index, DeviceCache **cache,
-                Pool *cache_pool);
+/* Finds the device in the cache, or opens it there. */
+int device_open(Device **device, const Comm *comm, int index, DeviceCache *cache);
 
-/* Puts the caller's queue in the list, as the device of the index -1. */
-int device_adopt(cl_command_queue queue, DeviceCache **cache, Pool *cache_pool);
+/* Puts the caller's queue in the cache, as the device of the index -1. */
+int device_adopt(cl_command_queue queue, DeviceCache *cache);
 
 /* The device that has been adopted, or NULL. */
-Device *device_of_caller(DeviceCache *cache);
+Device *device_of_caller(const DeviceCache *cache);
 
 /* Builds the program at its first use. */
 int device_program(Device *device, Variant variant, const Program **found);

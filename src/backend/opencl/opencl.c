@@ -29,12 +29,11 @@ static const BackendOps opencl_ops = {
     .leapfrog = vector_leapfrog,
 };
 
-int opencl_open(Backend **backend, Pool *pool, Comm *comm, int device, DeviceCache **cache,
-                Pool *cache_pool)
+int opencl_open(Backend **backend, Pool *pool, Comm *comm, int device, DeviceCache *cache)
 {
     Opencl *cl;
     TRY(queue_create(&cl, pool));
-    TRY(device_open(&cl->device, comm, device, cache, cache_pool));
+    TRY(device_open(&cl->device, comm, device, cache));
     cl->backend = (Backend){&opencl_ops, comm, .has_own_memory = true, .name = "opencl",
                             .device = cl->device->facts.name};
     *backend = &cl->backend;
