@@ -112,7 +112,7 @@ static int start_survey(Survey *s, Pool *scratch)
     memset(s->seen, -1, (size_t)halo_extent(halo) * sizeof *s->seen);
     for (int32_t i = 0; i < halo->owned; i++)
         s->degree[i] = (int32_t)(s->rows->start[i + 1] - s->rows->start[i]);
-    TRY(space_extend_coordinates(s->system->space, halo, scratch, &s->point));
+    TRY(HALO_EXTEND(halo, scratch, s->point, s->system->space->coordinates, s->dim));
     return halo_fill(halo, sizeof *s->degree, s->degree);
 }
 

@@ -2,33 +2,11 @@
 
 #include <string.h>
 
-/* A prolongator on its way. */
+/* What decides the pattern of a smoothed P. */
 typedef struct ProlongatorDraft {
     const Graph *graph;
-    const Layout *coarse;
-    IdMap off_process;
     Smoothing terms;
-    Route ghost_rows;
 } ProlongatorDraft;
-
-static int column_for(const Layout *coarse, IdMap *off_process, int64_t aggregate, int32_t *column)
-{
-    *column = -1;
-    return aggregate < 0 ? SAAMG_OK : halo_index(coarse, off_process, aggregate, column);
-}
-
-/* The halo's ghosts, in ascending order, and T's column for each extended node. */
-static int number_columns(Prolongator *p, Pool *pool, const Matrix *a, const int64_t *aggregate_of,
-                          int32_t reach, const Layout *coarse, IdMap *off_process,
-                          int32_t *column_of)
-{
-    for (int32_t i = 0; i < reach; i++)
-        TRY(column_for(coarse, off_process, aggregate_of[i], &column_of[i]));
-    idmap_sort(off_process);
-    for (int32_t i = 0; i < reach; i++)
-        TRY(column_for(coarse, off_process, aggregate_of[i], &column_of[i]));
-    return halo_create(&p->halo, pool, a->comm, coarse, off_process->count, off_process->id);
-}
 
 /* Adds the aggregates that the smoothing of node i reaches. */
 static int add_neighbours(PatternBuilder *builder, const ProlongatorDraft *d, int32_t i)
@@ -79,23 +57,11 @@ static int extend_pattern(Bsr *extended, Route *ghost_rows, const Halo *halo, Po
     return halo_route_of_rows(ghost_rows, scratch, halo, start, start + n);
 }
 
-static int fetch_ghost_blocks(const Halo *halo, Pool *scratch, int area, const double *own,
-                              double **ghosts)
+static int fetch_ghost_rows(Prolongator *p, Pool *pool, const Halo *halo, const Route *route,
+                            const Layout *coarse)
 {
-    double *shared;
-    size_t bytes = (size_t)area * sizeof *own;
-    TRY(NEW(scratch, shared, halo->route.arrivals * area));
-    TRY(NEW(scratch, *ghosts, (int64_t)halo->ghosts * area));
-    for (int64_t k = 0; k < halo->route.arrivals; k++)
-        memcpy(shared + k * area, own + (int64_t)halo->shared[k] * area, bytes);
-    return route_reply(&halo->route, bytes, shared, *ghosts);
-}
-
-static int fetch_ghost_rows(Prolongator *p, const Halo *halo, ProlongatorDraft *draft)
-{
-    IdMap *off_process = &draft->off_process;
-    SCOPED Pool scratch = {off_process->pool->env};
-    const Route *route = &draft->ghost_rows;
+    SCOPED Pool scratch = {pool->env};
+    IdMap off_process = {pool};
     Bsr *e = &p->extended;
     int area = e->height * e->width;
     size_t bytes = (size_t)area * sizeof *e->value;
@@ -111,10 +77,12 @@ static int fetch_ghost_rows(Prolongator *p, const Halo *halo, ProlongatorDraft *
         }
     TRY(route_reply(route, sizeof *ids, sent_ids, ids));
     TRY(route_reply(route, bytes, sent_values, e->value + first * area));
+    for (int32_t k = 0; k < p->halo.ghosts; k++)
+        TRY(idmap_add(&off_process, p->halo.ghost_id[k], NULL));
     for (int64_t k = 0; k < route->items; k++)
-        TRY(column_for(draft->coarse, off_process, ids[k], &e->column[first + k]));
-    e->columns = (int32_t)draft->coarse->count + off_process->count;
-    p->off_process = off_process->id;
+        TRY(halo_index(coarse, &off_process, ids[k], &e->column[first + k]));
+    e->columns = (int32_t)coarse->count + off_process.count;
+    p->off_process = off_process.id;
     return SAAMG_OK;
 }
 
@@ -125,23 +93,27 @@ int smoothed_prolongator(LevelMatrix *level, Pool *pool, const Graph *graph,
     const Matrix *a = &level->a;
     const Modes *t = &level->modes;
     Prolongator *p = &level->p;
-    ProlongatorDraft draft = {graph, &aggregates->layout, {pool}};
+    int area = a->rows.block * t->count;
     int32_t reach = omega != 0 ? halo_extent(&a->halo) : a->rows.nodes, *column_of;
     double *ghost_t;
     Bsr own;
+    Route ghost_rows;
     TRY(NEW(&scratch, column_of, reach));
-    TRY(number_columns(p, pool, a, aggregates->of, reach, draft.coarse, &draft.off_process,
-                       column_of));
-    TRY(fetch_ghost_blocks(&a->halo, &scratch, a->rows.block * t->count, t->value, &ghost_t));
-    draft.terms = (Smoothing){graph->strength, column_of, t->value, ghost_t, graph->is_hub, omega};
+    TRY(NEW(&scratch, ghost_t, (int64_t)a->halo.ghosts * area));
+    memset(column_of, -1, (size_t)reach * sizeof *column_of);
+    TRY(halo_of_numbers(&p->halo, pool, a->comm, &aggregates->layout, reach, aggregates->of,
+                        column_of));
+    TRY(halo_fetch(&a->halo, (size_t)area * sizeof *ghost_t, t->value, ghost_t));
+    ProlongatorDraft draft = {
+        graph, {graph->strength, column_of, t->value, ghost_t, graph->is_hub, omega}};
     TRY(pattern_build(&own, &scratch, a->rows.nodes, halo_extent(&p->halo),
                       6 * (int64_t)a->rows.nodes, add_row_of_p, &draft));
     level_drop_graph(level);
     p->extended = (Bsr){.columns = own.columns, .height = a->rows.block, .width = t->count};
-    TRY(extend_pattern(&p->extended, &draft.ghost_rows, &a->halo, pool, &scratch, &own));
+    TRY(extend_pattern(&p->extended, &ghost_rows, &a->halo, pool, &scratch, &own));
     pool_free(&scratch, own.column);
     TRY(level->ops->smooth(level, &draft.terms));
-    return fetch_ghost_rows(p, &a->halo, &draft);
+    return fetch_ghost_rows(p, pool, &a->halo, &ghost_rows, &aggregates->layout);
 }
 
 int prolongator_of_p_coarsening(LevelMatrix *level, Pool *pool, const PCoarsening *vertices)
@@ -150,18 +122,18 @@ int prolongator_of_p_coarsening(LevelMatrix *level, Pool *pool, const PCoarsenin
     const Matrix *a = &level->a;
     const Bsr *weights = &vertices->weights;
     Prolongator *p = &level->p;
-    ProlongatorDraft draft = {.coarse = &vertices->layout, {pool}};
+    Route ghost_rows;
     int32_t *column_of;
     level_drop_graph(level);
     TRY(NEW(&scratch, column_of, weights->columns));
-    TRY(number_columns(p, pool, a, vertices->number, weights->columns, &vertices->layout,
-                       &draft.off_process, column_of));
+    TRY(halo_of_numbers(&p->halo, pool, a->comm, &vertices->layout, weights->columns,
+                        vertices->number, column_of));
     Bsr e = {.height = weights->height, .width = weights->width};
-    TRY(extend_pattern(&e, &draft.ghost_rows, &a->halo, pool, &scratch, weights));
+    TRY(extend_pattern(&e, &ghost_rows, &a->halo, pool, &scratch, weights));
     for (int64_t k = 0; k < bsr_blocks(weights); k++)
         e.column[k] = column_of[e.column[k]];
     memcpy(e.value, weights->value,
            (size_t)(bsr_blocks(weights) * e.height * e.width) * sizeof *e.value);
     p->extended = e;
-    return fetch_ghost_rows(p, &a->halo, &draft);
+    return fetch_ghost_rows(p, pool, &a->halo, &ghost_rows, &vertices->layout);
 }

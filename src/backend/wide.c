@@ -21,7 +21,7 @@ void backend_gram(Backend *backend, const Vector *x, const Vector *y, double *g)
             for (int p = 0; p < columns_in(x, i); p++)
                 memcpy(g + tile_row(y, i, j, p), tile.at[p], (size_t)columns_in(y, j) * sizeof *g);
         }
-    comm_sum_unchecked(backend->comm, x->width * y->width, g);
+    comm_reduce_unchecked(backend->comm, REDUCE_SUM, x->width * y->width, g);
 }
 
 void backend_block_update(Backend *backend, const Vector *x, const double *c, double b, Vector *y)

@@ -52,16 +52,10 @@ int comm_reduce_integers(Comm *comm, Reduction how, int count, int64_t *values)
     return reduce(comm, how, true, count, values);
 }
 
-void comm_sum_unchecked(Comm *comm, int count, double *values)
+void comm_reduce_unchecked(Comm *comm, Reduction how, int count, double *values)
 {
     if (comm->size > 1)
-        comm->transport->reduce(comm, REDUCE_SUM, false, count, values);
-}
-
-void comm_max_unchecked(Comm *comm, int count, double *values)
-{
-    if (comm->size > 1)
-        comm->transport->reduce(comm, REDUCE_MAX, false, count, values);
+        comm->transport->reduce(comm, how, false, count, values);
 }
 
 int comm_broadcast(Comm *comm, int root, int bytes, void *data)

@@ -41,8 +41,7 @@ int comm_reduce(Comm *comm, Reduction how, int count, double *values);
 int comm_reduce_integers(Comm *comm, Reduction how, int count, int64_t *values);
 
 /* Collective, for the iteration loop: without agreement. */
-void comm_sum_unchecked(Comm *comm, int count, double *values);
-void comm_max_unchecked(Comm *comm, int count, double *values);
+void comm_reduce_unchecked(Comm *comm, Reduction how, int count, double *values);
 
 /* Collective. Copies `bytes` from rank `root` to all. */
 int comm_broadcast(Comm *comm, int root, int bytes, void *data);

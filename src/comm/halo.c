@@ -43,14 +43,27 @@ int halo_of_numbers(Halo *halo, Pool *pool, Comm *comm, const Layout *layout, in
     return halo_create(halo, pool, comm, layout, ghosts.count, ghosts.id);
 }
 
-int halo_fill(const Halo *halo, size_t size, void *array)
+int halo_fetch(const Halo *halo, size_t size, const void *owned, void *ghosts)
 {
     SCOPED Pool scratch = {halo->route.comm->env};
-    char *entries = array, *packed = pool_alloc(&scratch, halo->route.arrivals, size);
+    char *packed = pool_alloc(&scratch, halo->route.arrivals, size);
     TRY(pool_status(packed));
-    for (int64_t k = 0; k < halo->route.arrivals; k++)
-        memcpy(packed + (size_t)k * size, entries + (size_t)halo->shared[k] * size, size);
-    return route_reply(&halo->route, size, packed, entries + (size_t)halo->owned * size);
+    for (size_t k = 0; k < (size_t)halo->route.arrivals; k++)
+        memcpy(packed + k * size, (const char *)owned + (size_t)halo->shared[k] * size, size);
+    return route_reply(&halo->route, size, packed, ghosts);
+}
+
+int halo_fill(const Halo *halo, size_t size, void *array)
+{
+    return halo_fetch(halo, size, array, (char *)array + (size_t)halo->owned * size);
+}
+
+void *halo_extend(const Halo *halo, Pool *pool, size_t size, const void *owned)
+{
+    void *extended = pool_alloc(pool, halo_extent(halo), size);
+    if (extended && halo->owned > 0)
+        memcpy(extended, owned, (size_t)halo->owned * size);
+    return extended && halo_fill(halo, size, extended) == SAAMG_OK ? extended : NULL;
 }
 
 int halo_add(const Halo *halo, int width, double *array)

@@ -26,6 +26,16 @@ int halo_of_numbers(Halo *halo, Pool *pool, Comm *comm, const Layout *layout, in
 /* Collective. Copies the owners' entries, of `size` bytes, into the ghosts of an extended array. */
 int halo_fill(const Halo *halo, size_t size, void *array);
 
+/* Collective. The same, from an array of the owned entries into one of the ghosts'. */
+int halo_fetch(const Halo *halo, size_t size, const void *owned, void *ghosts);
+
+/* Collective. Points `extended` at a copy of `owned` from `pool`, with its ghosts filled. Each
+ * thing has `width` entries. Evaluates to a status. */
+#define HALO_EXTEND(halo, pool, extended, owned, width)                                            \
+    ((extended) = halo_extend(halo, pool, (size_t)(width) * sizeof *(owned), owned),               \
+     (pool)->env->status)
+void *halo_extend(const Halo *halo, Pool *pool, size_t size, const void *owned);
+
 /* Collective. Adds the ghosts' entries, of `width` numbers, to their owners'. */
 int halo_add(const Halo *halo, int width, double *array);
 

@@ -22,17 +22,14 @@ static int apply_mesh(const MatrixFree *matrix_free, const double *x, double *y)
     const Mesh *mesh = matrix_free->mesh;
     const Halo *halo = mesh->halo;
     SCOPED Pool scratch = {halo->route.comm->env};
-    size_t node_bytes = (size_t)mesh->block * sizeof *x;
     double *u, *f;
-    TRY(NEW(&scratch, u, (int64_t)halo_extent(halo) * mesh->block));
     TRY(NEW_ZEROED(&scratch, f, (int64_t)halo_extent(halo) * mesh->block));
-    memcpy(u, x, (size_t)halo->owned * node_bytes);
-    TRY(halo_fill(halo, node_bytes, u));
+    TRY(HALO_EXTEND(halo, &scratch, u, x, mesh->block));
     for (int64_t g = 0; g < mesh->groups; g++)
         ISA_PICK(element_kernels, isa_available(ISA_AUTO))
             ->add_forces(&mesh->group[g], mesh->xyz, mesh->block, u, f);
     TRY(halo_add(halo, mesh->block, f));
-    memcpy(y, f, (size_t)halo->owned * node_bytes);
+    memcpy(y, f, (size_t)halo->owned * (size_t)mesh->block * sizeof *y);
     return SAAMG_OK;
 }
 
@@ -70,7 +67,7 @@ static int localize_mesh(Mesh *mesh, Pool *pool, const System *system)
     if (!system->space->coordinates)
         return SAAMG_OK;
     mesh->dim = system->space->dim;
-    TRY(space_extend_coordinates(system->space, mesh->halo, pool, &mesh->xyz));
+    TRY(HALO_EXTEND(mesh->halo, pool, mesh->xyz, system->space->coordinates, mesh->dim));
     return mesh_check_shapes(mesh, pool->env);
 }
 

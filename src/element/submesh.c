@@ -77,8 +77,6 @@ int submesh_create(Mesh *part, Pool *pool, Comm *comm, const Layout *nodes, cons
     TRY(renumber(part, pool, comm, nodes, whole->halo));
     if (!whole->xyz)
         return SAAMG_OK;
-    size_t point_bytes = (size_t)whole->dim * sizeof *whole->xyz;
-    TRY(NEW(pool, part->xyz, (int64_t)halo_extent(part->halo) * whole->dim));
-    memcpy(part->xyz, whole->xyz + (int64_t)first * whole->dim, (size_t)nodes->count * point_bytes);
-    return halo_fill(part->halo, point_bytes, part->xyz);
+    return HALO_EXTEND(part->halo, pool, part->xyz, whole->xyz + (int64_t)first * whole->dim,
+                       whole->dim);
 }

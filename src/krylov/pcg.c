@@ -49,7 +49,7 @@ bool pcg_is_told_to_stop(const Pcg *pcg, const Goal *goal, const Progress *progr
     double relative = goal->load > 0 ? progress->residual / goal->load : 0;
     double votes =
         monitor->function && monitor->function(monitor->data, progress->iterations, relative);
-    comm_sum_unchecked(pcg->backend->comm, 1, &votes);
+    comm_reduce_unchecked(pcg->backend->comm, REDUCE_SUM, 1, &votes);
     return votes > 0;
 }
 
@@ -133,7 +133,7 @@ void pcg_relative_sizes(const Pcg *pcg, const Vector *z, double *sizes)
     double *of_u = sizes + z->width;
     pcg->backend->ops->largest(pcg->backend, z, sizes);
     pcg->backend->ops->largest(pcg->backend, pcg->u, of_u);
-    comm_max_unchecked(pcg->backend->comm, 2 * z->width, sizes);
+    comm_reduce_unchecked(pcg->backend->comm, REDUCE_MAX, 2 * z->width, sizes);
     for (int column = 0; column < z->width; column++)
         sizes[column] = sizes[column] == 0 ? 0 : sizes[column] / of_u[column];
 }

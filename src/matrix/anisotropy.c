@@ -138,7 +138,7 @@ int anisotropy_find(bool **is_anisotropic, Pool *pool, const System *system)
         return SAAMG_OK;
     TRY(NEW(&scratch, s.longest, halo_extent(&a->halo)));
     TRY(NEW(&scratch, shortest, a->rows.nodes));
-    TRY(space_extend_coordinates(system->space, &a->halo, &scratch, &s.point));
+    TRY(HALO_EXTEND(&a->halo, &scratch, s.point, system->space->coordinates, system->space->dim));
     TRY(are_few(a, WITH_SIZE(system->space->dim, measure_edges, &s, shortest), &few));
     if (few)
         return SAAMG_OK;

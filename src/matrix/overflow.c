@@ -6,7 +6,6 @@
 #include <fenv.h>
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 typedef struct Search {
     const Matrix *a;
@@ -43,12 +42,9 @@ int overflow_refuse(const Matrix *a, const int64_t *name, int base)
         return SAAMG_OK;
 
     SCOPED Pool scratch = {a->comm->env};
-    size_t node_bytes = (size_t)a->rows.block * sizeof *name;
     Search s = {a, .base = base};
     Window w;
-    TRY(NEW(&scratch, s.name, (int64_t)halo_extent(&a->halo) * a->rows.block));
-    memcpy(s.name, name, (size_t)a->rows.nodes * node_bytes);
-    TRY(halo_fill(&a->halo, node_bytes, s.name));
+    TRY(HALO_EXTEND(&a->halo, &scratch, s.name, name, a->rows.block));
     TRY(window_open(&w, &scratch, a));
     while (window_next(&w))
         for (int32_t i = w.first; i < w.end; i++) {

@@ -71,12 +71,10 @@ int recall_values(const Matrix *whole, const System *part)
     const Matrix *a = &part->matrix;
     int64_t *all, *own, *number, size = HEADER + a->rows.block * a->rows.block;
     TRY(NEW(&scratch, all, whole->rows.nodes));
-    TRY(NEW(&scratch, number, halo_extent(&a->halo)));
     for (int32_t i = 0; i < whole->rows.nodes; i++)
         all[i] = whole->layout.first + i;
     TRY(SUBSPACE_TAKE(part->space, &scratch, own, all, 1));
-    memcpy(number, own, (size_t)a->rows.nodes * sizeof *own);
-    TRY(halo_fill(&a->halo, sizeof *number, number));
+    TRY(HALO_EXTEND(&a->halo, &scratch, number, own, 1));
 
     Recall r = {whole, &scratch, part->comm->threads};
     Route route;

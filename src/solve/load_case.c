@@ -198,7 +198,7 @@ static bool has_stiff_load(const Solver *solver)
     backend->ops->get(backend, solver->pcg.f, f);
     for (int64_t dof = 0; dof < (int64_t)a->rows.nodes * a->rows.block; dof++)
         work += f[dof] / matrix_diagonal(a, dof) * f[dof];
-    comm_sum_unchecked(a->comm, 1, &work);
+    comm_reduce_unchecked(a->comm, REDUCE_SUM, 1, &work);
     return work > STIFF_SHARE * backend_dot(backend, solver->pcg.f, solver->pcg.u);
 }
 

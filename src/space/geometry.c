@@ -95,14 +95,6 @@ int space_set_node_coordinates(Space *space, int format, int dim, int64_t count,
     return keep_coordinates(space, &pool, dim, coordinates);
 }
 
-int space_extend_coordinates(const Space *space, const Halo *halo, Pool *pool, double **xyz)
-{
-    size_t point_bytes = (size_t)space->dim * sizeof **xyz;
-    TRY(NEW(pool, *xyz, (int64_t)halo_extent(halo) * space->dim));
-    memcpy(*xyz, space->coordinates, (size_t)halo->owned * point_bytes);
-    return halo_fill(halo, point_bytes, *xyz);
-}
-
 int space_set_modes(Space *space, int count, const double *vectors)
 {
     SCOPED Pool pool = {space->comm->env};

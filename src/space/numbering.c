@@ -226,9 +226,7 @@ int numbering_scatter(const Numbering *numbering, Quantity quantity, const doubl
     }
     SCOPED Pool scratch = {numbering->comm->env};
     double *extended;
-    TRY(NEW(&scratch, extended, (int64_t)halo_extent(&numbering->halo) * numbering->block));
-    copy_values(extended, owned, numbering_dofs(numbering));
-    TRY(halo_fill(&numbering->halo, (size_t)numbering->block * sizeof *owned, extended));
+    TRY(HALO_EXTEND(&numbering->halo, &scratch, extended, owned, numbering->block));
     for (int32_t k = 0; k < numbering->given->count; k++) {
         bool carries = quantity == DISPLACEMENT || numbering_is_primary(numbering, k);
         callers[k] = carries ? extended[numbering->local[k]] : 0;

@@ -49,9 +49,6 @@ int space_set_node_coordinates(Space *space, int format, int dim, int64_t count,
                                const double *xyz);
 int space_set_modes(Space *space, int count, const double *vectors);
 
-/* A copy of the coordinates that has the ghosts of `halo` too. */
-int space_extend_coordinates(const Space *space, const Halo *halo, Pool *pool, double **xyz);
-
 /* Turns the caller's list into an array like `prescribed`. */
 int space_read_prescribed(Space *space, int format, int64_t count, const void *unknowns,
                           const double *values, Pool *pool, double **read);

@@ -94,9 +94,7 @@ int subspace_permute(Space *space, const Permutation *permutation, const int64_t
     SCOPED Pool scratch = {space->comm->env};
     const Numbering old = space->numbering;
     int64_t *extended;
-    TRY(NEW(&scratch, extended, halo_extent(&old.halo)));
-    memcpy(extended, number, (size_t)old.nodes.count * sizeof *number);
-    TRY(halo_fill(&old.halo, sizeof *extended, extended));
+    TRY(HALO_EXTEND(&old.halo, &scratch, extended, number, 1));
     space->permutation = permutation;
     space->numbering.nodes = permutation->nodes;
     TRY(renumber(space, &old, 0, extended));

@@ -78,7 +78,7 @@ static void dot(Backend *backend, const Vector *x, const Vector *y, Scalars *sca
     double *sums = clear_slot(scalars, slot);
     FOR_PANELS (k, x)
         kernels_for(backend, x)->dot(length(x), panel(x, k), panel(y, k), sums + k * PANEL_WIDTH);
-    comm_sum_unchecked(backend->comm, x->width, sums);
+    comm_reduce_unchecked(backend->comm, REDUCE_SUM, x->width, sums);
 }
 
 /* They are on the host all along. */
@@ -131,7 +131,7 @@ static void advance(Backend *backend, Scalars *scalars, Ratio alpha, const Vecto
         else
             table->dot(length(r), panel(r, k), panel(r, k), sums + k * PANEL_WIDTH);
     }
-    comm_sum_unchecked(backend->comm, u->width, sums);
+    comm_reduce_unchecked(backend->comm, REDUCE_SUM, u->width, sums);
 }
 
 static void gram(Backend *backend, const Vector *x, int i, const Vector *y, int j, Tile *g)
@@ -236,7 +236,7 @@ static void multiply_dot(Backend *backend, const Operator *op, Vector *p, Vector
     double *sums = clear_slot(scalars, slot);
     FOR_PANELS (k, p)
         multiply_panel(backend, (const CpuOperator *)op, 1, p, NULL, q, k, sums + k * PANEL_WIDTH);
-    comm_sum_unchecked(backend->comm, p->width, sums);
+    comm_reduce_unchecked(backend->comm, REDUCE_SUM, p->width, sums);
 }
 
 static void multiply_transposed(Backend *backend, const Operator *op, const Vector *x, Vector *y)

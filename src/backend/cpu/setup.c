@@ -171,12 +171,9 @@ static int prolongator(LevelMatrix *level, LevelMatrix *coarse, Pool *pool, Oper
     Bsr own = level->p.extended;
     own.rows = level->a.rows.nodes;
     own.columns = halo_extent(halo);
-    size_t bytes = (size_t)own.width * sizeof(double);
     double *scale;
     pool_keep_only(&level->value_pool, level->root);
-    TRY(NEW(&scratch, scale, (int64_t)own.columns * own.width));
-    memcpy(scale, coarse->scale, (size_t)halo->owned * bytes);
-    TRY(halo_fill(halo, bytes, scale));
+    TRY(HALO_EXTEND(halo, &scratch, scale, coarse->scale, own.width));
     return level->backend->ops->general(level->backend, pool, level->precision, &own, halo,
                                         (Scaling){level->root, scale}, created);
 }

@@ -175,7 +175,7 @@ void sum_over_ranks(Opencl *cl, Scalars *scalars, int slot)
     int count = scalars->columns;
     double *sums = slot_values(scalars, slot);
     read_doubles(cl, slots_of(scalars), slot * count, count, sums, NAN);
-    comm_sum_unchecked(cl->backend.comm, count, sums);
+    comm_reduce_unchecked(cl->backend.comm, REDUCE_SUM, count, sums);
     queue_write(cl, LATER, slots_of(scalars), (size_t)(slot * count) * sizeof *sums,
                 (size_t)count * sizeof *sums, sums);
 }
