@@ -8,31 +8,22 @@
 /* A column depends on the earlier ones if no more than this share of its length is left. */
 #define DEPENDENT 1e-9
 
-static double dot(int64_t n, const double *x, const double *y)
-{
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int64_t i = 0; i < n; i++)
-        sum += x[i] * y[i];
-    return sum;
-}
-
 /* Gram-Schmidt on k columns of length n, repeated where cancellation calls for it. r comes zeroed.
  */
 static void factor_qr(int64_t n, int k, double *q, double *r)
 {
     for (int j = 0; j < k; j++) {
-        double *column = q + j * n, whole = dot(n, column, column), left = whole;
+        double *column = q + j * n, whole = dense_dot(n, column, column), left = whole;
         for (int pass = 0; pass < 2 && j > 0; pass++) {
             for (int m = 0; m < j; m++) {
                 const double *earlier = q + m * n;
-                double overlap = dot(n, earlier, column);
+                double overlap = dense_dot(n, earlier, column);
                 r[m * k + j] += overlap;
 #pragma omp simd
                 for (int64_t i = 0; i < n; i++)
                     column[i] -= overlap * earlier[i];
             }
-            left = dot(n, column, column);
+            left = dense_dot(n, column, column);
             if (left > 1e-8 * whole)
                 break;
         }

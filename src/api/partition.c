@@ -125,14 +125,6 @@ void saamg_partition_destroy(saamg_partition *partition)
 
 /* ---- The answers ---- */
 
-static void write_integer(void *array, bool wide, int64_t k, int64_t value)
-{
-    if (wide)
-        ((int64_t *)array)[k] = value;
-    else
-        ((int32_t *)array)[k] = (int32_t)value;
-}
-
 static void write_index(void *array, int format, int64_t k, int64_t index)
 {
     write_integer(array, format & SAAMG_INDICES_64, k, index + format_base(format));

@@ -41,7 +41,7 @@ int idmap_add(IdMap *map, int64_t id, int32_t *number)
     return SAAMG_OK;
 }
 
-static int compare_ids(const void *left, const void *right)
+int compare_int64(const void *left, const void *right)
 {
     int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
     return (a > b) - (a < b);
@@ -51,6 +51,6 @@ void idmap_sort(IdMap *map)
 {
     if (!map->count)
         return;
-    qsort(map->id, (size_t)map->count, sizeof *map->id, compare_ids);
+    qsort(map->id, (size_t)map->count, sizeof *map->id, compare_int64);
     rehash(map);
 }

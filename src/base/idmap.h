@@ -47,4 +47,7 @@ int idmap_add(IdMap *map, int64_t id, int32_t *number);
 /* Numbers the ids anew, in ascending order. */
 void idmap_sort(IdMap *map);
 
+/* For qsort and bsearch. */
+int compare_int64(const void *left, const void *right);
+
 #endif

@@ -33,6 +33,15 @@ static inline Isa isa_available(Isa limit)
     return limit == ISA_AUTO || best < limit ? best : limit;
 }
 
+/* The SIMD registers of the set that is being compiled. */
+#if defined(__AVX512F__)
+enum { REGISTER_BYTES = 64 };
+#elif defined(__AVX__)
+enum { REGISTER_BYTES = 32 };
+#else
+enum { REGISTER_BYTES = 16 };
+#endif
+
 /* A function of its block sizes, compiled anew wherever they are constants. */
 #define KERNEL static inline __attribute__((always_inline))
 

@@ -22,14 +22,6 @@ int graph_of_couplings(Bsr *graph, Pool *pool, int32_t nodes, int64_t count,
     return SAAMG_OK;
 }
 
-/* The root of k's set, where a root is its own ancestor. Halves the path on the way. */
-static int32_t find_root(int32_t *ancestor, int32_t k)
-{
-    while (ancestor[k] != k)
-        k = ancestor[k] = ancestor[ancestor[k]];
-    return k;
-}
-
 /* Each step adopts the roots of the earlier steps that it is coupled to. */
 static void grow_tree(int32_t *parent, const Bsr *graph, const int32_t *order, const int32_t *step,
                       int32_t *ancestor)

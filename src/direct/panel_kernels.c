@@ -2,13 +2,7 @@
 
 #include <math.h>
 
-#if defined __AVX512F__
-enum { LANES = 8 };
-#elif defined __AVX2__
-enum { LANES = 4 };
-#else
-enum { LANES = 2 };
-#endif
+enum { LANES = REGISTER_BYTES / sizeof(double) };
 
 typedef double Lanes __attribute__((vector_size(8 * LANES), aligned(8), may_alias));
 

@@ -3,13 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#if defined(__AVX512F__)
-enum { LANES = 8 };
-#elif defined(__AVX__)
-enum { LANES = 4 };
-#else
-enum { LANES = 2 };
-#endif
+enum { LANES = REGISTER_BYTES / sizeof(double) };
 
 typedef double Number __attribute__((vector_size(LANES * sizeof(double))));
 

@@ -4,6 +4,7 @@
 
 #include "io/read.h"
 #include "io/source.h"
+#include "space/format.h"
 
 typedef enum Form {
     MARKET_COORDINATE,
@@ -71,16 +72,12 @@ int csr_arrays_allocate(CsrArrays *csr, Pool *pool);
 /* Entry k counts from 0 here, and its column from 1. */
 static inline int64_t csr_arrays_column(const CsrArrays *csr, int64_t k)
 {
-    return csr->format & SAAMG_INDICES_64 ? ((const int64_t *)csr->columns)[k]
-                                          : ((const int32_t *)csr->columns)[k];
+    return read_integer(csr->columns, csr->format & SAAMG_INDICES_64, 0, k);
 }
 
 static inline void csr_arrays_set_column(CsrArrays *csr, int64_t k, int64_t column)
 {
-    if (csr->format & SAAMG_INDICES_64)
-        ((int64_t *)csr->columns)[k] = column;
-    else
-        ((int32_t *)csr->columns)[k] = (int32_t)column;
+    write_integer(csr->columns, csr->format & SAAMG_INDICES_64, k, column);
 }
 
 #endif

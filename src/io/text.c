@@ -1,6 +1,7 @@
 /* Each rank parses the lines that start in its own part of the bytes, and sends the entries to the
  * owners of their rows, a batch at a time. Going through the file more than once, to count and then
  * to fill, leaves no rank with more than the final arrays and a batch from each of the others. */
+#include "base/idmap.h"
 #include "comm/route.h"
 #include "io/syntax.h"
 #include "io/words.h"
@@ -246,19 +247,13 @@ static int place_entry(const FilePart *part, TextEntry entry, void *data)
     return SAAMG_OK;
 }
 
-static int compare_columns(const void *a, const void *b)
-{
-    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
-    return (left > right) - (left < right);
-}
-
 static int refuse_if_stored(const FilePart *part, TextEntry mirror, void *data)
 {
     const CsrFilling *filling = data;
     const int64_t *offset = &filling->csr->offsets[mirror.row];
     int64_t row = part->rows->first + mirror.row + 1, column = mirror.column + 1;
     if (bsearch(&column, filling->sorted + offset[0] - 1, (size_t)(offset[1] - offset[0]),
-                sizeof column, compare_columns))
+                sizeof column, compare_int64))
         return REFUSE_LINE(part->source, mirror.line,
                            "the file is symmetric, yet lists both (%" PRId64 ", %" PRId64
                            ") and (%" PRId64 ", %" PRId64
@@ -280,7 +275,7 @@ static int check_pairs(FilePart *part, CsrFilling *filling)
         filling->sorted[k] = csr_arrays_column(csr, k);
     for (int64_t i = 0; i < csr->rows; i++)
         qsort(filling->sorted + csr->offsets[i] - 1,
-              (size_t)(csr->offsets[i + 1] - csr->offsets[i]), sizeof(int64_t), compare_columns);
+              (size_t)(csr->offsets[i + 1] - csr->offsets[i]), sizeof(int64_t), compare_int64);
     return deliver(part, UPPER_MIRRORS, refuse_if_stored, filling);
 }
 

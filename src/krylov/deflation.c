@@ -11,7 +11,7 @@
 static int weighted_dot(double *sum, const Matrix *a, const double *x, const double *y)
 {
     *sum = 0;
-    for (int64_t dof = 0; dof < (int64_t)a->rows.nodes * a->rows.block; dof++)
+    for (int64_t dof = 0; dof < matrix_dofs(a); dof++)
         *sum += x[dof] * matrix_diagonal(a, dof) * y[dof];
     return comm_reduce(a->comm, REDUCE_SUM, 1, sum);
 }
@@ -21,7 +21,7 @@ static int upload(Deflation *d, Backend *backend, Pool *pool, const Matrix *a)
 {
     SCOPED Pool scratch = {pool->env};
     const BackendOps *ops = backend->ops;
-    int64_t dofs = (int64_t)a->rows.nodes * a->rows.block;
+    int64_t dofs = matrix_dofs(a);
     double *force;
     Vector *column;
     TRY(NEW(pool, d->along, d->count));
@@ -45,7 +45,7 @@ int deflation_add(Deflation *deflation, Backend *backend, const Matrix *a, const
                   bool *is_new)
 {
     SCOPED Pool pool = {a->comm->env};
-    int64_t dofs = (int64_t)a->rows.nodes * a->rows.block;
+    int64_t dofs = matrix_dofs(a);
     Deflation grown = {deflation->count + 1, .pool = {pool.env}};
     TRY(NEW(&pool, grown.mode, grown.count * dofs));
     double *x = grown.mode + deflation->count * dofs, before, after;

@@ -5,13 +5,6 @@
 #include "sparse/block.h"
 #include "sparse/cholesky.h"
 
-static int32_t find_leader(int32_t *leader, int32_t i)
-{
-    while (leader[i] != i)
-        i = leader[i] = leader[leader[i]];
-    return i;
-}
-
 /* One rank's lines, as a forest. */
 typedef struct Forest {
     bool *is_anisotropic; /* [blocks] NULL if the model is bulky, and then so is the rest */
@@ -35,7 +28,7 @@ static int grow_lines(Forest *forest, Pool *pool, const System *system)
         for (int64_t k = a->lower[i]; k < a->lower[i + 1]; k++) {
             if (!forest->is_anisotropic[k])
                 continue;
-            int32_t own = find_leader(leader, i), other = find_leader(leader, a->column[k]);
+            int32_t own = find_root(leader, i), other = find_root(leader, a->column[k]);
             if (own != other && size[own] + size[other] <= MAX_LINE) {
                 leader[MAX(own, other)] = MIN(own, other);
                 size[MIN(own, other)] = size[own] + size[other];

@@ -60,7 +60,7 @@ typedef struct Trial {
 static int inner_product(double *sum, const Matrix *a, bool of_forces, Trial s, Trial t)
 {
     *sum = 0;
-    for (int64_t dof = 0; dof < (int64_t)a->rows.nodes * a->rows.block; dof++)
+    for (int64_t dof = 0; dof < matrix_dofs(a); dof++)
         *sum += of_forces ? s.force[dof] * t.force[dof] / matrix_diagonal(a, dof)
                           : s.x[dof] * t.x[dof] * matrix_diagonal(a, dof);
     return comm_reduce(a->comm, REDUCE_SUM, 1, sum);
@@ -74,7 +74,7 @@ static int orthogonalise(Trial t, const Matrix *a, bool of_forces, const Trial *
         double along, square;
         TRY(inner_product(&along, a, of_forces, s, t));
         TRY(inner_product(&square, a, of_forces, s, s));
-        for (int64_t dof = 0; dof < (int64_t)a->rows.nodes * a->rows.block; dof++) {
+        for (int64_t dof = 0; dof < matrix_dofs(a); dof++) {
             t.x[dof] -= along / square * s.x[dof];
             t.force[dof] -= along / square * s.force[dof];
         }
@@ -111,7 +111,7 @@ static int create_trials(Trial *trial, int *count, Pool *pool, const System *sys
 static int is_resisted(int64_t *resisted, const Matrix *a, Trial t)
 {
     SCOPED Pool scratch = {a->comm->env};
-    int64_t dofs = (int64_t)a->rows.nodes * a->rows.block;
+    int64_t dofs = matrix_dofs(a);
     double *terms, largest = 0;
     TRY(NEW(&scratch, terms, dofs));
     TRY(matrix_multiply(a, ABSOLUTE, t.x, terms));

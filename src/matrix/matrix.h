@@ -48,6 +48,12 @@ typedef enum Terms {
  * is extended, and its ghosts are filled here. Only stored blocks count. */
 int matrix_multiply(const Matrix *a, Terms terms, double *x, double *y);
 
+/* How many this rank owns. */
+static inline int64_t matrix_dofs(const Matrix *a)
+{
+    return (int64_t)a->rows.nodes * a->rows.block;
+}
+
 static inline double matrix_diagonal(const Matrix *a, int64_t dof)
 {
     return a->rows.value[dof * a->rows.block + dof % a->rows.block];

@@ -205,7 +205,7 @@ static int subtract_pull(const Supports *supports, const Matrix *a, double *u, d
 int supports_reduce_load(const Supports *supports, const Matrix *a, const double *prescribed,
                          Names names, double *f, double *u)
 {
-    memset(u, 0, (size_t)a->rows.nodes * (size_t)a->rows.block * sizeof *u);
+    memset(u, 0, (size_t)matrix_dofs(a) * sizeof *u);
     for (int64_t k = 0; k < supports->count; k++) {
         Eliminated entry = supports->eliminated[k];
         if (entry.row != entry.column)
@@ -249,7 +249,7 @@ static int multiply_constrained_rows(const Supports *supports, const Matrix *a, 
     if (a->matrix_free)
         return a->matrix_free->apply(a->matrix_free, u, y);
     TRY(halo_fill(&a->halo, (size_t)a->rows.block * sizeof *u, u));
-    memset(y, 0, (size_t)a->rows.nodes * (size_t)a->rows.block * sizeof *y);
+    memset(y, 0, (size_t)matrix_dofs(a) * sizeof *y);
     for (int64_t k = 0; k < supports->count; k++)
         y[supports->eliminated[k].row] +=
             supports->eliminated[k].value * u[supports->eliminated[k].column];
@@ -276,7 +276,7 @@ int supports_relax(const Supports *supports, const Matrix *a, const double *unco
             }
         }
     }
-    memset(f, 0, (size_t)a->rows.nodes * (size_t)a->rows.block * sizeof *f);
+    memset(f, 0, (size_t)matrix_dofs(a) * sizeof *f);
     return subtract_pull(supports, a, change, f);
 }
 

@@ -1,6 +1,5 @@
 #include "solve/dynamics.h"
 
-#include "backend/operator.h"
 #include "base/subnormals.h"
 #include "element/inspection.h"
 #include "krylov/eigenvalue.h"
@@ -11,11 +10,6 @@
 /* The highest frequency squared is taken to be within this of its estimate. */
 #define MARGIN 1.05
 enum { LANCZOS_STEPS = 60 };
-
-static int64_t dofs_of(const Dynamics *d)
-{
-    return numbering_dofs(&d->system->space->numbering);
-}
 
 static int create_vector(const Dynamics *d, Pool *pool, const double *values, Vector **created)
 {
@@ -45,7 +39,7 @@ static int gather_free(const Dynamics *d, Quantity quantity, const char *what, c
 {
     const System *system = d->system;
     TRY(gather(d, quantity, what, given, owned));
-    for (int64_t dof = 0; dof < dofs_of(d); dof++) {
+    for (int64_t dof = 0; dof < matrix_dofs(&d->system->matrix); dof++) {
         uint8_t constrained = system->supports.constrained[dof];
         bool would_move = owned[dof] != 0 && (quantity == FORCE || d->mass[dof] > 0);
         if (constrained && !(constrained & PRESCRIBED_ROW) && would_move)
@@ -64,13 +58,14 @@ static int find_masses(Dynamics *d, const double *masses, double *inverse)
     const System *system = d->system;
     const Mesh *mesh = system->mesh;
     int b = system->space->numbering.block;
-    TRY(NEW_ZEROED(&d->pool, d->mass, dofs_of(d) + (mesh ? (int64_t)mesh->halo->ghosts * b : 0)));
+    TRY(NEW_ZEROED(&d->pool, d->mass,
+                   matrix_dofs(&d->system->matrix) + (mesh ? (int64_t)mesh->halo->ghosts * b : 0)));
     TRY(gather(d, FORCE, "the masses", masses, d->mass));
     if (mesh) {
         mesh_add_masses(mesh, d->mass);
         TRY(halo_add(mesh->halo, b, d->mass));
     }
-    for (int64_t dof = 0; dof < dofs_of(d); dof++) {
+    for (int64_t dof = 0; dof < matrix_dofs(&d->system->matrix); dof++) {
         inverse[dof] = system->supports.constrained[dof] ? 0 : 1 / d->mass[dof];
         if (!system->supports.constrained[dof] && !(isfinite(inverse[dof]) && inverse[dof] > 0))
             return FAIL(d->pool.env, SAAMG_ERROR_INPUT,
@@ -115,7 +110,7 @@ int dynamics_open(Dynamics *d, const System *system, const Options *options, con
     d->pool = d->start_pool = (Pool){comm->env};
     TRY(backend_open(&d->backend, &d->pool, comm, options, devices));
     double *inverse;
-    TRY(NEW(&scratch, inverse, dofs_of(d)));
+    TRY(NEW(&scratch, inverse, matrix_dofs(&d->system->matrix)));
     TRY(find_masses(d, masses, inverse));
     TRY(operator_of_system(&d->k, d->backend, &d->pool, system));
     TRY(create_vector(d, &d->pool, inverse, &d->inverse_mass));
@@ -173,12 +168,12 @@ static int take_loads(Dynamics *d, int loads, const double *f, double *work)
         TRY(gather_free(d, FORCE, "f", length ? f + k * length : NULL, work));
         TRY(create_vector(d, &d->start_pool, work, &d->load[k]));
     }
-    memset(work, 0, (size_t)dofs_of(d) * sizeof *work);
+    memset(work, 0, (size_t)matrix_dofs(&d->system->matrix) * sizeof *work);
     TRY(NEW(&d->start_pool, d->dirichlet, system_extent(system)));
     TRY(supports_reduce_load(&system->supports, &system->matrix, system->space->prescribed,
                              system_names(system), work, d->dirichlet));
     int64_t pulls = 0;
-    for (int64_t dof = 0; dof < dofs_of(d); dof++)
+    for (int64_t dof = 0; dof < matrix_dofs(&d->system->matrix); dof++)
         pulls |= work[dof] != 0;
     d->pull = NULL;
     return pulls ? create_vector(d, &d->start_pool, work, &d->pull) : SAAMG_OK;
@@ -193,7 +188,7 @@ int dynamics_start(Dynamics *d, double step, double damping, const double *u, co
     TRY(check_start(d, step, damping, loads));
     d->is_started = false;
     pool_release(&d->start_pool);
-    TRY(NEW(&scratch, work, dofs_of(d)));
+    TRY(NEW(&scratch, work, matrix_dofs(&d->system->matrix)));
     TRY(take_loads(d, loads, f, work));
     TRY(gather_free(d, DISPLACEMENT, "u", u, work));
     backend->ops->put(backend, work, d->u);
@@ -258,7 +253,7 @@ static int fetch(const Dynamics *d, const Vector *x, double *owned)
 {
     d->backend->ops->get(d->backend, x, owned);
     TRY(comm_agree(d->system->comm));
-    for (int64_t dof = 0; x == d->u && dof < dofs_of(d); dof++)
+    for (int64_t dof = 0; x == d->u && dof < matrix_dofs(&d->system->matrix); dof++)
         owned[dof] += d->dirichlet[dof];
     return SAAMG_OK;
 }
@@ -275,7 +270,7 @@ static int give(const Dynamics *d, const Vector *x, double *callers)
         return SAAMG_OK;
     if (!callers)
         TRY(NEW(&scratch, callers, system->space->unknowns.count));
-    TRY(NEW(&scratch, owned, dofs_of(d)));
+    TRY(NEW(&scratch, owned, matrix_dofs(&d->system->matrix)));
     TRY(fetch(d, x, owned));
     return numbering_scatter(&system->space->numbering, DISPLACEMENT, owned, callers);
 }
@@ -294,14 +289,14 @@ int dynamics_energy(Dynamics *d, Energies *energies)
     double *u, *v, *work, *force, sums[3] = {0};
     TRY(require_start(d));
     TRY(NEW(&scratch, u, system_extent(system)));
-    TRY(NEW(&scratch, v, dofs_of(d)));
-    TRY(NEW(&scratch, work, dofs_of(d)));
-    TRY(NEW(&scratch, force, dofs_of(d)));
+    TRY(NEW(&scratch, v, matrix_dofs(&d->system->matrix)));
+    TRY(NEW(&scratch, work, matrix_dofs(&d->system->matrix)));
+    TRY(NEW(&scratch, force, matrix_dofs(&d->system->matrix)));
     TRY(fetch(d, d->u, u));
     TRY(fetch(d, d->v, v));
     TRY(fetch(d, d->work, work));
     TRY(supports_multiply(&system->supports, &system->matrix, u, force));
-    for (int64_t dof = 0; dof < dofs_of(d); dof++) {
+    for (int64_t dof = 0; dof < matrix_dofs(&d->system->matrix); dof++) {
         sums[0] += d->mass[dof] * v[dof] * v[dof] / 2;
         sums[1] += u[dof] * force[dof] / 2;
         sums[2] += work[dof];

@@ -196,7 +196,7 @@ static bool has_stiff_load(const Solver *solver)
     Backend *backend = solver->setup.backend;
     double work = 0, *f = solver->host;
     backend->ops->get(backend, solver->pcg.f, f);
-    for (int64_t dof = 0; dof < (int64_t)a->rows.nodes * a->rows.block; dof++)
+    for (int64_t dof = 0; dof < matrix_dofs(a); dof++)
         work += f[dof] / matrix_diagonal(a, dof) * f[dof];
     comm_reduce_unchecked(a->comm, REDUCE_SUM, 1, &work);
     return work > STIFF_SHARE * backend_dot(backend, solver->pcg.f, solver->pcg.u);
@@ -220,7 +220,7 @@ static double put_noise(const Solver *solver, int sample, Vector *noise)
     Backend *backend = solver->setup.backend;
     int64_t first = a->layout.first * a->rows.block;
     backend->ops->get(backend, solver->pcg.u, solver->host);
-    for (int64_t dof = 0; dof < (int64_t)a->rows.nodes * a->rows.block; dof++)
+    for (int64_t dof = 0; dof < matrix_dofs(a); dof++)
         solver->host[dof] *= random_unit((uint64_t)((first + dof) * ROUNDING_SAMPLES + sample)) *
                              matrix_diagonal(a, dof);
     backend->ops->put(backend, solver->host, noise);

@@ -1,4 +1,4 @@
-/* Reading the caller's integer arrays in the width and base that its saamg_format gives. */
+/* The caller's integer arrays, in the width and base that its saamg_format gives. */
 #ifndef SPACE_FORMAT_H
 #define SPACE_FORMAT_H
 
@@ -22,6 +22,14 @@ static inline int64_t read_integer(const void *array, bool wide, int base, int64
 static inline int64_t read_index(const void *array, int format, int64_t k)
 {
     return read_integer(array, format & SAAMG_INDICES_64, format_base(format), k);
+}
+
+static inline void write_integer(void *array, bool wide, int64_t k, int64_t value)
+{
+    if (wide)
+        ((int64_t *)array)[k] = value;
+    else
+        ((int32_t *)array)[k] = (int32_t)value;
 }
 
 /* Undoes the base, for a message. */

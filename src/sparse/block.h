@@ -19,6 +19,15 @@ KERNEL void block_prefetch(int area, const double *block)
         __builtin_prefetch(block + MIN(k, area - 1));
 }
 
+static inline double dense_dot(int64_t n, const double *x, const double *y)
+{
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int64_t i = 0; i < n; i++)
+        sum += x[i] * y[i];
+    return sum;
+}
+
 /* c += a b, where c is m by n, b is k by n, and a(i, p) is a[i * row_step + p * column_step]. */
 KERNEL void block_add_strided(int m, int k, int n, const double *restrict a, int row_step,
                               int column_step, const double *restrict b, double *restrict c)

@@ -40,6 +40,14 @@ static inline int64_t column_search(const int32_t *columns, int64_t begin, int64
     return begin;
 }
 
+/* The root of k's set, where a root is its own ancestor. Halves the path on the way. */
+static inline int32_t find_root(int32_t *ancestor, int32_t k)
+{
+    while (ancestor[k] != k)
+        k = ancestor[k] = ancestor[ancestor[k]];
+    return k;
+}
+
 void columns_sort(int32_t *columns, int64_t count);
 
 /* Turns counts in start[1..rows] into offsets for filling: row i fills from start[i + 1], and so

@@ -2,24 +2,17 @@
  * motion whose energy the pivot is, z = (−Wᵀl, 1), is row k of W but for a factor. */
 #include "sparse/cholesky.h"
 
-#include <math.h>
+#include "sparse/block.h"
 
-static double dot(int n, const double *x, const double *y)
-{
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int i = 0; i < n; i++)
-        sum += x[i] * y[i];
-    return sum;
-}
+#include <math.h>
 
 /* Replaces row k of a with its motion, and returns that motion's energy. */
 static double find_mode(int n, double *a, int k, double *l)
 {
     double *z = a + (int64_t)k * n;
     for (int i = 0; i < k; i++)
-        l[i] = dot(i + 1, a + (int64_t)i * n, z);
-    double energy = z[k] - dot(k, l, l);
+        l[i] = dense_dot(i + 1, a + (int64_t)i * n, z);
+    double energy = z[k] - dense_dot(k, l, l);
     for (int i = 0; i < k; i++) {
         const double *w = a + (int64_t)i * n;
         double factor = l[i];

@@ -50,10 +50,4 @@ typedef struct Adjacency {
 
 int adjacency_create(Adjacency *rows, Pool *pool, const Symmetric *a);
 
-/* Whether the block of row i's edge to `node` is stored as its transpose. */
-static inline bool is_transposed(const Adjacency *rows, int32_t i, int32_t node)
-{
-    return node > i && node < rows->nodes;
-}
-
 #endif

@@ -5,11 +5,6 @@
 
 #include <math.h>
 
-static int64_t dofs_of(const LevelMatrix *level)
-{
-    return (int64_t)level->a.rows.nodes * level->a.rows.block;
-}
-
 static void invert_regularised(LevelMatrix *level, int b, int32_t i, const double *block,
                                const double *reference)
 {
@@ -52,7 +47,7 @@ int cpu_share_inverse(LevelMatrix *level)
 int cpu_find_scale(LevelMatrix *level)
 {
     int b = level->a.rows.block;
-    int64_t owned = dofs_of(level), extent = (int64_t)halo_extent(&level->a.halo) * b;
+    int64_t owned = matrix_dofs(&level->a), extent = (int64_t)halo_extent(&level->a.halo) * b;
     TRY(NEW(&level->value_pool, level->root, extent));
     TRY(NEW(&level->value_pool, level->scale, extent));
     double *restrict root = level->root, *restrict scale = level->scale;
@@ -72,7 +67,7 @@ int cpu_invert(LevelMatrix *level)
     level->pivots = (Pivots){.indefinite_at = -1};
     TRY(NEW(&level->value_pool, level->inverse,
             (int64_t)halo_extent(&level->a.halo) * a->block * a->block));
-    TRY(NEW(&level->value_pool, level->weight, dofs_of(level)));
+    TRY(NEW(&level->value_pool, level->weight, matrix_dofs(&level->a)));
     WITH_SIZE(a->block, invert_blocks, level, a, level->reference);
     TRY(cpu_find_scale(level));
     return cpu_share_inverse(level);
@@ -123,7 +118,7 @@ int cpu_spai0(LevelMatrix *level, Pool *pool, Diagonal **created)
 {
     SCOPED Pool scratch = {pool->env};
     double *blocks;
-    TRY(NEW(&scratch, blocks, dofs_of(level) * level->a.rows.block));
+    TRY(NEW(&scratch, blocks, matrix_dofs(&level->a) * level->a.rows.block));
     WITH_SIZE(level->a.rows.block, find_spai0, &level->a.rows, level, blocks);
     return level_diagonal(level, pool, blocks, created);
 }
@@ -131,7 +126,7 @@ int cpu_spai0(LevelMatrix *level, Pool *pool, Diagonal **created)
 int cpu_scale_range(LevelMatrix *level, int64_t exponents[2])
 {
     double largest[2] = {0};
-    for (int64_t dof = 0; dof < dofs_of(level); dof++)
+    for (int64_t dof = 0; dof < matrix_dofs(&level->a); dof++)
         if (!level->system->supports.constrained[dof]) {
             largest[0] = MAX(largest[0], level->scale[dof]);
             largest[1] = MAX(largest[1], level->root[dof]);
@@ -145,8 +140,8 @@ int cpu_scale(LevelMatrix *level, Vector *scale)
 {
     SCOPED Pool scratch = {level->value_pool.env};
     double *relative;
-    TRY(NEW(&scratch, relative, dofs_of(level)));
-    for (int64_t dof = 0; dof < dofs_of(level); dof++)
+    TRY(NEW(&scratch, relative, matrix_dofs(&level->a)));
+    for (int64_t dof = 0; dof < matrix_dofs(&level->a); dof++)
         relative[dof] =
             level->system->supports.constrained[dof] ? 0 : level->scale[dof] / level->unit;
     level->backend->ops->put(level->backend, relative, scale);

@@ -5,13 +5,6 @@
 #include "backend/cpu/kernels.h"
 
 /* The compiler keeps a vector in memory if it is wider than a register, so lanes come in parts. */
-#if defined(__AVX512F__)
-enum { REGISTER_BYTES = 64 };
-#elif defined(__AVX__)
-enum { REGISTER_BYTES = 32 };
-#else
-enum { REGISTER_BYTES = 16 };
-#endif
 enum {
     PART_LANES = MIN(PANEL_WIDTH, REGISTER_BYTES / sizeof(Real)),
     PARTS = PANEL_WIDTH / PART_LANES

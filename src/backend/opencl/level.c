@@ -10,11 +10,6 @@ static size_t block_bytes(const Symmetric *a)
     return (size_t)(a->block * a->block) * sizeof(double);
 }
 
-static int64_t dofs_of(const LevelMatrix *level)
-{
-    return (int64_t)level->a.rows.nodes * level->a.rows.block;
-}
-
 static Variant variant_of(const LevelMatrix *level, Source source, Precision precision)
 {
     return (Variant){source, precision, level->a.rows.block, level->a.rows.block};
@@ -87,7 +82,7 @@ static int invert(LevelMatrix *level)
     d->smoothed = NULL;
     TRY(find_kernel(&kernel, level, "invert"));
     TRY(buffer_create(&d->inverse, cl, pool, extent, block_bytes(a), NULL));
-    TRY(buffer_create(&d->weight, cl, pool, dofs_of(level), sizeof(double), NULL));
+    TRY(buffer_create(&d->weight, cl, pool, matrix_dofs(&level->a), sizeof(double), NULL));
     TRY(buffer_create(&d->scale, cl, pool, extent * a->block, sizeof(double), NULL));
     TRY(buffer_create(&flags, cl, pool, 1, sizeof found, found));
     LAUNCH(cl, kernel, a->nodes, INTEGER(a->nodes), BUFFER(d->values), BUFFER(d->reference),
@@ -110,7 +105,7 @@ static int view(LevelMatrix *level, int parts)
 {
     const DeviceLevel *d = (DeviceLevel *)level;
     Symmetric *a = &level->a.rows;
-    int64_t dofs = dofs_of(level), area = a->block * a->block;
+    int64_t dofs = matrix_dofs(&level->a), area = a->block * a->block;
     if (parts & VIEW_VALUES && !a->value) {
         TRY(fetch(&a->value, level, d->values, a->blocks * area, a->blocks * area));
         TRY(fetch(&level->reference, level, d->reference, dofs, dofs));
@@ -216,7 +211,7 @@ static int spai0(LevelMatrix *level, Pool *pool, Diagonal **created)
 static int upload_constrained(cl_mem *mask, const LevelMatrix *level, Pool *pool)
 {
     const uint8_t *constrained = level->system->supports.constrained;
-    return buffer_create(mask, opencl_of(level), pool, dofs_of(level), sizeof *constrained,
+    return buffer_create(mask, opencl_of(level), pool, matrix_dofs(&level->a), sizeof *constrained,
                          constrained);
 }
 
@@ -230,7 +225,7 @@ static int scale_range(LevelMatrix *level, int64_t exponents[2])
     TRY(find_kernel(&kernel, level, "find_range"));
     TRY(upload_constrained(&mask, level, &scratch));
     TRY(buffer_create(&flags, cl, &scratch, 1, sizeof found, found));
-    LAUNCH(cl, kernel, dofs_of(level), INTEGER(dofs_of(level)), BUFFER(mask),
+    LAUNCH(cl, kernel, matrix_dofs(&level->a), INTEGER(matrix_dofs(&level->a)), BUFFER(mask),
            BUFFER(((DeviceLevel *)level)->scale), BUFFER(flags));
     queue_read(cl, flags, 0, sizeof found, found);
     exponents[0] = found[0];
@@ -244,8 +239,9 @@ int device_round_scale(const DeviceLevel *d, cl_mem constrained, double factor, 
     Opencl *cl = opencl_of(&d->level);
     cl_kernel kernel;
     TRY(find_kernel(&kernel, &d->level, "round_scale"));
-    LAUNCH(cl, kernel, dofs_of(&d->level), INTEGER(dofs_of(&d->level)), BUFFER(constrained),
-           BUFFER(d->scale), FACTOR(factor), INTEGER(divides), BUFFER(rounded));
+    LAUNCH(cl, kernel, matrix_dofs(&d->level.a), INTEGER(matrix_dofs(&d->level.a)),
+           BUFFER(constrained), BUFFER(d->scale), FACTOR(factor), INTEGER(divides),
+           BUFFER(rounded));
     return queue_status(cl);
 }
 

@@ -68,22 +68,16 @@ static int take_reference(Sell *sell, Pool *pool, SellPattern *pattern)
     return SAAMG_OK;
 }
 
-/* A key holds a row's length above its place from the end of the window. */
-static int compare_descending(const void *a, const void *b)
-{
-    return (*(const int64_t *)a < *(const int64_t *)b) -
-           (*(const int64_t *)a > *(const int64_t *)b);
-}
-
+/* The longest rows first. A key holds what a row's length lacks of INT32_MAX, above its place. */
 static void sort_window(const EdgeRows *rows, int32_t first, int count, int64_t *key)
 {
     bool is_sorted = true;
     for (int k = 0; k < count; k++) {
-        key[k] = (rows->end[first + k] - rows->begin[first + k]) * WINDOW + (WINDOW - 1 - k);
-        is_sorted &= k == 0 || key[k] < key[k - 1];
+        key[k] = (INT32_MAX - (rows->end[first + k] - rows->begin[first + k])) * WINDOW + k;
+        is_sorted &= k == 0 || key[k] > key[k - 1];
     }
     if (!is_sorted)
-        qsort(key, (size_t)count, sizeof *key, compare_descending);
+        qsort(key, (size_t)count, sizeof *key, compare_int64);
 }
 
 static int add_window(Draft *draft, int32_t first, int count, int64_t most_steps)
@@ -92,7 +86,7 @@ static int add_window(Draft *draft, int32_t first, int count, int64_t most_steps
     int64_t key[WINDOW];
     sort_window(rows, first, count, key);
     for (int k = 0, team; k < count; k += LANES / team) {
-        int64_t longest = key[k] / WINDOW;
+        int64_t longest = INT32_MAX - key[k] / WINDOW;
         for (team = 1; team < LANES && longest > most_steps * team;)
             team *= 2;
         TRY(RESERVE(draft->pool, draft->slice, draft->slice_capacity, draft->slices + 1));
@@ -102,7 +96,7 @@ static int add_window(Draft *draft, int32_t first, int count, int64_t most_steps
             lane[l] = (Lane){.row = -1};
             if (k + l / team >= count)
                 continue;
-            int32_t i = first + (WINDOW - 1 - (int)(key[k + l / team] % WINDOW));
+            int32_t i = first + (int32_t)(key[k + l / team] % WINDOW);
             lane[l] = (Lane){(cl_int)(rows->begin[i] - draft->first_edge + l % team),
                              (cl_int)(rows->end[i] - draft->first_edge),
                              rows->row ? rows->row[i] : rows->first + i,
