@@ -50,23 +50,21 @@ TEST(tables_come_back_bit_for_bit)
     expect_table(path, 3, 1, (const double[]){7, -123456789012, 45});
 }
 
-/* The ranks take turns; a symmetric file gets the upper triangle. */
-static int list_stiffness(void *symmetric, EntrySink *sink)
+/* The ranks take turns; they give the upper triangle. */
+static int list_stiffness(void *data, EntrySink *sink)
 {
+    (void)data;
     for (int k = world.rank; k < 16; k += world.size)
-        if (stiffness[k / 4][k % 4] != 0 && (!*(bool *)symmetric || k / 4 <= k % 4))
+        if (stiffness[k / 4][k % 4] != 0 && k / 4 <= k % 4)
             TRY(write_entry(sink, k / 4, k % 4, stiffness[k / 4][k % 4]));
     return SAAMG_OK;
 }
 
 TEST(matrices_come_back_bit_for_bit)
 {
-    for (int k = 0; k < 2; k++) {
-        bool symmetric = k;
-        call_begin(world.context);
-        CHECK(write_sparse(&world.context->comm, path, 4, symmetric, list_stiffness, &symmetric));
-        expect_stiffness(path, 1);
-    }
+    call_begin(world.context);
+    CHECK(write_sparse(&world.context->comm, path, 4, list_stiffness, NULL));
+    expect_stiffness(path, 1);
 }
 
 TEST(only_a_whole_file_replaces_another)

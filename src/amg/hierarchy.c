@@ -18,13 +18,8 @@ typedef struct Coarsening {
     Modes modes;
     Bsr lines;
     double unit; /* 1 after aggregation, whose T has columns of unit energy on the diagonal */
-    Pool pool;   /* of the modes */
+    Pool *pool;  /* of the modes */
 } Coarsening;
-
-static void release_coarsening(Coarsening *c)
-{
-    pool_release(&c->pool);
-}
 
 /* ---- The prolongator ---- */
 
@@ -38,7 +33,7 @@ static int interpolate_from_vertices(Hierarchy *h, LevelMatrix *level, Coarsenin
         return SAAMG_OK;
     c->nodes = vertices.layout;
     c->unit = level->unit;
-    TRY(p_coarsening_pick_modes(&c->modes, &c->pool, &vertices, &level->modes));
+    TRY(p_coarsening_pick_modes(&c->modes, c->pool, &vertices, &level->modes));
     if (level->lines.start)
         TRY(p_coarsening_restrict_lines(&c->lines, h->pool, &level->lines, &vertices));
     STEP(prolongator_s, prolongator_of_p_coarsening(level, h->pool, &vertices));
@@ -74,7 +69,7 @@ static int smooth_aggregates(Hierarchy *h, int index, Coarsening *c)
         return SAAMG_OK;
     choose_owners(&aggregates.layout, level->a.comm, level->modes.count, options);
     c->nodes = aggregates.layout;
-    STEP(prolongator_s, tentative_prolongator(level, &aggregates, &c->modes, &c->pool));
+    STEP(prolongator_s, tentative_prolongator(level, &aggregates, &c->modes, c->pool));
     STEP(smoother_s, choose_omega(&omega, h, index));
     STEP(prolongator_s, smoothed_prolongator(level, h->pool, &graph, &aggregates, omega));
     return SAAMG_OK;
@@ -85,7 +80,8 @@ static int coarsen(Hierarchy *h, int index)
 {
     const Options *options = h->options;
     LevelMatrix *level = h->level[index], *coarse;
-    __attribute__((cleanup(release_coarsening))) Coarsening c = {.unit = 1, {h->pool->env}};
+    SCOPED Pool mode_pool = {h->pool->env};
+    Coarsening c = {.unit = 1, &mode_pool};
     STEP(aggregate_s, level_graph(level));
     if (index == 0 && !options->aggressive_levels && options->prolongation == PROLONGATION_SMOOTHED)
         TRY(interpolate_from_vertices(h, level, &c));
@@ -100,7 +96,7 @@ static int coarsen(Hierarchy *h, int index)
     STEP(galerkin_s, galerkin_plan(level, h->pool, &c.nodes, c.unit, &coarse));
     coarse->modes = c.modes;
     coarse->lines = c.lines;
-    pool_absorb(&coarse->value_pool, &c.pool);
+    pool_absorb(&coarse->value_pool, &mode_pool);
     h->level[h->levels++] = coarse;
     return SAAMG_OK;
 }
@@ -137,8 +133,7 @@ static int create_smoother(Hierarchy *h, int index)
     STEP(smoother_s, inverse_of_diagonal(&level->jacobi, h->cycle_pool, matrix));
     STEP(smoother_s, smoother_create(&level->smoother, h->cycle_pool, &level->equation, matrix,
                                      &level->jacobi, h->options));
-    figures->smoother = smoother_name(&level->smoother);
-    figures->repair = smoother_repair_name(&level->smoother);
+    smoother_report(&level->smoother, figures);
     h->statistics->repairs += level->smoother.repair != REPAIR_NONE;
     return SAAMG_OK;
 }

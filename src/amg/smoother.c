@@ -144,7 +144,7 @@ int smoother_create(Smoother *s, Pool *pool, const Equation *e, LevelMatrix *lev
     return SAAMG_OK;
 }
 
-const char *smoother_name(const Smoother *s)
+void smoother_report(const Smoother *s, LevelStatistics *figures)
 {
     static const char *const names[] = {[SMOOTHER_GAUSS_SEIDEL] = "gauss_seidel",
                                         [SMOOTHER_CHEBYSHEV] = "chebyshev",
@@ -152,13 +152,9 @@ const char *smoother_name(const Smoother *s)
                                         [SMOOTHER_SPAI0] = "spai0",
                                         [SMOOTHER_ILU0] = "ilu0",
                                         [SMOOTHER_ILU0_JACOBI] = "ilu0_jacobi"};
-    return names[s->kind];
-}
-
-const char *smoother_repair_name(const Smoother *s)
-{
-    static const char *const names[] = {"none", "shifted", "damped", "replaced"};
-    return names[s->repair];
+    static const char *const repairs[] = {"none", "shifted", "damped", "replaced"};
+    figures->smoother = names[s->kind];
+    figures->repair = repairs[s->repair];
 }
 
 static void take_step(const Smoother *s, Equation *e, double step)

@@ -27,8 +27,8 @@ typedef struct Smoother {
 int smoother_create(Smoother *s, Pool *pool, const Equation *e, LevelMatrix *level,
                     const Inverse *jacobi, const Options *options);
 
-const char *smoother_name(const Smoother *s);
-const char *smoother_repair_name(const Smoother *s);
+/* Gives the statistics its name and its repair. */
+void smoother_report(const Smoother *s, LevelStatistics *figures);
 
 /* Collective. Smooths from x = 0, and leaves the residual in r. */
 void smooth_before(const Smoother *s, Equation *e);

@@ -17,13 +17,6 @@ int symmetry_note(SymmetryCheck *check, Skew skew, int area, const double *diffe
     return SAAMG_OK;
 }
 
-int symmetry_merge(SymmetryCheck *check, const SymmetryCheck *more, int area)
-{
-    for (int64_t k = 0; k < more->count; k++)
-        TRY(symmetry_note(check, more->skew[k], area, more->difference + k * area));
-    return SAAMG_OK;
-}
-
 static int sum_over_ranks(const Halo *off_process, int b, double *array)
 {
     TRY(halo_add(off_process, b, array));

@@ -29,10 +29,8 @@ typedef struct SymmetryCheck {
     double *difference; /* for each, a block of a(row, column) − a(column, row)ᵀ */
 } SymmetryCheck;
 
+/* The order of the notes has no bearing on any result. */
 int symmetry_note(SymmetryCheck *check, Skew skew, int area, const double *difference);
-
-/* Copies the notes of `more`. Their order has no bearing on any result. */
-int symmetry_merge(SymmetryCheck *check, const SymmetryCheck *more, int area);
 
 /* Collective. Does assembly_finish on `part`, which has the values. Gives unit rows the entries of
  * their columns, marks them in `one_sided`, and refuses any other asymmetry. `name` has the ids of

@@ -295,14 +295,16 @@ static int read_range(const Range *nodes, void *data)
 /* Leaves all the notes of asymmetry in `check`. */
 static int read_ranges(Reading *reading, SymmetryCheck *check)
 {
-    const Symmetric *part = &reading->common.part;
+    int area = reading->common.part.block * reading->common.part.block;
     Env *env = check->pool->env;
     for (int round = 0; round < MIN(2, env->threads); round++) {
         SCOPED Pool notes = {env};
         reading->is_border = round > 0;
         TRY(parallel_for(&notes, check->first_unnoted, read_range, reading));
-        for (int k = 0; k < env->threads; k++)
-            TRY(symmetry_merge(check, &reading->checks[k], part->block * part->block));
+        for (const SymmetryCheck *own = reading->checks; own < reading->checks + env->threads;
+             own++)
+            for (int64_t k = 0; k < own->count; k++)
+                TRY(symmetry_note(check, own->skew[k], area, own->difference + k * area));
     }
     return SAAMG_OK;
 }

@@ -177,7 +177,7 @@ int write_system(const System *system, const char *folder, int cases, const doub
     if (!system->space->modes)
         TRY(require_absent(&replay, "nullspace.mtx", "near null space"));
     TRY(write_loads(&replay, cases, f));
-    TRY(write_sparse(system->comm, path_to(&replay, "K.mtx"), replay.rows.total, true, list_entries,
+    TRY(write_sparse(system->comm, path_to(&replay, "K.mtx"), replay.rows.total, list_entries,
                      &replay));
     TRY(write_dofs(&replay));
     if (system->space->coordinates)

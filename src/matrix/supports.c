@@ -165,9 +165,8 @@ void supports_eliminate(const Supports *supports, const Matrix *a)
 
 void supports_restore(const Supports *supports, const Matrix *a)
 {
-    for (const Eliminated *entry = supports->eliminated;
-         entry && entry < supports->eliminated + supports->count; entry++)
-        a->rows.value[entry->at] = entry->value;
+    for (int64_t k = 0; k < supports->count; k++)
+        a->rows.value[supports->eliminated[k].at] = supports->eliminated[k].value;
 }
 
 static int subtract_product(const Supports *supports, const Matrix *a, const double *u, double *f)

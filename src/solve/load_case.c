@@ -39,12 +39,12 @@ void load_case_aim(LoadCase *c, Solver *solver, double unit)
                  .enough = options->atol / unit,
                  .max_iterations = options->max_iterations,
                  .is_impatient = setup->method == METHOD_AMG || setup_is_kept(setup)};
-    double tolerance = ERROR_PER_RESIDUAL * options->rtol;
+    double rounding_limit = fmax(ERROR_PER_RESIDUAL * options->rtol, ROUNDING_TOLERANCE);
     goal.target = fmax(options->rtol * goal.load, goal.enough);
     goal.error_target = goes_by_residual(solver) ? INFINITY : error_target(solver);
     goal.has_guess = options->first_guess == GUESS_GIVEN && goal.load > 0;
     goal.before.amplification = goal.has_guess ? expected_amplification(solver) : 1;
-    *c = (LoadCase){solver, goal, unit, tolerance, .deflation.pool = {setup->pool.env}};
+    *c = (LoadCase){solver, goal, unit, rounding_limit, .deflation.pool = {setup->pool.env}};
 }
 
 static int iterate(LoadCase *c)
@@ -202,11 +202,6 @@ static bool has_stiff_load(const Solver *solver)
     return work > STIFF_SHARE * backend_dot(backend, solver->pcg.f, solver->pcg.u);
 }
 
-static double rounding_limit(const LoadCase *c)
-{
-    return fmax(c->tolerance, ROUNDING_TOLERANCE);
-}
-
 static void doubt(Convergence *convergence)
 {
     convergence->reason = REASON_STAGNATION;
@@ -245,7 +240,7 @@ static int measure_rounding(LoadCase *c)
     TRY(comm_agree(backend->comm));
     Goal goal = {put_noise(solver, 0, probe.f), INFINITY, .max_iterations = c->goal.max_iterations,
                  .before.amplification = 1, .is_rough = true};
-    double limit = rounding_limit(c), most = 0, sizes[2];
+    double limit = c->rounding_limit, most = 0, sizes[2];
     for (int sample = 0; sample < ROUNDING_SAMPLES && is_solved(c->convergence.reason); sample++) {
         goal.load = sample ? put_noise(solver, sample, probe.f) : goal.load;
         Ending ending = pcg_solve(&probe, goal).ending;
@@ -276,7 +271,7 @@ static int check_rounding(LoadCase *c)
              (!is_singular && contrast > DOUBTFUL_CONTRAST && is_doubtful(c)))
         TRY(measure_rounding(c));
     if (is_solved(c->convergence.reason) &&
-        ROUNDING * c->convergence.progress.amplification > rounding_limit(c))
+        ROUNDING * c->convergence.progress.amplification > c->rounding_limit)
         doubt(&c->convergence);
     return SAAMG_OK;
 }

@@ -11,7 +11,7 @@ typedef struct LoadCase {
     Solver *solver;
     Goal goal;
     double unit;
-    double tolerance;                    /* for the error, over ‖u‖∞ */
+    double rounding_limit;               /* for what rounding does to u, over ‖u‖∞ */
     Convergence convergence, undeflated; /* the second is that which led to the deflation */
     Deflation deflation;
 } LoadCase;
