@@ -1,5 +1,5 @@
 /* What follows from a level's packed triangle of doubles alone. The host's counterparts are in
- * src/amg/diagonals.c, inverse.c and strength.c. Here HEIGHT is WIDTH. */
+ * src/backend/cpu/diagonal.c and setup.c. Here HEIGHT is WIDTH. */
 
 #define N HEIGHT
 

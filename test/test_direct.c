@@ -3,7 +3,6 @@
 // wraps: sysconf
 #include "api/handles.h"
 #include "direct/direct.h"
-#include "direct/minimum_degree.h"
 #include "direct/ordering.h"
 #include "support/harness.h"
 #include "support/prng.h"

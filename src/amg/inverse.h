@@ -3,8 +3,15 @@
 #ifndef AMG_INVERSE_H
 #define AMG_INVERSE_H
 
-#include "amg/equation.h"
 #include "backend/setup.h"
+
+/* One level's A x = b as its backend holds it: at a unit diagonal, in the cycle's precision. */
+typedef struct Equation {
+    Backend *backend;
+    Operator *a;
+    Vector *b, *x, *r; /* r is the residual where that is promised, and otherwise work */
+    Vector *spare;     /* trades places with x */
+} Equation;
 
 /* M = (I + L)⁻ᵀ blocks (I + L)⁻¹, or just the blocks if there is no L, or else `lines`. */
 typedef struct Inverse {

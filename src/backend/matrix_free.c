@@ -1,5 +1,5 @@
-#include "backend/matrix_free.h"
-
+/* The operators without entries: a mesh's, whose forces the backend computes, and a callback. */
+#include "backend/operator.h"
 #include "backend/wide.h"
 
 #include <math.h>

@@ -1,7 +1,5 @@
 #include "backend/operator.h"
 
-#include "backend/matrix_free.h"
-
 int operator_of_system(Operator **created, Backend *backend, Pool *pool, const System *system)
 {
     if (system->matrix.matrix_free)

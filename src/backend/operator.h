@@ -53,4 +53,10 @@ void operator_relax(Backend *, const Operator *, const Diagonal *, double step, 
  * is zero at constrained unknowns. */
 int operator_of_system(Operator **created, Backend *backend, Pool *pool, const System *system);
 
+/* Local. S K S for a matrix-free K, where `scale` is S, or NULL for the identity, and counts as
+ * zero at constrained unknowns. `exact`, unless NULL, is such an operator of the same system, which
+ * lends its work space. */
+int matrix_free_operator(Operator **created, Backend *backend, Pool *pool, Precision precision,
+                         const System *system, const double *scale, const Operator *exact);
+
 #endif

@@ -1,6 +1,5 @@
 #include "direct/direct.h"
 
-#include "direct/minimum_degree.h"
 #include "direct/ordering.h"
 #include "matrix/window.h"
 

@@ -3,7 +3,7 @@
  * Eliminating a node joins its neighbours into a clique, the front. The quotient graph keeps that
  * clique as a list under the pivot's name, so a node's links never grow. Nodes with the same links
  * merge, and are eliminated together. */
-#include "direct/minimum_degree.h"
+#include "direct/ordering.h"
 
 #include <math.h>
 #include <string.h>

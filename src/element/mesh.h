@@ -65,4 +65,8 @@ int mesh_add(Mesh *mesh, Pool *pool, const Addition *addition, int32_t nodes);
 /* Local. Whether the two have elements on the same nodes, in the same order. */
 bool mesh_has_same_elements(const Mesh *mesh, const Mesh *other);
 
+/* Collective over the threads. Copies into `pool` the elements of `whole` whose first node is in
+ * this thread's range of `nodes`; the last thread also gets those on other ranks' nodes alone. */
+int submesh_create(Mesh *part, Pool *pool, Comm *comm, const Layout *nodes, const Mesh *whole);
+
 #endif

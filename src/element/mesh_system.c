@@ -3,7 +3,6 @@
 #include "element/element_kernels.h"
 #include "element/inspection.h"
 #include "element/rows.h"
-#include "element/submesh.h"
 #include "matrix/assembly.h"
 #include "matrix/overflow.h"
 

@@ -1,4 +1,5 @@
-#include "element/submesh.h"
+/* Dealing a rank's elements out to its threads. */
+#include "element/mesh.h"
 
 #include "base/parallel.h"
 

@@ -1,4 +1,5 @@
-#include "krylov/jacobi.h"
+#include "backend/setup.h"
+#include "krylov/preconditioner.h"
 
 typedef struct Jacobi {
     Preconditioner preconditioner;

@@ -1,7 +1,6 @@
 #include "solve/setup.h"
 
 #include "backend/cpu/setup.h"
-#include "krylov/jacobi.h"
 #include "matrix/quality.h"
 
 #include <math.h>

@@ -1,7 +1,6 @@
 #include "backend/cpu/setup.h"
 
 #include "backend/cpu/setup_kernels.h"
-#include "backend/matrix_free.h"
 
 #include <string.h>
 

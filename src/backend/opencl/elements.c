@@ -1,6 +1,5 @@
-#include "backend/opencl/elements.h"
-
-#include "backend/opencl/exchange.h"
+/* A matrix-free mesh on a device. */
+#include "backend/opencl/operators.h"
 #include "backend/opencl/vectors.h"
 
 /* A run's forces fill at most this much, and all runs share the one buffer for them. */

@@ -1,6 +1,5 @@
 #include "backend/opencl.h"
 
-#include "backend/opencl/elements.h"
 #include "backend/opencl/level.h"
 #include "backend/opencl/vectors.h"
 

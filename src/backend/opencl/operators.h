@@ -59,4 +59,8 @@ int diagonal_upload(Backend *, Pool *, Precision, int block, int32_t nodes, cons
 
 void diagonal_scale(Backend *, const Diagonal *, double a, const Vector *x, Vector *y);
 
+/* And these, which are in elements.c. */
+int elements_upload(Backend *, Pool *, const Mesh *, Elements **);
+void elements_forces(Backend *, const Elements *, Vector *u, Vector *f);
+
 #endif
