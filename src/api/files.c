@@ -21,10 +21,8 @@ static int size_of_file(saamg_context *context, const char *path, int64_t *rows,
 
 int saamg_read_size(saamg_context *context, const char *path, int64_t *rows, int64_t *columns)
 {
-    if (!context)
-        return SAAMG_ERROR_ARGUMENT;
-    call_begin(context);
-    return call_end(context, size_of_file(context, path, rows, columns));
+    return context ? COLLECTIVE(context, size_of_file(context, path, rows, columns))
+                   : SAAMG_ERROR_ARGUMENT;
 }
 
 static int begin_reading(saamg_context *context, const char *path, saamg_arrays **arrays)
@@ -34,9 +32,8 @@ static int begin_reading(saamg_context *context, const char *path, saamg_arrays 
     return require_array(&context->env, path, 1, "path");
 }
 
-static int end_reading(saamg_context *context, int status, saamg_arrays **arrays)
+static int end_reading(int status, saamg_arrays **arrays)
 {
-    status = call_end(context, status);
     if (status != SAAMG_OK && arrays) {
         saamg_arrays_destroy(*arrays);
         *arrays = NULL;
@@ -57,8 +54,7 @@ int saamg_read_sparse(saamg_context *context, const char *path, int block, saamg
 {
     if (!context)
         return SAAMG_ERROR_ARGUMENT;
-    call_begin(context);
-    return end_reading(context, sparse_file(context, path, block, arrays), arrays);
+    return end_reading(COLLECTIVE(context, sparse_file(context, path, block, arrays)), arrays);
 }
 
 static int check_shape(Env *env, int64_t rows, int columns)
@@ -87,8 +83,8 @@ int saamg_read_dense(saamg_context *context, const char *path, int64_t rows, int
 {
     if (!context)
         return SAAMG_ERROR_ARGUMENT;
-    call_begin(context);
-    return end_reading(context, dense_file(context, path, rows, columns, arrays), arrays);
+    return end_reading(COLLECTIVE(context, dense_file(context, path, rows, columns, arrays)),
+                       arrays);
 }
 
 int saamg_arrays_get_csr(const saamg_arrays *arrays, int64_t *rows, int *format,
@@ -145,8 +141,6 @@ static int write_file(saamg_context *context, const char *path, int64_t rows, in
 int saamg_write_dense(saamg_context *context, const char *path, int64_t rows, int columns,
                       const double *values)
 {
-    if (!context)
-        return SAAMG_ERROR_ARGUMENT;
-    call_begin(context);
-    return call_end(context, write_file(context, path, rows, columns, values));
+    return context ? COLLECTIVE(context, write_file(context, path, rows, columns, values))
+                   : SAAMG_ERROR_ARGUMENT;
 }
