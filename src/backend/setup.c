@@ -79,11 +79,10 @@ int level_count(LevelStatistics *figures, const Matrix *a)
 int level_check_pivots(Statistics *statistics, Comm *comm, Pivots pivots, const System *system)
 {
     if (pivots.indefinite_at >= 0 && system)
-        return FAIL(
-            comm->env, SAAMG_ERROR_INDEFINITE,
-            "the matrix is not positive definite: a motion of the node of row %lld has "
-            "negative energy; check the materials and elements there",
-            as_given(system->space->numbering.name[pivots.indefinite_at], system->space->base));
+        return FAIL(comm->env, SAAMG_ERROR_INDEFINITE,
+                    "the matrix is not positive definite: a motion of the node of row %lld has "
+                    "negative energy; check the materials and elements there",
+                    space_row_name(system->space, pivots.indefinite_at));
     if (pivots.indefinite_at >= 0)
         return FAIL(comm->env, SAAMG_ERROR_INDEFINITE,
                     "the matrix is not positive definite: a smooth motion has negative energy, as "

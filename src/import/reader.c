@@ -223,15 +223,14 @@ static int check_local(const Reader *reader, int32_t count, const int32_t *found
 static int group_rows(Reader *reader, Pool *pool, int32_t nodes)
 {
     int b = reader->numbering->block;
-    const int32_t *local = reader->row_local;
     reader->nodes = nodes;
     TRY(NEW_ZEROED(pool, reader->node_start, nodes + 1));
     TRY(NEW(pool, reader->row_of, reader->rows));
     for (int32_t row = 0; row < reader->rows; row++)
-        reader->node_start[(local ? local[row] : row) / b + 1]++;
+        reader->node_start[reader_local_row(reader, row) / b + 1]++;
     offsets_for_filling(reader->node_start, nodes);
     for (int32_t row = 0; row < reader->rows; row++)
-        reader->row_of[reader->node_start[(local ? local[row] : row) / b + 1]++] = row;
+        reader->row_of[reader->node_start[reader_local_row(reader, row) / b + 1]++] = row;
     return SAAMG_OK;
 }
 
@@ -239,8 +238,7 @@ static int group_rows(Reader *reader, Pool *pool, int32_t nodes)
 static void fill_table(Reader *reader)
 {
     for (int32_t row = 0; row < reader->rows; row += reader->stride)
-        reader->table[(reader->first + row) / reader->stride] =
-            reader->row_local ? reader->row_local[row] : row;
+        reader->table[(reader->first + row) / reader->stride] = reader_local_row(reader, row);
     for (int32_t k = 0; k < reader->labels.count; k++)
         reader->table[reader->labels.id[k] / reader->stride] = reader->label_local[k];
     reader->is_tabled = true;
@@ -273,7 +271,7 @@ static int32_t local_of(const Reader *reader, int64_t column)
 {
     uint64_t row = (uint64_t)(column - reader->first);
     if (row < (uint64_t)reader->direct)
-        return reader->row_local ? reader->row_local[row] : (int32_t)row;
+        return reader_local_row(reader, (int32_t)row);
     int32_t within = column < reader->tabled ? (int32_t)(column % reader->stride) : 0;
     int32_t local = reader->label_local[idmap_find(&reader->labels, column - within)];
     return local < 0 ? local : local + within;
@@ -371,7 +369,7 @@ const double *reader_values(const Reader *reader, int32_t row, double *buffer)
         /* A triangle's diagonal blocks are whole, and must count once. */
         bool is_halved = in->format & SAAMG_TRIANGLE &&
                          local_of(reader, read_index(in->columns, in->format, k) * size + p) ==
-                             (reader->row_local ? reader->row_local[row] : row);
+                             reader_local_row(reader, row);
         for (int q = 0; q < size; q++)
             out[q] = is_halved && q > p ? 0 : entries[q * step];
     }

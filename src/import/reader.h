@@ -53,6 +53,12 @@ typedef struct Reader {
 int reader_open(Reader *reader, Pool *pool, const CompressedRows *input, const Numbering *numbering,
                 IdMap *off_process, bool frozen);
 
+/* The local index of a row's unknown. */
+static inline int32_t reader_local_row(const Reader *reader, int32_t row)
+{
+    return reader->row_local ? reader->row_local[row] : row;
+}
+
 /* Whether a row has the columns of the k-th row of its node's list, which starts at `first`. */
 static inline bool reader_repeats(const Reader *reader, int64_t first, int64_t k)
 {

@@ -44,8 +44,7 @@ KERNEL int add_entries(int b, Pass *pass, int32_t i)
             }
         }
         const double *restrict values = reader_values(reader, row, pass->copy);
-        double *restrict out =
-            pass->row + (reader->row_local ? reader->row_local[row] : row) % b * b;
+        double *restrict out = pass->row + reader_local_row(reader, row) % b * b;
         for (int64_t m = are_finite(length, values) ? length : 0; m < length; m++)
             if (!isfinite(values[m]))
                 return reader_refuse(reader, SAAMG_ERROR_INPUT, row, m,
@@ -86,7 +85,7 @@ KERNEL bool copy_tidy_row(int b, Pass *pass, int32_t i, const Edge *edge, int64_
             wrong |= pass->local[e * b + q] ^ (edge[e].node * b + q);
     for (int k = 0; k < b && !wrong; k++) {
         int32_t row = reader->row_of[first + k];
-        int p = (reader->row_local ? reader->row_local[row] : row) % b;
+        int p = reader_local_row(reader, row) % b;
         const double *restrict values = reader_values(reader, row, pass->copy);
         for (int64_t e = 0; e < edges; e++)
             memcpy(pass->row + (e * b + p) * b, values + e * b, (size_t)b * sizeof *values);
@@ -139,7 +138,7 @@ static int refuse_both_triangles(const Pass *pass, int32_t local)
 {
     const Reader *reader = pass->reader;
     int32_t row = 0;
-    while ((reader->row_local ? reader->row_local[row] : row) != local)
+    while (reader_local_row(reader, row) != local)
         row++;
     return FAIL(reader->env, SAAMG_ERROR_INPUT,
                 "row %lld has an entry whose mirror image is given too, but the flag "

@@ -101,8 +101,8 @@ static int write_loads(const Replay *replay, int cases, const double *f)
     TRY(NEW(&scratch, load, dofs));
     for (int k = 0; k < cases; k++) {
         TRY(space_gather(system->space, FORCE, "f", length ? f + k * length : NULL, load));
-        TRY(supports_reduce_load(&system->supports, &system->matrix, system->space->prescribed,
-                                 system_names(system), load, replay->owned));
+        TRY(supports_reduce_load(&system->supports, &system->matrix, system->space, load,
+                                 replay->owned));
         for (int64_t dof = 0; dof < dofs; dof++)
             load[dof] += replay->owned[dof];
         TRY(pick_rows(replay, load, table + k * replay->rows.count));

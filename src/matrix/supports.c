@@ -32,7 +32,7 @@ int supports_given_diagonal(const double **blocks, Pool *pool, const Supports *s
 }
 
 /* At a unit diagonal, a constrained row's couplings come to about the root of NEGLIGIBLE. */
-int supports_check_operator(const Supports *supports, const Matrix *a, Names names)
+int supports_check_operator(const Supports *supports, const Matrix *a, const Space *space)
 {
     SCOPED Pool scratch = {a->comm->env};
     int b = a->rows.block;
@@ -54,7 +54,7 @@ int supports_check_operator(const Supports *supports, const Matrix *a, Names nam
             return FAIL(scratch.env, SAAMG_ERROR_MISMATCH,
                         "row %lld is coupled to no other in the entries, but differs in the "
                         "operator; keep its couplings, or give the operator's diagonal",
-                        as_given(names.id[entry.row], names.base));
+                        space_row_name(space, entry.row));
     }
     return SAAMG_OK;
 }
@@ -70,8 +70,8 @@ static int refuse_diagonal(Env *env, double diagonal, long long row)
                              : "eliminate Lagrange multipliers, or use penalties");
 }
 
-int supports_find(const Matrix *a, bool has_rows, const bool *one_sided, Names names,
-                  uint8_t *constrained)
+int supports_find(const Matrix *a, bool has_rows, const bool *one_sided, const int64_t *name,
+                  int base, uint8_t *constrained)
 {
     SCOPED Pool scratch = {a->comm->env};
     int b = a->rows.block;
@@ -87,7 +87,7 @@ int supports_find(const Matrix *a, bool has_rows, const bool *one_sided, Names n
             bool is_free = has_rows ? !is_one_sided && !(attached[dof] <= NEGLIGIBLE * diagonal)
                                     : diagonal != 0;
             if (!isfinite(diagonal) || diagonal < 0 || (diagonal == 0 && is_free))
-                return refuse_diagonal(scratch.env, diagonal, as_given(names.id[dof], names.base));
+                return refuse_diagonal(scratch.env, diagonal, as_given(name[dof], base));
             constrained[dof] = is_free ? 0 : DIRICHLET_ROW | (is_one_sided ? ONE_SIDED : 0);
         }
     return SAAMG_OK;
@@ -201,8 +201,8 @@ static int subtract_pull(const Supports *supports, const Matrix *a, double *u, d
     return SAAMG_OK;
 }
 
-int supports_reduce_load(const Supports *supports, const Matrix *a, const double *prescribed,
-                         Names names, double *f, double *u)
+int supports_reduce_load(const Supports *supports, const Matrix *a, const Space *space, double *f,
+                         double *u)
 {
     memset(u, 0, (size_t)matrix_dofs(a) * sizeof *u);
     for (int64_t k = 0; k < supports->count; k++) {
@@ -210,12 +210,12 @@ int supports_reduce_load(const Supports *supports, const Matrix *a, const double
         if (entry.row != entry.column)
             continue;
         if (supports->constrained[entry.row] & PRESCRIBED_ROW)
-            u[entry.row] = prescribed[entry.row];
+            u[entry.row] = space->prescribed[entry.row];
         else if (f[entry.row] != 0 && !isfinite(u[entry.row] = f[entry.row] / entry.value))
             return FAIL(a->comm->env, SAAMG_ERROR_SINGULAR,
                         "row %lld is empty but carries the load %g; hold that unknown, or connect "
                         "it",
-                        as_given(names.id[entry.row], names.base), f[entry.row]);
+                        space_row_name(space, entry.row), f[entry.row]);
         f[entry.row] = 0;
     }
     return subtract_pull(supports, a, u, f);

@@ -8,6 +8,7 @@
 #define MATRIX_SUPPORTS_H
 
 #include "matrix/matrix.h"
+#include "space/space.h"
 
 /* Flags of an unknown; it is free if it has none. */
 enum {
@@ -29,20 +30,15 @@ typedef struct Supports {
     Eliminated *eliminated;
 } Supports;
 
-/* How messages name the owned dofs. */
-typedef struct Names {
-    const int64_t *id;
-    int base;
-} Names;
-
 /* Collective. Sets DIRICHLET_ROW and ONE_SIDED from the matrix as given, and checks its diagonal.
- * Without `has_rows` only a zero diagonal holds an unknown. `one_sided` may be NULL. */
-int supports_find(const Matrix *a, bool has_rows, const bool *one_sided, Names names,
-                  uint8_t *constrained);
+ * Without `has_rows` only a zero diagonal holds an unknown. `one_sided` may be NULL. Messages call
+ * the owned dofs by `name`. */
+int supports_find(const Matrix *a, bool has_rows, const bool *one_sided, const int64_t *name,
+                  int base, uint8_t *constrained);
 
 /* Collective. Refuses a matrix-free operator that differs from the entries in a row that they hold.
  */
-int supports_check_operator(const Supports *supports, const Matrix *a, Names names);
+int supports_check_operator(const Supports *supports, const Matrix *a, const Space *space);
 
 /* Collective. Lists what to eliminate for supports->constrained, from the matrix as given. */
 int supports_plan(Supports *supports, Pool *pool, const Matrix *a);
@@ -51,9 +47,9 @@ void supports_eliminate(const Supports *supports, const Matrix *a);
 void supports_restore(const Supports *supports, const Matrix *a);
 
 /* Collective. Sets u, which is extended, to the displacements of the constrained unknowns and zero
- * elsewhere, and turns f into the load on the free ones. `prescribed` may be NULL if none is. */
-int supports_reduce_load(const Supports *supports, const Matrix *a, const double *prescribed,
-                         Names names, double *f, double *u);
+ * elsewhere, and turns f into the load on the free ones. */
+int supports_reduce_load(const Supports *supports, const Matrix *a, const Space *space, double *f,
+                         double *u);
 
 /* Collective. Whether any row is constrained although it has couplings, as a penalty's is. */
 int supports_have_guesses(const Supports *supports, const Matrix *a, bool *have);

@@ -58,7 +58,7 @@ int system_end_values(System *system, Origin origin, const Matrix *a, const bool
     Supports supports;
     bool supports_differ, has_rows = origin != FROM_DIAGONAL;
     TRY(NEW(&support_pool, supports.constrained, numbering_dofs(&system->space->numbering)));
-    TRY(supports_find(a, has_rows, one_sided, (Names){system->space->numbering.name, base},
+    TRY(supports_find(a, has_rows, one_sided, system->space->numbering.name, base,
                       supports.constrained));
     TRY(overflow_refuse(a, system->space->numbering.name, base));
     TRY(add_prescribed(system, system->space->prescribed, &supports, &supports_differ));

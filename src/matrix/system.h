@@ -5,7 +5,6 @@
 #define MATRIX_SYSTEM_H
 
 #include "matrix/supports.h"
-#include "space/format.h"
 #include "space/space.h"
 
 /* How the matrix was first given, which is how its new values must come. */
@@ -47,11 +46,6 @@ int system_prescribe(System *system, const double *prescribed);
 
 /* Local. Fails unless there are entries. */
 int system_require_entries(const System *system);
-
-static inline Names system_names(const System *system)
-{
-    return (Names){system->space->numbering.name, system->space->base};
-}
 
 /* The length of a vector with the matrix's ghosts. */
 static inline int64_t system_extent(const System *system)

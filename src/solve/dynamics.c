@@ -46,8 +46,7 @@ static int gather_free(const Dynamics *d, Quantity quantity, const char *what, c
             return FAIL(d->pool.env, SAAMG_ERROR_INPUT,
                         "row %lld is coupled to no other, so it counts as held, but %s is %g "
                         "there; prescribe a support, or tie a lone spring to a prescribed node",
-                        as_given(system->space->numbering.name[dof], system->space->base), what,
-                        owned[dof]);
+                        space_row_name(system->space, dof), what, owned[dof]);
         owned[dof] = constrained ? 0 : owned[dof];
     }
     return SAAMG_OK;
@@ -70,8 +69,7 @@ static int find_masses(Dynamics *d, const double *masses, double *inverse)
         if (!system->supports.constrained[dof] && !(isfinite(inverse[dof]) && inverse[dof] > 0))
             return FAIL(d->pool.env, SAAMG_ERROR_INPUT,
                         "row %lld has the mass %g; give it a density or a mass, or hold it",
-                        as_given(system->space->numbering.name[dof], system->space->base),
-                        d->mass[dof]);
+                        space_row_name(system->space, dof), d->mass[dof]);
     }
     return SAAMG_OK;
 }
@@ -170,8 +168,8 @@ static int take_loads(Dynamics *d, int loads, const double *f, double *work)
     }
     memset(work, 0, (size_t)matrix_dofs(&d->system->matrix) * sizeof *work);
     TRY(NEW(&d->start_pool, d->dirichlet, system_extent(system)));
-    TRY(supports_reduce_load(&system->supports, &system->matrix, system->space->prescribed,
-                             system_names(system), work, d->dirichlet));
+    TRY(supports_reduce_load(&system->supports, &system->matrix, system->space, work,
+                             d->dirichlet));
     int64_t pulls = 0;
     for (int64_t dof = 0; dof < matrix_dofs(&d->system->matrix); dof++)
         pulls |= work[dof] != 0;

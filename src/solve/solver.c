@@ -47,7 +47,7 @@ static int examine_values(Solver *solver)
     const System *system = solver->setup.system;
     solver->value_version = 0;
     if (system->matrix.matrix_free && !system->matrix.source && system->origin != FROM_DIAGONAL)
-        TRY(supports_check_operator(&system->supports, &system->matrix, system_names(system)));
+        TRY(supports_check_operator(&system->supports, &system->matrix, system->space));
     TRY(contrast_measure(&solver->contrast, system));
     solver->value_version = system->value_version;
     return SAAMG_OK;
@@ -96,8 +96,8 @@ static int put_load(Solver *solver, const double *f, double *most)
     int64_t dofs = numbering_dofs(&system->space->numbering);
     double largest = 0, poison = 0;
     TRY(space_gather(system->space, FORCE, "f", f, solver->host));
-    TRY(supports_reduce_load(&system->supports, &system->matrix, system->space->prescribed,
-                             system_names(system), solver->host, solver->dirichlet));
+    TRY(supports_reduce_load(&system->supports, &system->matrix, system->space, solver->host,
+                             solver->dirichlet));
 #pragma omp simd reduction(max : largest) reduction(+ : poison) simdlen(8)
     for (int64_t dof = 0; dof < dofs; dof++) {
         largest = MAX(largest, fabs(load[dof]));

@@ -2,7 +2,6 @@
 #include "space/space.h"
 
 #include "comm/directory.h"
-#include "space/format.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,6 @@
 #include "space/space.h"
 
 #include "base/finite.h"
-#include "space/format.h"
 
 #include <math.h>
 

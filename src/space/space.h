@@ -6,6 +6,7 @@
 #ifndef SPACE_SPACE_H
 #define SPACE_SPACE_H
 
+#include "space/format.h"
 #include "space/numbering.h"
 
 typedef struct Space {
@@ -59,6 +60,12 @@ int space_require_finite(const Space *space, const char *what, const double *cal
 /* numbering_gather, after that. */
 int space_gather(const Space *space, Quantity quantity, const char *what, const double *callers,
                  double *owned);
+
+/* Local. The caller's number for an owned dof. */
+static inline long long space_row_name(const Space *space, int64_t dof)
+{
+    return as_given(space->numbering.name[dof], space->base);
+}
 
 /* Local. The caller's number for the node of an owned dof. */
 long long space_node_name(const Space *space, int32_t dof);

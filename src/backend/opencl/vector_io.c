@@ -166,8 +166,7 @@ int vector_io_reduce_load(const VectorIo *io, Vector *x, double *work, double *d
     memset(work, 0, (size_t)numbering_dofs(&system->space->numbering) * sizeof *work);
     for (int32_t k = 0; k < io->count; k++)
         work[io->dof[k]] = io->entry[k];
-    TRY(supports_reduce_load(&system->supports, &system->matrix, system->space->prescribed,
-                             system_names(system), work, dirichlet));
+    TRY(supports_reduce_load(&system->supports, &system->matrix, system->space, work, dirichlet));
     return add_sparse(io, work, x, largest);
 }
 
