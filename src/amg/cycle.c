@@ -102,7 +102,4 @@ static int widen(const Preconditioner *preconditioner, Pool *pool, int width,
     return SAAMG_OK;
 }
 
-void cycle_finish(Cycle *cycle)
-{
-    cycle->preconditioner = (Preconditioner){apply, widen};
-}
+const Preconditioner cycle_preconditioner = {apply, widen};

@@ -27,7 +27,7 @@ typedef struct Cycle {
     double unit;
 } Cycle;
 
-/* Completes a cycle that has all its levels. */
-void cycle_finish(Cycle *cycle);
+/* What every cycle begins with. */
+extern const Preconditioner cycle_preconditioner;
 
 #endif

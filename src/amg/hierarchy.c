@@ -173,13 +173,12 @@ static int set_up_levels(Hierarchy *h, bool refresh)
         if (index + 1 < h->levels)
             TRY(descend(h, index));
     }
-    cycle_finish(&h->cycle);
     return SAAMG_OK;
 }
 
 int hierarchy_set_up(Hierarchy *h, bool refresh)
 {
-    h->cycle = (Cycle){0};
+    h->cycle = (Cycle){cycle_preconditioner};
     h->clock = clock_seconds();
     int status = set_up_levels(h, refresh);
     for (int index = 0; index < h->levels; index++)

@@ -1,6 +1,5 @@
 #include "base/env.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -24,7 +23,7 @@ void env_clear(Env *env)
     env->message[0] = '\0';
 }
 
-static int format_list(const Env *env, char *text, size_t size, const char *format, va_list values)
+int env_format_list(const Env *env, char *text, size_t size, const char *format, va_list values)
 {
     locale_t hosts = uselocale(env->c_locale);
     int length = vsnprintf(text, size, format, values);
@@ -39,7 +38,7 @@ void env_record(Env *env, int status, const char *format, ...)
     env->status = status;
     va_list values;
     va_start(values, format);
-    format_list(env, env->message, sizeof env->message, format, values);
+    env_format_list(env, env->message, sizeof env->message, format, values);
     va_end(values);
 }
 
@@ -50,7 +49,7 @@ void env_log(const Env *env, const char *format, ...)
     char line[MESSAGE_SIZE];
     va_list values;
     va_start(values, format);
-    format_list(env, line, sizeof line, format, values);
+    env_format_list(env, line, sizeof line, format, values);
     va_end(values);
     env->log(env->log_data, line);
 }
@@ -59,7 +58,7 @@ int env_format(const Env *env, char *text, size_t size, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    int length = format_list(env, text, size, format, values);
+    int length = env_format_list(env, text, size, format, values);
     va_end(values);
     return length;
 }

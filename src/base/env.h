@@ -5,6 +5,7 @@
 #include "saamg.h"
 
 #include <locale.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -53,8 +54,9 @@ void env_clear(Env *env);
 void env_record(Env *env, int status, const char *format, ...) PRINTF_LIKE(3);
 void env_log(const Env *env, const char *format, ...) PRINTF_LIKE(2);
 
-/* snprintf and strtod in the C locale, whatever the host program has chosen. */
+/* snprintf, vsnprintf and strtod in the C locale, whatever the host program has chosen. */
 int env_format(const Env *env, char *text, size_t size, const char *format, ...) PRINTF_LIKE(4);
+int env_format_list(const Env *env, char *text, size_t size, const char *format, va_list values);
 double env_parse(const Env *env, const char *text, char **end);
 
 double clock_seconds(void);

@@ -34,22 +34,19 @@ int comm_agree(Comm *comm)
     return env->status;
 }
 
-static int reduce(Comm *comm, Reduction how, bool integers, int count, void *values)
-{
-    TRY(comm_agree(comm));
-    if (comm->size > 1)
-        comm->transport->reduce(comm, how, integers, count, values);
-    return comm->env->status;
-}
-
 int comm_reduce(Comm *comm, Reduction how, int count, double *values)
 {
-    return reduce(comm, how, false, count, values);
+    TRY(comm_agree(comm));
+    comm_reduce_unchecked(comm, how, count, values);
+    return comm->env->status;
 }
 
 int comm_reduce_integers(Comm *comm, Reduction how, int count, int64_t *values)
 {
-    return reduce(comm, how, true, count, values);
+    TRY(comm_agree(comm));
+    if (comm->size > 1)
+        comm->transport->reduce(comm, how, true, count, values);
+    return comm->env->status;
 }
 
 void comm_reduce_unchecked(Comm *comm, Reduction how, int count, double *values)

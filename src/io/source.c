@@ -1,8 +1,6 @@
 #include "io/source.h"
 
 #include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -19,9 +17,7 @@ void source_record(const Source *source, int64_t line, const char *format, ...)
     char cause[MESSAGE_SIZE];
     va_list values;
     va_start(values, format);
-    locale_t hosts = uselocale(source->env->c_locale);
-    vsnprintf(cause, sizeof cause, format, values);
-    uselocale(hosts);
+    env_format_list(source->env, cause, sizeof cause, format, values);
     va_end(values);
     if (line > 0)
         env_record(source->env, SAAMG_ERROR_FILE, "%s, line %" PRId64 ": %s", source->name, line,

@@ -24,13 +24,6 @@ typedef struct Table {
     const void *values; /* int64_t or double */
 } Table;
 
-static int measure_table(Comm *comm, Table *table)
-{
-    table->total_rows = table->rows;
-    TRY(comm_require_same(comm, "the number of columns", table->columns));
-    return comm_reduce_integers(comm, REDUCE_SUM, 1, &table->total_rows);
-}
-
 static int format_value(const Env *env, const Table *table, int64_t k, int width, char *line)
 {
     if (table->integer)
@@ -80,7 +73,9 @@ static int write_table(Comm *comm, const char *path, bool petsc, Table table)
 {
     SCOPED Pool scratch = {comm->env};
     Output *output;
-    TRY(measure_table(comm, &table));
+    table.total_rows = table.rows;
+    TRY(comm_require_same(comm, "the number of columns", table.columns));
+    TRY(comm_reduce_integers(comm, REDUCE_SUM, 1, &table.total_rows));
     TRY(output_create(&output, &scratch, comm, path));
     TRY(petsc ? write_vectors(output, &table) : write_array(comm, output, &table));
     return output_commit(output);

@@ -68,20 +68,14 @@ static const Vector *precondition(Pcg *pcg, int step, double residual)
     return z;
 }
 
-/* p = z + β p. */
-static void update_direction(Pcg *pcg, int step, const Vector *z)
-{
-    Ratio one = {1, NO_SLOT, NO_SLOT}, beta = {1, rz_of(step), rz_of(step + 1)};
-    pcg->backend->ops->axpby_ratios(pcg->backend, pcg->scalars, one, z, beta, pcg->p);
-}
-
 static void advance(Pcg *pcg, int step, const Vector *z)
 {
     Backend *backend = pcg->backend;
-    Ratio alpha = {1, rz_of(step), PQ};
+    Ratio one = {1, NO_SLOT, NO_SLOT}, alpha = {1, rz_of(step), PQ};
+    Ratio beta = {1, rz_of(step), rz_of(step + 1)};
     backend->ops->dot(backend, pcg->r, z, pcg->scalars, rz_of(step));
     if (step)
-        update_direction(pcg, step, z);
+        backend->ops->axpby_ratios(backend, pcg->scalars, one, z, beta, pcg->p); /* p = z + β p */
     operator_multiply_dot(backend, pcg->a, pcg->p, pcg->q, pcg->scalars, PQ);
     deflation_project_force(pcg->deflation, backend, pcg->q);
     backend->ops->advance(backend, pcg->scalars, alpha, pcg->p, pcg->q, pcg->u, pcg->r, RR);

@@ -246,11 +246,6 @@ int assembly_plan(Assembly *assembly, Matrix *a, Pool *pool, const Bsr *given,
 
 /* ---- Values ---- */
 
-static int64_t off_process_blocks(const Assembly *assembly)
-{
-    return assembly->part.lower[assembly->part.nodes] - assembly->part.lower[assembly->owned];
-}
-
 /* `diagonal` has all nodes' blocks, and `lower` starts with the first off-process row's. */
 typedef struct Contribution {
     const double *diagonal, *lower;
@@ -313,9 +308,10 @@ KERNEL void add_blocks(int b, BlockSums sums, int64_t count, const int32_t *targ
 int assembly_exchange(const Assembly *assembly, const double *diagonal, const double *lower,
                       Pool *pool, double **arrived)
 {
-    int b = assembly->part.block, area = b * b;
+    const Symmetric *part = &assembly->part;
+    int b = part->block, area = b * b;
     TRY(NEW(pool, *arrived, assembly->route.arrivals * area));
-    for (int64_t k = 0; k < off_process_blocks(assembly); k++)
+    for (int64_t k = 0; k < part->lower[part->nodes] - part->lower[assembly->owned]; k++)
         block_transpose(b, b, lower + k * area, *arrived + (assembly->first_own + k) * area);
     return send_blocks(assembly, &assembly->route, 0, 1, (Contribution){diagonal, lower}, *arrived);
 }

@@ -10,7 +10,7 @@ typedef struct Exchange {
     const Halo *halo; /* NULL if this rank has nothing to send or receive */
     const Program *program;
     int block;
-    size_t node_bytes;
+    size_t node_bytes, packed_bytes, owned_bytes, ghost_bytes;
     cl_mem shared, packed;
     void *host_packed, *host_ghosts;
 } Exchange;
