@@ -15,15 +15,10 @@ static int open_dynamics(const Worker *worker, const void *call)
                          PART_OF(worker->system, masses), opening->devices);
 }
 
-static void release(void *dynamics)
-{
-    dynamics_release(dynamics);
-}
-
 int saamg_dynamics_create(saamg_matrix *matrix, const saamg_options *options, const double *masses,
                           saamg_dynamics **dynamics)
 {
-    static const HandleKind kind = {"dynamics", sizeof(Dynamics), open_dynamics, release,
+    static const HandleKind kind = {"dynamics", sizeof(Dynamics), open_dynamics, dynamics_release,
                                     .wants_mesh = true};
     return thread_team_create(matrix, options, &kind, masses, dynamics);
 }

@@ -34,14 +34,9 @@ static int open_solver(const Worker *worker, const void *call)
     return SAAMG_OK;
 }
 
-static void release_solver(void *solver)
-{
-    solver_release(solver);
-}
-
 int saamg_solver_create(saamg_matrix *matrix, const saamg_options *options, saamg_solver **solver)
 {
-    static const HandleKind kind = {"solver", sizeof(Solver), open_solver, release_solver};
+    static const HandleKind kind = {"solver", sizeof(Solver), open_solver, solver_release};
     return thread_team_create(matrix, options, &kind, NULL, solver);
 }
 
@@ -154,15 +149,10 @@ static int open_hierarchy(const Worker *worker, const void *call)
     return SAAMG_OK;
 }
 
-static void release_setup(void *setup)
-{
-    setup_release(setup);
-}
-
 int saamg_hierarchy_create(saamg_matrix *matrix, const saamg_options *options,
                            saamg_hierarchy **hierarchy)
 {
-    static const HandleKind kind = {"hierarchy", sizeof(Setup), open_hierarchy, release_setup};
+    static const HandleKind kind = {"hierarchy", sizeof(Setup), open_hierarchy, setup_release};
     return thread_team_create(matrix, options, &kind, NULL, hierarchy);
 }
 

@@ -18,7 +18,8 @@ static int open_workers(ThreadTeam *team, const Opening *opening)
     TRY(decomposition_acquire(&team->decomposition, team->matrix, demand));
     TRY(NEW(&team->worker_pool, team->worker, threads));
     for (; team->count < threads; team->count++) {
-        void *state = pool_alloc_zeroed(&team->worker_pool, 1, team->kind->state_size);
+        void *state =
+            pool_alloc_resource(&team->worker_pool, team->kind->state_size, team->kind->release);
         TRY(pool_status(state));
         team->worker[team->count] =
             (Worker){decomposition_system(team->decomposition, team->count), state};
@@ -28,8 +29,6 @@ static int open_workers(ThreadTeam *team, const Opening *opening)
 
 static void close_workers(ThreadTeam *team)
 {
-    for (int t = 0; t < team->count; t++)
-        team->kind->release(team->worker[t].state);
     pool_release(&team->worker_pool);
     decomposition_release(team->decomposition);
     team->decomposition = NULL;

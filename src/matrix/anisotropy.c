@@ -1,4 +1,6 @@
-#include "matrix/anisotropy.h"
+/* Thin walls and stretched elements. A node of one hangs on its nearest neighbours alone, so it
+ * cannot move without them, and a smoother that moves one node at a time achieves nothing. */
+#include "matrix/lines.h"
 
 #include "base/isa.h"
 #include "matrix/window.h"

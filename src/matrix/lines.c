@@ -1,6 +1,5 @@
 #include "matrix/lines.h"
 
-#include "matrix/anisotropy.h"
 #include "matrix/window.h"
 #include "sparse/block.h"
 #include "sparse/cholesky.h"

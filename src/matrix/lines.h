@@ -8,6 +8,12 @@
 
 enum { MAX_LINE = 32 };
 
+/* Collective. Flags the anisotropic couplings among the stored blocks: the edge is far shorter than
+ * the longest at both ends, and at one end such edges hold nearly all of the stiffness. Both ranks
+ * of a remote edge agree. *is_anisotropic is NULL, on all ranks, if there are no coordinates or
+ * hardly any such edges. */
+int anisotropy_find(bool **is_anisotropic, Pool *pool, const System *system);
+
 /* Collective. The pattern of a block diagonal matrix: row i has the nodes of i's line, ascending,
  * and these are all on one rank. Its `start` is NULL, on all ranks, if the model is bulky. */
 int lines_find(Bsr *lines, Pool *pool, const System *system);

@@ -118,8 +118,9 @@ int dynamics_open(Dynamics *d, const System *system, const Options *options, con
     return find_stable_step(d, inverse);
 }
 
-void dynamics_release(Dynamics *d)
+void dynamics_release(void *object)
 {
+    Dynamics *d = object;
     pool_release(&d->start_pool);
     pool_release(&d->pool);
 }

@@ -30,7 +30,7 @@ typedef struct Dynamics {
 /* All are collective. The dynamics come zeroed, and need their release even if opening fails. */
 int dynamics_open(Dynamics *d, const System *system, const Options *options, const double *masses,
                   DeviceCache *devices);
-void dynamics_release(Dynamics *d);
+void dynamics_release(void *dynamics);
 int dynamics_start(Dynamics *d, double step, double damping, const double *u, const double *v,
                    int loads, const double *f);
 int dynamics_advance(Dynamics *d, int steps, const double *weights);

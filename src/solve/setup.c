@@ -61,8 +61,9 @@ static void drop_finest(Setup *setup)
     setup->finest = NULL;
 }
 
-void setup_release(Setup *setup)
+void setup_release(void *object)
 {
+    Setup *setup = object;
     drop_preconditioner(setup, false);
     drop_finest(setup);
     pool_release(&setup->backend_pool);

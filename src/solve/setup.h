@@ -37,7 +37,7 @@ typedef struct Setup {
 /* Collective. Opens the backend; there is nothing on it until the first update. The set-up
  * comes zeroed, and needs its release even if this fails. */
 int setup_open(Setup *setup, const System *system, const Options *options, DeviceCache *devices);
-void setup_release(Setup *setup);
+void setup_release(void *setup);
 
 static inline bool setup_is_current(const Setup *setup)
 {

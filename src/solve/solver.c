@@ -35,8 +35,9 @@ static void drop_batch(Solver *solver)
     solver->batch = NULL;
 }
 
-void solver_release(Solver *solver)
+void solver_release(void *object)
 {
+    Solver *solver = object;
     drop_batch(solver);
     pool_release(&solver->case_pool);
     setup_release(&solver->setup);

@@ -32,7 +32,7 @@ struct Solver {
 
 /* Follows setup_open on solver->setup; the rest comes zeroed. */
 void solver_init(Solver *solver);
-void solver_release(Solver *solver);
+void solver_release(void *solver);
 
 /* Collective. Sets up again, in the middle of a solve. */
 int solver_apply_remedy(Solver *solver, Remedy remedy);
