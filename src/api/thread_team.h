@@ -43,8 +43,8 @@ typedef struct ThreadTeam {
 } ThreadTeam;
 
 /* A whole collective call. Creates a team and sets it up; if that fails on a device that
- * backend=auto chose, it starts again on the CPU. `options` may be NULL. `handle`
- * points to the caller's pointer, which gets the team, or NULL if this fails. */
+ * backend=auto chose, it starts again on the CPU. `options` may be NULL. `handle` points to the
+ * caller's pointer, which gets the team, or NULL if this fails. */
 int thread_team_create(saamg_matrix *matrix, const saamg_options *options, const HandleKind *kind,
                        const void *data, void *handle);
 

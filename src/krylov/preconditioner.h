@@ -15,8 +15,7 @@ struct Preconditioner {
     int (*widen)(const Preconditioner *, Pool *, int width, Preconditioner **);
 };
 
-/* Collective. The inverse of the block diagonal, in doubles, from a level that has been inverted.
- */
+/* Collective. The inverse block diagonal, in doubles, from a level that has been inverted. */
 int jacobi_preconditioner(Preconditioner **created, Pool *pool, LevelMatrix *level);
 
 #endif
