@@ -207,6 +207,7 @@ static void check_wide_cycle(saamg_solver *handle)
         assert_true(size > 0);
         CHECK_AT_MOST(backend_dot(backend, plain->q, plain->q), 1e-8 * size);
     }
+    pool_release(&pool); /* before its backend goes */
     saamg_solver_destroy(handle);
 }
 

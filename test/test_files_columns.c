@@ -5,6 +5,7 @@
 #include "support/harness.h"
 #include "support/readback.h"
 
+#include <fenv.h>
 #include <stdio.h>
 
 static const char *const path = "file.txt";
@@ -126,6 +127,17 @@ TEST(long_and_wide_tables_keep_their_values)
     expect_table(path, ROWS, COLUMNS, expected);
 }
 
+TEST(an_overflow_does_not_spring_the_hosts_trap)
+{
+    saamg_arrays *arrays = NULL;
+    folder_put(path, "1\n1e999\n");
+    feclearexcept(FE_ALL_EXCEPT);
+    feenableexcept(FE_OVERFLOW);
+    int status = saamg_read_dense(world.context, path, world.rank == 0 ? 2 : 0, 1, &arrays);
+    assert_int_equal(fedisableexcept(FE_OVERFLOW), FE_OVERFLOW);
+    assert_int_equal(status, SAAMG_ERROR_FILE);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -134,6 +146,7 @@ int main(int argc, char **argv)
         IN_A_FOLDER(bad_or_ambiguous_matrices_are_refused),
         IN_A_FOLDER(ambiguous_tables_are_not_guessed),
         IN_A_FOLDER(long_and_wide_tables_keep_their_values),
+        IN_A_FOLDER(an_overflow_does_not_spring_the_hosts_trap),
     };
     return harness_run(argc, argv, tests, LENGTH(tests));
 }
