@@ -12,6 +12,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { NODES = 64, COLUMNS = 150 };
 
@@ -314,7 +315,8 @@ static double *sweep(Bench *t, const double *m, const double *weight, const doub
                      const double *start, bool forward)
 {
     int n = t->size, h = t->block, nodes = t->count / h;
-    double *x = times(t, m, 0, start, start), *all = numbers(t, n, 0, 0);
+    double *x = numbers(t, t->size, 0, 0), *all = numbers(t, n, 0, 0);
+    memcpy(x, start, (size_t)t->size * sizeof *x);
     for (int step = 0; step < nodes; step++) {
         int i = t->first + (forward ? step : nodes - 1 - step) * h;
         for (int p = 0; p < h; p++)
