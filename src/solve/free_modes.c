@@ -77,7 +77,7 @@ static int find_rounding(double *rounding, const System *system, Pcg *pcg, const
     operator_multiply(pcg->backend, pcg->a, 1, pcg->p, NULL, pcg->q);
     pcg->backend->ops->get(pcg->backend, pcg->q, force);
     *rounding = 0;
-    for (int64_t dof = 0; dof < (int64_t)pcg->q->nodes * pcg->q->block; dof++)
+    for (int64_t dof = 0; dof < matrix_dofs(&system->matrix); dof++)
         *rounding += force[dof] / matrix_diagonal(&system->matrix, dof) * force[dof];
     TRY(comm_reduce(system->comm, REDUCE_SUM, 1, rounding));
     *rounding = sqrt(*rounding);
@@ -99,9 +99,9 @@ int free_modes_judge(Convergence *convergence, const Convergence *first, const S
         return SAAMG_OK;
     TRY(download(&f, &scratch, pcg, pcg->f));
     TRY(download(&r, &scratch, pcg, pcg->r));
-    TRY(NEW(&scratch, work, (int64_t)pcg->f->nodes * pcg->f->block));
+    TRY(NEW(&scratch, work, matrix_dofs(&system->matrix)));
     for (int m = 0; m < pcg->deflation->count; m++) {
-        const double *x = pcg->deflation->mode + (int64_t)m * pcg->f->nodes * pcg->f->block;
+        const double *x = pcg->deflation->mode + m * matrix_dofs(&system->matrix);
         double of_load, of_residual, rounding = INFINITY;
         TRY(find_imbalance(&of_load, system, x, f, f));
         TRY(find_imbalance(&of_residual, system, x, r, f));
@@ -173,8 +173,9 @@ int free_modes_dominate(bool *dominate, const System *system, const Pcg *pcg,
     int64_t step = a->rows.nodes / SAMPLES + 1;
     double sum = 0, largest = 0;
     for (int64_t i = 0; i < a->rows.nodes; i += step) {
-        sum += (double)step * size_of_node(a, u, i);
-        largest = fmax(largest, size_of_node(a, u, i));
+        double size = size_of_node(a, u, i);
+        sum += (double)step * size;
+        largest = fmax(largest, size);
     }
     TRY(comm_reduce(a->comm, REDUCE_SUM, 1, &sum));
     *dominate = false;

@@ -81,7 +81,6 @@ static int start_rebuild(Setup *setup)
     Statistics *s = &setup->statistics;
     int before = setup->method;
     TRY(level_count(s->level, &system->matrix));
-    setup->method = METHOD_AUTO;
     TRY(choose_method(&setup->method, &setup->direct, &setup->rebuild_pool, system, s->level,
                       options));
     s->near_nullspace = modes_kind(system);
