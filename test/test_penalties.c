@@ -92,16 +92,22 @@ TEST(an_inclined_support_that_moves)
     model_free(&model);
 }
 
-/* The ties shorten the beam as a press fit would, and its bending must still be right. */
-TEST(ties_with_a_gap)
+/* The ties shorten the beam, and its bending must still be right. */
+static Dense press_fit(const Model *model)
 {
-    Model model = cantilever();
-    Dense dense = dense_create(&model);
+    Dense dense = dense_create(model);
     clamp(&dense);
     double stiffness = 1e7 * diagonal_of(&dense, dense.order / 2);
     for (int node = 45; node < 54; node++)
         dense_add_penalty(&dense, stiffness, 2, (int[]){3 * node, 3 * (node + 9)},
                           (double[]){1, -1}, 1e-5);
+    return dense;
+}
+
+TEST(ties_with_a_gap)
+{
+    Model model = cantilever();
+    Dense dense = press_fit(&model);
     check_every_method(&dense, 27, 1e-4);
     model_free(&model);
 }
@@ -110,12 +116,7 @@ TEST(ties_with_a_gap)
 TEST(ties_with_a_gap_behind_a_scaling)
 {
     Model model = cantilever();
-    Dense dense = dense_create(&model);
-    clamp(&dense);
-    double stiffness = 1e7 * diagonal_of(&dense, dense.order / 2);
-    for (int node = 45; node < 54; node++)
-        dense_add_penalty(&dense, stiffness, 2, (int[]){3 * node, 3 * (node + 9)},
-                          (double[]){1, -1}, 1e-5);
+    Dense dense = press_fit(&model);
     double *scale = must_alloc(dense.order, sizeof *scale);
     for (int row = 0; row < dense.order; row++) {
         double sum = 0;
