@@ -88,7 +88,8 @@ static Supernodes analyse(Pool *pool, const Net *net, int block, int ordering)
     CHECK(graph_of_couplings(&graph, pool, net->nodes, net->count, net->coupling));
     CHECK(orderings[ordering](order, pool->env, &graph));
     CHECK(elimination_create(&elimination, pool, &graph, block, order));
-    CHECK(supernodes_create(&pattern, pool, &graph, &elimination));
+    CHECK(supernodes_create(&pattern, pool, &elimination));
+    CHECK(supernodes_list_rows(&pattern, pool, &graph));
     return pattern;
 }
 

@@ -1,5 +1,6 @@
 #include "direct/direct.h"
 
+#include "base/memory_limit.h"
 #include "direct/ordering.h"
 #include "matrix/window.h"
 
@@ -71,8 +72,9 @@ static int require_countable(const Matrix *a)
     return SAAMG_OK;
 }
 
-int direct_plan(DirectPlan *plan, Pool *pool, const Matrix *a, int ordering, double most_flops)
+int direct_plan(DirectPlan *plan, Pool *pool, const Matrix *a, const Space *space, int ordering)
 {
+    (void)space;
     Env *env = pool->env;
     SCOPED Pool scratch = {env}, kept = {env};
     TRY(require_countable(a));
@@ -88,12 +90,13 @@ int direct_plan(DirectPlan *plan, Pool *pool, const Matrix *a, int ordering, dou
     TRY(ordering == ORDERING_METIS ? order_by_dissection(order, env, &graph)
                                    : order_by_minimum_degree(order, env, &graph));
     TRY(elimination_create(&elimination, &kept, &graph, a->rows.block, order));
-    double flops = elimination.flops;
-    TRY(comm_reduce(a->comm, REDUCE_MAX, 1, &flops));
-    if (flops > most_flops)
-        return SAAMG_OK;
-
-    TRY(supernodes_create(&made.supernodes, &kept, &graph, &elimination));
+    TRY(supernodes_create(&made.supernodes, &kept, &elimination));
+    int64_t gathered = 2 * made.route.arrivals * a->rows.block * a->rows.block;
+    int64_t stored = made.supernodes.offset[made.supernodes.count];
+    double counts[] = {elimination.flops, elimination.entries,
+                       (double)(stored + gathered) * sizeof(double)};
+    TRY(comm_reduce(a->comm, REDUCE_MAX, LENGTH(counts), counts));
+    made.flops = counts[0], made.entries = counts[1], made.bytes = counts[2];
     TRY(create_halo(&made.halo, &kept, a, a->comm->rank == root));
     pool_absorb(pool, &kept);
     *plan = made;
@@ -154,6 +157,30 @@ static int prepare_device(Direct *c, Pool *pool, Backend *backend, Precision pre
     return backend_vector(backend, pool, precision, w.height, w.rows, 0, &c->between);
 }
 
+/* An allocation may well be granted beyond the memory, and the process killed as it is filled. */
+static int require_memory(Env *env, const DirectPlan *plan)
+{
+    double memory = plan->supernodes.count ? memory_limit() : INFINITY;
+    if (plan->bytes > memory)
+        return FAIL(
+            env, SAAMG_ERROR_MEMORY,
+            "the Cholesky factor would take %.0f bytes on one rank, whose host or container "
+            "has %.0f; use method=amg",
+            plan->bytes, memory);
+    return SAAMG_OK;
+}
+
+static int list_rows(DirectPlan *plan, Pool *pool)
+{
+    SCOPED Pool scratch = {pool->env};
+    Bsr graph;
+    if (plan->supernodes.rows.column)
+        return SAAMG_OK;
+    TRY(graph_of_couplings(&graph, &scratch, plan->supernodes.elimination.nodes,
+                           plan->route.arrivals, plan->coupling));
+    return supernodes_list_rows(&plan->supernodes, pool, &graph);
+}
+
 int direct_create(Direct *c, Pool *pool, DirectPlan *plan, Pool *plan_pool, LevelMatrix *level,
                   const Options *options, Statistics *statistics)
 {
@@ -162,7 +189,10 @@ int direct_create(Direct *c, Pool *pool, DirectPlan *plan, Pool *plan_pool, Leve
     Backend *backend = level->backend;
     Factor factor;
     if (!plan->is_made)
-        TRY(direct_plan(plan, plan_pool, a, options->ordering, INFINITY));
+        TRY(direct_plan(plan, plan_pool, a, level->system ? level->system->space : NULL,
+                        options->ordering));
+    TRY(require_memory(pool->env, plan));
+    TRY(list_rows(plan, plan_pool));
     TRY(level->ops->view(level, VIEW_VALUES | VIEW_SCALE));
     TRY(factor_level(&factor, &factor_pool, plan, level));
     TRY(level_check_pivots(statistics, a->comm, factor.pivots, NULL));

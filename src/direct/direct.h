@@ -14,14 +14,19 @@
 /* What depends on the level's pattern alone. The other ranks have a factor of no nodes. */
 typedef struct DirectPlan {
     bool is_made;
+    /* The same on all ranks. */
+    double flops, entries; /* of computing L, and in it */
+    double bytes;          /* the most that a factorisation in double takes on the root */
+
     Halo halo;          /* on the root, every other node is a ghost */
     Route route;        /* of the lower triangle's blocks, to the root */
     Coupling *coupling; /* [route.arrivals] */
     Supernodes supernodes;
 } DirectPlan;
 
-/* Collective. Leaves the plan and the pool as they were if the factor takes over `most_flops`. */
-int direct_plan(DirectPlan *plan, Pool *pool, const Matrix *a, int ordering, double most_flops);
+/* Collective. Orders `a` and counts its factor, in memory proportional to `a` however large that
+ * factor is. `space` has the coordinates of its nodes, if it has any, and may be NULL. */
+int direct_plan(DirectPlan *plan, Pool *pool, const Matrix *a, const Space *space, int ordering);
 
 typedef struct Direct {
     const DirectPlan *plan;
@@ -36,7 +41,8 @@ typedef struct Direct {
 } Direct;
 
 /* Collective. Factors the level at a unit diagonal, and checks the pivots. The plan must outlive
- * it; if that is not made yet, it is, in `plan_pool`. */
+ * it; if that is not made yet, it is, in `plan_pool`. A factor that cannot fit is refused before
+ * any memory is taken for it. */
 int direct_create(Direct *c, Pool *pool, DirectPlan *plan, Pool *plan_pool, LevelMatrix *level,
                   const Options *options, Statistics *statistics);
 

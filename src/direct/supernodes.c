@@ -1,6 +1,6 @@
 #include "direct/supernodes.h"
 
-#include "base/memory_limit.h"
+#include <string.h>
 
 /* In unknowns. A strip of rows this wide stays in the first cache while the kernel uses it. */
 enum { WIDEST_PANEL = 96 };
@@ -23,7 +23,6 @@ static int32_t supernode_end(const Elimination *e, int32_t begin)
     return k;
 }
 
-/* Leaves each supernode's number of rows in rows.start, for offsets_for_filling. */
 static void cut_into_panels(Supernodes *s)
 {
     const Elimination *e = &s->elimination;
@@ -33,35 +32,23 @@ static void cut_into_panels(Supernodes *s)
             s->of[k] = s->count;
         int32_t width = end - begin, height = width - 1 + e->count[end - 1], next = ++s->count;
         s->begin[next] = end;
-        s->rows.start[next] = height;
+        s->rows.start[next] = s->rows.start[next - 1] + height;
         s->offset[next] = s->offset[next - 1] + (int64_t)width * height * e->block * e->block;
         s->tallest = MAX(s->tallest, height * e->block);
     }
     s->rows.rows = s->count;
 }
 
-/* An allocation may well be granted beyond the memory, and the process killed as it is filled. */
-static int require_memory(Env *env, const Supernodes *s)
-{
-    double bytes = (double)s->offset[s->count] * sizeof(double);
-    double memory = memory_limit();
-    if (bytes > memory)
-        return FAIL(
-            env, SAAMG_ERROR_MEMORY,
-            "the Cholesky factor would take %.0f bytes on one rank, whose host or container "
-            "has %.0f; use method=amg, or try ordering=metis",
-            bytes, memory);
-    return SAAMG_OK;
-}
-
 /* Row i is in the supernodes on the paths up to it from the steps coupled to it. */
-static int list_rows(Supernodes *s, Env *env, const Bsr *graph)
+int supernodes_list_rows(Supernodes *s, Pool *pool, const Bsr *graph)
 {
-    SCOPED Pool scratch = {env};
+    SCOPED Pool scratch = {pool->env};
     const Elimination *e = &s->elimination;
     int64_t *end = s->rows.start + 1;
     int32_t *latest_row;
     TRY(NEW(&scratch, latest_row, s->count));
+    TRY(NEW(pool, s->rows.column, s->rows.start[s->count]));
+    memmove(end, s->rows.start, (size_t)s->count * sizeof *end);
     for (int32_t i = 0; i < e->nodes; i++) {
         s->rows.column[end[s->of[i]]++] = latest_row[s->of[i]] = i;
         for (int64_t at = graph->start[e->order[i]]; at < graph->start[e->order[i] + 1]; at++)
@@ -74,7 +61,7 @@ static int list_rows(Supernodes *s, Env *env, const Bsr *graph)
     return SAAMG_OK;
 }
 
-int supernodes_create(Supernodes *s, Pool *pool, const Bsr *graph, const Elimination *e)
+int supernodes_create(Supernodes *s, Pool *pool, const Elimination *e)
 {
     *s = (Supernodes){*e, .rows.columns = e->nodes};
     TRY(NEW(pool, s->of, e->nodes));
@@ -82,7 +69,5 @@ int supernodes_create(Supernodes *s, Pool *pool, const Bsr *graph, const Elimina
     TRY(NEW_ZEROED(pool, s->offset, e->nodes + 1));
     TRY(NEW_ZEROED(pool, s->rows.start, e->nodes + 1));
     cut_into_panels(s);
-    TRY(require_memory(pool->env, s));
-    TRY(NEW(pool, s->rows.column, offsets_for_filling(s->rows.start, s->count)));
-    return list_rows(s, pool->env, graph);
+    return SAAMG_OK;
 }

@@ -15,7 +15,10 @@ typedef struct Supernodes {
     int32_t tallest; /* the most unknowns down a panel */
 } Supernodes;
 
-/* `e` is of this graph, and its arrays must last. Refuses a factor larger than the memory. */
-int supernodes_create(Supernodes *s, Pool *pool, const Bsr *graph, const Elimination *e);
+/* All but rows.column, in memory proportional to the steps. The arrays of `e` must last. */
+int supernodes_create(Supernodes *s, Pool *pool, const Elimination *e);
+
+/* Completes the pattern, from the graph that was ordered. */
+int supernodes_list_rows(Supernodes *s, Pool *pool, const Bsr *graph);
 
 #endif

@@ -36,8 +36,14 @@ static int plan_within(DirectPlan *plan, Pool *pool, Limits limits, const System
 {
     if (system->matrix.source || size->unknowns > limits.unknowns)
         return SAAMG_OK;
-    return direct_plan(plan, pool, &system->matrix, options->ordering,
-                       TRIFLING_FLOPS + limits.flops_per_nonzero * size->nonzeros);
+    SCOPED Pool trial = {pool->env};
+    DirectPlan made;
+    TRY(direct_plan(&made, &trial, &system->matrix, system->space, options->ordering));
+    if (made.flops > TRIFLING_FLOPS + limits.flops_per_nonzero * size->nonzeros)
+        return SAAMG_OK;
+    pool_absorb(pool, &trial);
+    *plan = made;
+    return SAAMG_OK;
 }
 
 int choose_method(int *method, DirectPlan *plan, Pool *pool, const System *system,

@@ -39,9 +39,8 @@ static double flops_per_nonzero(const Matrix *a)
 {
     SCOPED Pool pool = {a->comm->env};
     DirectPlan plan;
-    CHECK(direct_plan(&plan, &pool, a, ORDERING_MINIMUM_DEGREE, INFINITY));
-    return plan.supernodes.elimination.flops /
-           (double)(symmetric_full_blocks(&a->rows) * a->rows.block * a->rows.block);
+    CHECK(direct_plan(&plan, &pool, a, NULL, ORDERING_MINIMUM_DEGREE));
+    return plan.flops / (double)(symmetric_full_blocks(&a->rows) * a->rows.block * a->rows.block);
 }
 
 static void compare(Model model)
