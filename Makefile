@@ -12,6 +12,7 @@
 # make fuzz          libFuzzer on the file readers and the option parser
 # make bench         the benchmarks; bench-ranks counts memory and messages on up to 32 ranks
 # make study         time three structures over sizes, ranks and backends, and plot the results
+# make registers     list each kernel's registers and spills on NVIDIA and AMD, without a GPU
 # Settings go on the command line or in config.mk; docs/install.md lists them.
 BUILD := build
 OUT := lib

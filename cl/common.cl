@@ -3,6 +3,8 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+/* Static, or a copy that takes its arrays by address would stay beside the inlined ones. */
+#define INLINE static inline __attribute__((always_inline))
 #define UNROLLED_FOR _Pragma("unroll") for
 
 /* An entry of a vector: of a plain one, or of all eight columns of a panel. */
@@ -52,4 +54,4 @@ void leave_partial_sum(Doubles share, local Doubles *shares, global Doubles *par
 /* For the elements' formulas. */
 typedef double Number;
 #define ROOT sqrt
-#define FORMULA __attribute__((always_inline))
+#define FORMULA INLINE

@@ -96,21 +96,38 @@ KERNEL pack_rows(WALK, global int *restrict packed_columns, global Real *restric
     }
 }
 
-void sum_lane(Slice slice, global const int *restrict columns, global const Real *restrict values,
-              global const Reals *restrict x, global const Real *restrict x_factor, Reals *sum)
+/* A step loads all that it needs before it computes, so that the loads are in flight together. */
+INLINE void sum_steps(int steps, global const int *restrict columns,
+                      global const Real *restrict values, global const Reals *restrict x,
+                      bool has_factor, global const Real *restrict x_factor, Reals *sum)
+{
+    for (int step = 0; step < steps; step++, columns += LANES, values += AREA * LANES) {
+        long node = (long)*columns * WIDTH;
+        Real block[AREA];
+        Reals entry[WIDTH];
+        UNROLLED_FOR (int e = 0; e < AREA; e++)
+            block[e] = values[e * LANES];
+        UNROLLED_FOR (int q = 0; q < WIDTH; q++)
+            entry[q] = has_factor ? x[node + q] * x_factor[node + q] : x[node + q];
+        UNROLLED_FOR (int q = 0; q < WIDTH; q++)
+            UNROLLED_FOR (int p = 0; p < HEIGHT; p++)
+                sum[p] += block[p * WIDTH + q] * entry[q];
+    }
+}
+
+/* The test stays outside the loop, where a branch would make each load wait for the one before. */
+INLINE void sum_lane(Slice slice, global const int *restrict columns,
+                     global const Real *restrict values, global const Reals *restrict x,
+                     global const Real *restrict x_factor, Reals *sum)
 {
     columns += first_entry(slice, 1);
     values += first_entry(slice, AREA);
     UNROLLED_FOR (int p = 0; p < HEIGHT; p++)
         sum[p] = 0;
-    for (int step = 0; step < slice.y; step++, columns += LANES, values += AREA * LANES) {
-        long node = (long)*columns * WIDTH;
-        UNROLLED_FOR (int q = 0; q < WIDTH; q++) {
-            Reals entry = x_factor ? x[node + q] * x_factor[node + q] : x[node + q];
-            UNROLLED_FOR (int p = 0; p < HEIGHT; p++)
-                sum[p] += values[(p * WIDTH + q) * LANES] * entry;
-        }
-    }
+    if (x_factor)
+        sum_steps(slice.y, columns, values, x, true, x_factor, sum);
+    else
+        sum_steps(slice.y, columns, values, x, false, x_factor, sum);
 }
 
 /* Row i of y = base + step M t. M has the lower triangles of its blocks, an entry of all `nodes` at
