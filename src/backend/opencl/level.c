@@ -1,5 +1,6 @@
 #include "backend/opencl/level.h"
 
+#include "backend/opencl/values.h"
 #include "backend/opencl/vectors.h"
 
 /* A whole set-up needs about this many times the finest triangle, with the exact matrix. */
@@ -41,7 +42,6 @@ int device_level_open(DeviceLevel *d)
     Opencl *cl = opencl_of(&d->level);
     const Symmetric *a = &d->level.a.rows;
     TRY(buffer_create(&d->columns, cl, &d->level.value_pool, a->blocks, sizeof(cl_int), NULL));
-    TRY(buffer_create(&d->values, cl, &d->level.value_pool, a->blocks, block_bytes(a), NULL));
     WALK_SPLIT(&d->layout, cl, kernel_named(d->layout.inner.program, "pack_rows"),
                BUFFER(d->columns), BUFFER(NULL));
     return queue_status(cl);
@@ -50,12 +50,9 @@ int device_level_open(DeviceLevel *d)
 static int load(LevelMatrix *level)
 {
     DeviceLevel *d = (DeviceLevel *)level;
-    const Symmetric *a = &level->a.rows;
     level->a = level->system->matrix;
-    TRY(device_level_open(d));
-    queue_write(opencl_of(level), AT_ONCE, d->values, 0, (size_t)a->blocks * block_bytes(a),
-                a->value);
-    return queue_status(opencl_of(level));
+    TRY(device_values(&d->values, opencl_of(level), &level->value_pool, level->system));
+    return device_level_open(d);
 }
 
 static int fill_ghosts(const LevelMatrix *level, int doubles, cl_mem extended)

@@ -32,7 +32,7 @@ static inline Opencl *opencl_of(const LevelMatrix *level)
 /* An entry of BackendOps. */
 int device_level(Pool *, LevelMatrix like, LevelMatrix **);
 
-/* Room for the values, and the packed columns. */
+/* Finds the packed columns. */
 int device_level_open(DeviceLevel *);
 
 /* `rounded` = `factor` times the owned scale, or over it; zero where `constrained`, unless that is

@@ -287,6 +287,8 @@ int device_galerkin(LevelMatrix *level, LevelMatrix *next)
     const Symmetric *part = &t->assembly->part;
     Exchange e;
     TRY(device_level_open(coarse));
+    TRY(buffer_create(&coarse->values, cl, &next->value_pool, symmetric_entries(&next->a.rows),
+                      sizeof(double), NULL));
     TRY(buffer_create(&coarse->reference, cl, &next->value_pool, (int64_t)part->nodes * part->block,
                       sizeof(double), NULL));
     TRY(multiply(cl, fine, coarse));
