@@ -3,7 +3,8 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-/* Static, or a copy that takes its arrays by address would stay beside the inlined ones. */
+/* Static, or a copy that takes its arrays by address would stay beside the inlined ones. Its
+ * parameters must not be restrict, which Oclgrind cannot follow into the caller. */
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED_FOR _Pragma("unroll") for
 

@@ -97,9 +97,9 @@ KERNEL pack_rows(WALK, global int *restrict packed_columns, global Real *restric
 }
 
 /* A step loads all that it needs before it computes, so that the loads are in flight together. */
-INLINE void sum_steps(int steps, global const int *restrict columns,
-                      global const Real *restrict values, global const Reals *restrict x,
-                      bool has_factor, global const Real *restrict x_factor, Reals *sum)
+INLINE void sum_steps(int steps, global const int *columns, global const Real *values,
+                      global const Reals *x, bool has_factor, global const Real *x_factor,
+                      Reals *sum)
 {
     for (int step = 0; step < steps; step++, columns += LANES, values += AREA * LANES) {
         long node = (long)*columns * WIDTH;
@@ -116,9 +116,8 @@ INLINE void sum_steps(int steps, global const int *restrict columns,
 }
 
 /* The test stays outside the loop, where a branch would make each load wait for the one before. */
-INLINE void sum_lane(Slice slice, global const int *restrict columns,
-                     global const Real *restrict values, global const Reals *restrict x,
-                     global const Real *restrict x_factor, Reals *sum)
+INLINE void sum_lane(Slice slice, global const int *columns, global const Real *values,
+                     global const Reals *x, global const Real *x_factor, Reals *sum)
 {
     columns += first_entry(slice, 1);
     values += first_entry(slice, AREA);
