@@ -132,6 +132,12 @@ SAAMG_API int saamg_matrix_create(saamg_context *context, int64_t unknowns, int 
 /* Collective. Gives up the matrix; it lasts until its solvers and hierarchies are destroyed too. */
 SAAMG_API void saamg_matrix_destroy(saamg_matrix *matrix);
 
+/* Collective and optional; best right after saamg_matrix_create. Gives the options (NULL for the
+ * defaults) with which a solver or a hierarchy will be created. If they choose a device, it opens
+ * now; later entries go to it while they are converted, and it assembles a mesh of built-in
+ * elements. A handle with other options still works, and only loses that time. */
+SAAMG_API int saamg_matrix_prepare(saamg_matrix *matrix, const saamg_options *options);
+
 /* Collective, before any entries. Gives each of this rank's unknowns your own global id. Without
  * it, ids run on from rank to rank. Ranks may share an id. Their rows for it then add up, and so do
  * forces (f, K x, reactions), while displacements are the same on each. */

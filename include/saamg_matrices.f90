@@ -5,7 +5,7 @@ module saamg_matrices
     use saamg_arguments
     implicit none
     private
-    public :: saamg_matrix_destroy, saamg_matrix_assemble
+    public :: saamg_matrix_destroy, saamg_matrix_prepare, saamg_matrix_assemble
     public :: saamg_matrix_set_coordinates, saamg_matrix_set_near_nullspace
     public :: saamg_matrix_multiply, saamg_matrix_reactions
     public :: saamg_matrix_use_mesh, saamg_matrix_stresses, saamg_matrix_set_operator
@@ -23,6 +23,18 @@ contains
         call c(matrix%c)
         call let_go(matrix)
     end subroutine
+
+    integer function saamg_matrix_prepare(matrix, options) result(status)
+        type(saamg_matrix), intent(in) :: matrix
+        type(saamg_options), intent(in), optional :: options
+        interface
+            integer(c_int) function c(matrix, options) bind(c, name='saamg_matrix_prepare')
+                import
+                type(c_ptr), value :: matrix, options
+            end function
+        end interface
+        status = c(matrix%c, c_options(options))
+    end function
 
     integer function saamg_matrix_assemble(matrix) result(status)
         type(saamg_matrix), intent(in) :: matrix

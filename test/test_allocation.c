@@ -398,6 +398,38 @@ TEST(in_a_mesh_and_its_solve)
     model_free(&model);
 }
 
+static int prepare_and_use(MeshShare *s, Problem *problem, const saamg_options *options)
+{
+    int status = saamg_matrix_prepare(s->matrix, options);
+    if (status == SAAMG_OK)
+        status = use_mesh(s, SAAMG_ASSEMBLED);
+    return status == SAAMG_OK ? problem_give_entries(problem) : status;
+}
+
+/* The first round opens the device and builds its programs, which the context keeps. */
+TEST(in_an_import_to_a_device)
+{
+    NEEDS(HAVE_OPENCL, "OpenCL");
+    Model model = model_box((const int[]){4, 1, 1}, (const double[]){2, 1, 1}, 0.3);
+    saamg_options *options = team_options(&world, "backend=opencl");
+    long before = 0;
+    for (int round = 0; round < 2; round++) {
+        before = live;
+        Problem problem = problem_create(&world, &model, (Form){.prepared = "backend=opencl"});
+        MeshShare s = mesh_share(&model, world.rank, world.size);
+        mesh_share_describe(&s, &world);
+        for (Turn turn = {"import to a device"}; round && next_turn(&turn);)
+            FAILING(turn, prepare_and_use(&s, &problem, options));
+        CHECK(prepare_and_use(&s, &problem, options));
+        problem_solve(&problem, "backend=cpu", 1);
+        mesh_share_free(&s);
+        problem_free(&problem);
+    }
+    CHECK_EQUAL(live, before);
+    saamg_options_destroy(options);
+    model_free(&model);
+}
+
 static int move(saamg_dynamics *dynamics, const MeshShare *s, double *strain)
 {
     int status = saamg_dynamics_start(dynamics, 1e-6, 0, NULL, NULL, 1, s->f);
@@ -443,6 +475,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(in_the_set_up),
         cmocka_unit_test(in_an_update_and_a_solve),
         cmocka_unit_test(in_a_mesh_and_its_solve),
+        cmocka_unit_test(in_an_import_to_a_device),
         cmocka_unit_test(in_dynamics),
         cmocka_unit_test(in_a_partition),
         cmocka_unit_test(in_a_recall_of_the_values),

@@ -36,18 +36,19 @@ static void support(saamg_matrix *matrix, const Mesh *mesh)
     free(held);
 }
 
-static saamg_matrix *stiffness(const Structure *structure, const Share *share,
-                               saamg_storage storage)
+static saamg_matrix *stiffness(const Arguments *arguments, const Share *share)
 {
+    const Structure *structure = arguments->structure;
     const Mesh *mesh = &share->mesh;
     saamg_matrix *matrix;
     check(saamg_matrix_create(world.context, mesh->nodes * mesh->dim, mesh->dim, &matrix));
+    check(saamg_matrix_prepare(matrix, arguments->options));
     check(saamg_matrix_set_ids(matrix, 0, share->id));
     check(saamg_matrix_set_coordinates(matrix, mesh->dim, mesh->xyz));
     support(matrix, mesh);
     check_local(saamg_matrix_add_mesh(matrix, 0, structure->element, mesh->elements, mesh->cell, 1,
                                       structure->properties));
-    check(saamg_matrix_use_mesh(matrix, storage));
+    check(saamg_matrix_use_mesh(matrix, arguments->storage));
     return matrix;
 }
 
@@ -125,7 +126,7 @@ int main(int argc, char **argv)
     Share share = mesh_and_partition(arguments.structure, arguments.div, &results);
     const Mesh *mesh = &share.mesh;
 
-    saamg_matrix *matrix = stiffness(arguments.structure, &share, arguments.storage);
+    saamg_matrix *matrix = stiffness(&arguments, &share);
     saamg_solver *solver;
     check(saamg_solver_create(matrix, arguments.options, &solver));
     results.setup_s = world_lap();

@@ -52,6 +52,7 @@ static int follow(int thread, void *data)
 static int hand_out_values(Decomposition *d)
 {
     System *system = &d->matrix->system;
+    matrix_use_on_host(&system->matrix);
     supports_restore(&system->supports, &system->matrix);
     int status = run(d, follow, d);
     supports_eliminate(&system->supports, &system->matrix);

@@ -12,6 +12,12 @@ int opencl_open(Backend **backend, Pool *pool, Comm *comm, int device, DeviceCac
     return opencl_refuse(comm->env);
 }
 
+int device_prepare(Sink *sink, const Space *space, const Options *options, DeviceCache *cache)
+{
+    (void)sink, (void)options, (void)cache;
+    return opencl_refuse(space->comm->env);
+}
+
 bool opencl_has_gpu(const Comm *comm, int device, const DeviceCache *cache)
 {
     (void)comm, (void)device, (void)cache;

@@ -4,6 +4,7 @@ int operator_of_system(Operator **created, Backend *backend, Pool *pool, const S
 {
     if (system->matrix.matrix_free)
         return matrix_free_operator(created, backend, pool, DOUBLE, system, NULL, NULL);
+    matrix_use_on_host(&system->matrix);
     return backend->ops->symmetric(backend, pool, DOUBLE, &system->matrix, (Scaling){0}, created);
 }
 

@@ -67,6 +67,16 @@ void *pool_alloc_resource(Pool *pool, size_t size, void (*finish)(void *object))
     return object;
 }
 
+void pool_advise(void *first, void *end, bool is_sparse)
+{
+    char *from = (char *)first + -(uintptr_t)first % HUGE_PAGE;
+    char *to = (char *)end - (uintptr_t)end % HUGE_PAGE;
+#ifdef MADV_HUGEPAGE
+    if (from < to)
+        madvise(from, (size_t)(to - from), is_sparse ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
+#endif
+}
+
 static void unlink_and_free(Env *env, Allocation **link)
 {
     Allocation *allocation = *link;

@@ -62,6 +62,7 @@ static int set_up(Job *job)
 {
     Input *input = &job->input;
     CALL(job, saamg_matrix_create(job->context, input->rows, input->block, &job->matrix));
+    CALL(job, saamg_matrix_prepare(job->matrix, job->options));
     if (input->map)
         CALL(job,
              saamg_matrix_set_dofs(job->matrix, MAP_FORMAT, input->map, input->map + input->rows));

@@ -2,8 +2,7 @@
 
 #include "element/element_kernels.h"
 #include "element/inspection.h"
-#include "element/rows.h"
-#include "matrix/assembly.h"
+#include "element/stored.h"
 #include "matrix/overflow.h"
 
 #include <math.h>
@@ -70,34 +69,27 @@ static int localize_mesh(Mesh *mesh, Pool *pool, const System *system)
     return mesh_check_shapes(mesh, pool->env);
 }
 
-/* Later elements are on the nodes of the first, and keep their pattern. */
-static int find_pattern(System *system, Mesh *mesh)
+/* Later elements are on the nodes of the first, and keep their pattern. The incidence is left in
+ * `pool`, unless that is NULL. */
+static int find_pattern(System *system, Mesh *mesh, Pool *pool, Incidence *incidence)
 {
-    SCOPED Pool scratch = {system->comm->env};
+    SCOPED Pool scratch = {system->comm->env}, lists = {system->comm->env};
     Bsr given;
     Assembly *assembly;
+    if (pool || !system->mesh)
+        TRY(mesh_incidence(incidence, pool ? pool : &lists, mesh));
     if (system->mesh) {
         mesh->assembly = system->mesh->assembly;
         return SAAMG_OK;
     }
     TRY(NEW(&system->pattern_pool, assembly, 1));
     mesh->assembly = assembly;
-    TRY(mesh_pattern(&given, &scratch, mesh));
+    TRY(mesh_pattern(&given, &scratch, incidence));
+    pool_release(&lists);
     system->matrix =
         (Matrix){system->comm, system->space->numbering.nodes, .rows.block = mesh->block};
     return assembly_plan(assembly, &system->matrix, &system->pattern_pool, &given,
                          mesh->halo->ghost_id);
-}
-
-static int assemble(Matrix *a, Pool *pool, const Mesh *mesh, const Assembly *assembly)
-{
-    const Symmetric *part = &assembly->part;
-    int area = part->block * part->block;
-    TRY(NEW_ZEROED(pool, a->rows.value, part->blocks * area + VALUE_SLACK));
-    mesh_add_to_rows(
-        mesh, part,
-        (ElementSums){0, part->nodes, a->rows.value + part->lower[0] * area, a->rows.value});
-    return assembly_finish(assembly, a->rows.value);
 }
 
 /* Keeps only the diagonal blocks, and what other ranks contribute. */
@@ -148,6 +140,7 @@ static double bound_given_entries(const Mesh *mesh)
 
 int system_set_mesh(System *system, const Mesh *added, Pool *pool, bool assembled)
 {
+    SCOPED Pool scratch = {pool->env};
     double start = clock_seconds();
     Origin origin = assembled ? FROM_ASSEMBLED_MESH : FROM_MESH;
     if (system->space->unknowns.node)
@@ -162,7 +155,8 @@ int system_set_mesh(System *system, const Mesh *added, Pool *pool, bool assemble
     TRY(NEW(pool, mesh, 1));
     *mesh = *added;
     TRY(localize_mesh(mesh, pool, system));
-    TRY(find_pattern(system, mesh));
+    Incidence incidence;
+    TRY(find_pattern(system, mesh, assembled && system->sink.device ? &scratch : NULL, &incidence));
     if (system->mesh && !mesh_has_same_elements(mesh, system->mesh))
         return FAIL(pool->env, SAAMG_ERROR_MISMATCH,
                     "the elements of rank %d are not on the nodes of its first ones; a new mesh "
@@ -170,9 +164,9 @@ int system_set_mesh(System *system, const Mesh *added, Pool *pool, bool assemble
                     system->comm->rank);
 
     Matrix a = system->matrix;
-    const Assembly *assembly = mesh->assembly;
-    TRY(assembled ? assemble(&a, pool, mesh, assembly)
-                  : leave_unassembled(&a, pool, mesh, assembly, true));
+    TRY(assembled ? mesh_assemble(&a, pool, mesh, &incidence, &system->sink)
+                  : leave_unassembled(&a, pool, mesh, mesh->assembly, true));
+    pool_release(&scratch);
     if (!assembled)
         overflow_foresee(bound_given_entries(mesh), system->comm);
     TRY(system_end_values(system, origin, &a, NULL, pool, (int)base, start));
@@ -187,7 +181,7 @@ int system_take_mesh(System *system, const System *whole)
     TRY(NEW(&pool, mesh, 1));
     TRY(submesh_create(mesh, &pool, system->comm, &system->space->numbering.nodes, whole->mesh));
     if (whole->matrix.source) {
-        TRY(find_pattern(system, mesh));
+        TRY(find_pattern(system, mesh, NULL, &(Incidence){0}));
         TRY(leave_unassembled(&system->matrix, &pool, mesh, mesh->assembly, false));
     }
     pool_replace(&system->value_pool, &pool);

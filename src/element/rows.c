@@ -2,50 +2,71 @@
 
 #include "element/element_kernels.h"
 
-/* An element at a node. */
-typedef struct Incident {
-    int32_t group, element;
-} Incident;
+#include <string.h>
 
-typedef struct Incidence {
+typedef struct Listing {
     const Mesh *mesh;
-    const int64_t *start; /* [nodes + 1] */
-    const Incident *incident;
-} Incidence;
+    Bsr *corners;
+} Listing;
 
-static int add_earlier_nodes(PatternBuilder *builder, int32_t i, const void *incidence)
+static int list_corners(const Range *elements, void *data)
 {
-    const Incidence *in = incidence;
-    int32_t earlier[MAX_ORDER];
-    for (int64_t k = in->start[i]; k < in->start[i + 1]; k++) {
-        const Group *group = &in->mesh->group[in->incident[k].group];
-        int corners = group->shape.corners, count = 0;
-        for (int a = 0; a < corners; a++) {
-            earlier[count] = group->node[in->incident[k].element * corners + a];
-            count += earlier[count] < i;
-        }
-        TRY(builder_add(builder, earlier, count));
+    const Mesh *mesh = ((Listing *)data)->mesh;
+    Bsr *list = ((Listing *)data)->corners;
+    for (int64_t g = 0, first = 0, at = 0; g < mesh->groups; g++) {
+        const Group *group = &mesh->group[g];
+        int64_t corners = group->shape.corners, from = MAX(0, elements->first - first),
+                to = MIN(group->count, elements->end - first);
+        for (int64_t e = from; e < to; e++)
+            list->start[first + e + 1] = at + (e + 1) * corners;
+        if (from < to)
+            memcpy(list->column + at + from * corners, group->node + from * corners,
+                   (size_t)((to - from) * corners) * sizeof *group->node);
+        first += group->count;
+        at += group->count * corners;
     }
     return SAAMG_OK;
 }
 
-int mesh_pattern(Bsr *pattern, Pool *pool, const Mesh *mesh)
+int mesh_incidence(Incidence *in, Pool *pool, const Mesh *mesh)
 {
-    SCOPED Pool scratch = {pool->env};
-    int32_t nodes = halo_extent(mesh->halo);
-    int64_t *start;
-    Incident *incident;
-    TRY(NEW_ZEROED(&scratch, start, nodes + 1));
-    for (int32_t g = 0; g < mesh->groups; g++)
-        for (int64_t k = 0; k < mesh->group[g].count * mesh->group[g].shape.corners; k++)
-            start[mesh->group[g].node[k] + 1]++;
-    TRY(NEW(&scratch, incident, offsets_for_filling(start, nodes)));
-    for (int32_t g = 0; g < mesh->groups; g++)
-        for (int32_t e = 0, corners = mesh->group[g].shape.corners; e < mesh->group[g].count; e++)
-            for (int a = 0; a < corners; a++)
-                incident[start[mesh->group[g].node[e * corners + a] + 1]++] = (Incident){g, e};
+    int64_t corners = 0;
+    for (int64_t g = 0; g < mesh->groups; g++)
+        corners += mesh->group[g].count * mesh->group[g].shape.corners;
+    TRY(require_block_count(pool->env, corners));
+    in->corners = (Bsr){(int32_t)mesh->elements, halo_extent(mesh->halo)};
+    TRY(NEW(pool, in->corners.start, mesh->elements + 1));
+    TRY(NEW(pool, in->corners.column, corners));
+    in->corners.start[0] = 0;
+    TRY(parallel_for(pool, in->corners.rows, list_corners, &(Listing){mesh, &in->corners}));
+    return pattern_transpose(&in->elements, NULL, pool, &in->corners);
+}
+
+static int add_earlier_nodes(PatternBuilder *builder, int32_t i, const void *incidence)
+{
+    const Bsr *corners = &((const Incidence *)incidence)->corners;
+    const Bsr *elements = &((const Incidence *)incidence)->elements;
+    int32_t earlier[2 * MAX_ORDER];
+    int count = 0;
+    for (int64_t k = elements->start[i]; k < elements->start[i + 1]; k++) {
+        const int64_t *own = corners->start + elements->column[k];
+        for (int64_t a = own[0]; a < own[1]; a++) {
+            earlier[count] = corners->column[a];
+            count += earlier[count] < i;
+        }
+        if (count >= MAX_ORDER) {
+            TRY(builder_add(builder, earlier, count));
+            count = 0;
+        }
+    }
+    return builder_add(builder, earlier, count);
+}
+
+int mesh_pattern(Bsr *pattern, Pool *pool, const Incidence *incidence)
+{
+    int32_t nodes = incidence->elements.rows;
     return pattern_build(pattern, pool, nodes, nodes, 14 * (int64_t)nodes, add_earlier_nodes,
-                         &(Incidence){mesh, start, incident});
+                         incidence);
 }
 
 /* An element's matrix, whose rows are `pitch` apart. */
@@ -61,6 +82,11 @@ typedef struct Summing {
     ElementSums sums;
 } Summing;
 
+KERNEL bool is_summed(const ElementSums *sums, int32_t i, int32_t first, int32_t end)
+{
+    return (i >= first) & (i < end) & (!sums->is_wanted || sums->is_wanted[i]);
+}
+
 KERNEL void add_element(int dofs, const Group *group, const int32_t *node, Stiffness s,
                         const Summing *summing, int32_t first, int32_t end)
 {
@@ -68,7 +94,7 @@ KERNEL void add_element(int dofs, const Group *group, const int32_t *node, Stiff
     const ElementSums *sums = &summing->sums;
     int b = part->block, corners = group->shape.corners;
     for (int r = 0; r < corners; r++)
-        for (int c = 0; c < corners && node[r] >= first && node[r] < end; c++) {
+        for (int c = 0; c < corners && is_summed(sums, node[r], first, end); c++) {
             int32_t i = node[r], j = node[c];
             const double *from = s.k + r * dofs * s.pitch + c * dofs;
             if (j == i && sums->diagonal) {
@@ -104,7 +130,7 @@ static int add_to_range(const Range *rows, void *data)
             const int32_t *node = group->node + e * corners;
             bool has_part = false;
             for (int a = 0; a < corners; a++)
-                has_part |= (node[a] >= first) & (node[a] < end);
+                has_part |= is_summed(&summing->sums, node[a], first, end);
             if (!has_part)
                 continue;
             Stiffness s = {computed, BUILT_IN_ORDER, 1};

@@ -77,7 +77,10 @@ int system_set_entries(System *system, Origin origin, const CompressedRows *inpu
     else
         TRY(plan_import(system, &reader, &scratch, input));
     Matrix a = system->matrix;
-    TRY(import_values(system->import, &reader, &value_pool, &a.rows.value, &one_sided));
+    a.replica = NULL;
+    if (system->sink.device && origin == FROM_ENTRIES)
+        TRY(system->sink.open(&system->sink, &value_pool, &system->import->assembly, &a.replica));
+    TRY(import_values(system->import, &reader, a.replica, &value_pool, &a.rows.value, &one_sided));
     pool_release(&scratch);
     return system_end_values(system, origin, &a, one_sided, &value_pool, input->base, start);
 }

@@ -18,8 +18,9 @@ typedef struct Import {
 int system_set_entries(System *system, Origin origin, const CompressedRows *input);
 
 /* Collective. Reads the values of the import's matrix into `pool`. `one_sided` marks the owned dofs
- * whose row has no entry off the diagonal, whatever their column has. */
-int import_values(const Import *import, const Reader *reader, Pool *pool, double **blocks,
-                  bool **one_sided);
+ * whose row has no entry off the diagonal, whatever their column has. Complete rows go on to the
+ * replica, unless that is NULL. */
+int import_values(const Import *import, const Reader *reader, Replica *replica, Pool *pool,
+                  double **blocks, bool **one_sided);
 
 #endif

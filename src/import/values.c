@@ -23,6 +23,7 @@ typedef struct Pass {
     int64_t known;     /* how many, if they are those of the current node's first row; or -1 */
     double *copy;      /* of a scalar row's values */
     double *row;       /* the current node's row as the caller gave it, a block for each edge */
+    RowStream stream;
 } Pass;
 
 KERNEL int add_entries(int b, Pass *pass, int32_t i)
@@ -241,6 +242,7 @@ KERNEL int read_values(int b, Pass *pass, const Range *nodes)
         TRY(join_mirror_images(b, pass, i, edge, own, within));
         for (int64_t e = edges_before(edge, edges, pass->check.first_unnoted); e < edges; e++)
             store_mirror_image(b, pass, edge[e].block, pass->row + e * area);
+        stream_follow(&pass->stream, i);
     }
     return SAAMG_OK;
 }
@@ -267,7 +269,9 @@ typedef struct Reading {
     Pass common;
     int64_t longest; /* row, in blocks */
     bool is_border;
+    Replica *replica;
     SymmetryCheck *checks; /* [threads] */
+    RowStream *streams;    /* [threads] */
 } Reading;
 
 static int read_range(const Range *nodes, void *data)
@@ -280,6 +284,7 @@ static int read_range(const Range *nodes, void *data)
     reader.env = scratch.env;
     pass.reader = &reader;
     pass.check.pool = nodes->pool;
+    pass.stream = stream_start(reading->replica, &reading->common.part, nodes);
     TRY(NEW(&scratch, pass.slot, pass.part.nodes));
     TRY(NEW(&scratch, pass.local, reader.longest));
     TRY(NEW(&scratch, pass.copy, reader.longest));
@@ -288,6 +293,8 @@ static int read_range(const Range *nodes, void *data)
     TRY(reading->is_border ? WITH_SIZE(b, read_border, &pass, nodes)
                            : WITH_SIZE(b, read_values, &pass, nodes));
     reading->checks[nodes->index] = pass.check;
+    if (!reading->is_border)
+        reading->streams[nodes->index] = pass.stream;
     return SAAMG_OK;
 }
 
@@ -334,6 +341,7 @@ static int start_reading(Reading *reading, Pool *scratch, const Import *import,
         reading->longest = MAX(reading->longest, rows->start[i + 1] - rows->start[i]);
     TRY(require_block_count(scratch->env, reading->longest * b * b));
     TRY(NEW(scratch, reading->checks, scratch->env->threads));
+    TRY(NEW(scratch, reading->streams, scratch->env->threads));
     TRY(NEW(scratch, pass->allowance, extent));
     TRY(NEW(scratch, pass->check.diagonal, extent));
     TRY(NEW(scratch, pass->check.coupled, extent));
@@ -346,8 +354,24 @@ static int start_reading(Reading *reading, Pool *scratch, const Import *import,
     return SAAMG_OK;
 }
 
-int import_values(const Import *import, const Reader *reader, Pool *pool, double **blocks,
-                  bool **one_sided)
+static int send_rest(const Range *nodes, void *streams)
+{
+    stream_send_rest((RowStream *)streams + nodes->index);
+    return SAAMG_OK;
+}
+
+/* A block with a note may yet turn out to be in a unit row. */
+static void finish_replica(const Reading *reading, const SymmetryCheck *check, int32_t owned)
+{
+    parallel_for(check->pool, check->first_unnoted, send_rest, reading->streams);
+    reading->replica->close(reading->replica);
+    for (int64_t k = 0; k < check->count; k++)
+        if (check->skew[k].row < owned)
+            reading->replica->is_stale[check->skew[k].row] = true;
+}
+
+int import_values(const Import *import, const Reader *reader, Replica *replica, Pool *pool,
+                  double **blocks, bool **one_sided)
 {
     SCOPED Pool scratch = {pool->env};
     const Numbering *numbering = reader->numbering;
@@ -360,7 +384,10 @@ int import_values(const Import *import, const Reader *reader, Pool *pool, double
     TRY(NEW_ZEROED(pool, *one_sided, numbering_dofs(numbering)));
     part->value = *blocks;
     clear_unnoted_nodes(&reading.common);
+    reading.replica = replica;
     TRY(read_all(&reading, &check));
+    if (replica)
+        finish_replica(&reading, &check, import->assembly.owned);
     if (reading.common.is_triangle)
         return assembly_finish(&import->assembly, *blocks);
     return symmetry_settle(&check, &import->assembly, part, &import->off_process, &numbering->nodes,

@@ -165,6 +165,7 @@ int attachment_measure(double **attached, Pool *pool, AttachmentQuery query)
     TRY(find_compliance(&s, &scratch));
     if (query.by_products)
         return add_products(&s, &scratch);
+    matrix_fetch(query.a);
     if (query.supports)
         list_eliminated(&s, query.supports);
     return parallel_for(&scratch, a->nodes, add_rows, &s);

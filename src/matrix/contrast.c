@@ -77,13 +77,30 @@ static double penalty_in_row(const Matrix *a, int32_t i, int p)
     return faint > others ? MODERATE / strongest : 1;
 }
 
+/* Every step-th row. */
+static int fetch_samples(const Matrix *a, int32_t step)
+{
+    SCOPED Pool scratch = {a->comm->env};
+    bool *is_sample;
+    TRY(NEW_ZEROED(&scratch, is_sample, a->rows.nodes));
+    for (int32_t i = 0; i < a->rows.nodes; i += step)
+        is_sample[i] = true;
+    a->deferred->fetch(a->deferred, is_sample);
+    return SAAMG_OK;
+}
+
 /* An operator shows no entries, so a unit diagonal is taken to hide all that doubles can bear. */
 static int look_behind_scaling(double *contrast, const System *system)
 {
-    enum { SAMPLES = 10000 }; /* of a rank's nodes, so that it costs a large model nothing */
+    /* Of a rank's nodes, so that it costs a large model nothing; fewer if each must be assembled.
+     */
+    enum { SAMPLES = 10000, ASSEMBLED_SAMPLES = 500 };
     const Matrix *a = &system->matrix;
     double largest[] = {*contrast, 0}; /* the second of the diagonal's distance from 1 */
-    for (int32_t i = 0; i < a->rows.nodes; i += a->rows.nodes / SAMPLES + 1)
+    int32_t step = a->rows.nodes / (a->deferred ? ASSEMBLED_SAMPLES : SAMPLES) + 1;
+    if (a->deferred)
+        TRY(fetch_samples(a, step));
+    for (int32_t i = 0; i < a->rows.nodes; i += step)
         for (int p = 0; p < a->rows.block; p++) {
             if (!a->source)
                 largest[0] = fmax(largest[0], penalty_in_row(a, i, p));
@@ -101,7 +118,7 @@ int contrast_measure(double *contrast, const System *system)
     TRY(scan(contrast, system, NULL, false));
     if (*contrast < LEVEL)
         return look_behind_scaling(contrast, system);
-    if (*contrast >= SUSPECT && !system->matrix.matrix_free) {
+    if (*contrast >= SUSPECT && !system->matrix.matrix_free && !system->matrix.deferred) {
         TRY(attachment_measure(
             &attached, &scratch,
             (AttachmentQuery){&system->matrix, &system->supports, .enough = PENALTY_SHARE}));

@@ -1,7 +1,16 @@
 #include "matrix/matrix.h"
 
+#include "matrix/replica.h"
+
 #include <math.h>
 #include <string.h>
+
+void matrix_use_on_host(const Matrix *a)
+{
+    if (a->replica)
+        pool_release(&a->replica->pool);
+    matrix_fetch(a);
+}
 
 static void add_block(const Symmetric *a, int32_t i, int64_t k, bool absolute, const double *x,
                       double *y)
@@ -22,6 +31,7 @@ int matrix_multiply(const Matrix *a, Terms terms, double *x, double *y)
     bool absolute = terms == ABSOLUTE;
     const Symmetric *rows = &a->rows;
     size_t node_bytes = (size_t)rows->block * sizeof *x;
+    matrix_fetch(a);
     TRY(halo_fill(&a->halo, node_bytes, x));
     memset(y, 0, (size_t)rows->nodes * node_bytes);
     for (int32_t i = 0; i < rows->nodes; i++) {

@@ -23,15 +23,34 @@ typedef struct RowSource {
         *constrained; /* [extended nodes] a bit for each such unknown; NULL until known */
 } RowSource;
 
+/* The rows of a stored matrix that a device has assembled, and the host computes only if it reads
+ * them. The diagonal blocks, the remote ones and the rows at the supports are always there. */
+typedef struct Deferred {
+    /* Fills the owned rows that are marked, or all if `rows` is NULL, unless it has before. */
+    void (*fetch)(struct Deferred *, const bool *rows);
+} Deferred;
+
 typedef struct Matrix {
     Comm *comm;
     Layout layout; /* of the nodes */
     Halo halo;     /* the nodes of other ranks that its rows touch */
     Symmetric rows;
     const MatrixFree
-        *matrix_free;  /* if not NULL, it is the operator, and the rows only precondition it */
-    RowSource *source; /* if not NULL, only the diagonal blocks are stored */
+        *matrix_free;   /* if not NULL, it is the operator, and the rows only precondition it */
+    RowSource *source;  /* if not NULL, only the diagonal blocks are stored */
+    Deferred *deferred; /* NULL, or not, on all ranks; its elements are all built-in */
+    struct Replica *replica; /* or NULL */
 } Matrix;
+
+/* Local. Comes before the host reads the lower blocks of rows.value. */
+static inline void matrix_fetch(const Matrix *a)
+{
+    if (a->deferred)
+        a->deferred->fetch(a->deferred, NULL);
+}
+
+/* Local. That, where a set-up has no use for the replica, which is freed. */
+void matrix_use_on_host(const Matrix *a);
 
 /* A block on its way to another rank, by its global nodes. */
 typedef struct NodePair {

@@ -130,6 +130,29 @@ static inline int cut_run(EliminatedList *list, const Symmetric *a, int32_t i, i
     return SAAMG_OK;
 }
 
+typedef struct Touching {
+    const Matrix *a;
+    const Supports *supports;
+} Touching;
+
+static int find_touched_rows(const Range *rows, void *data)
+{
+    const Touching *t = data;
+    const Symmetric *a = &t->a->rows;
+    const uint32_t *mask = t->supports->mask;
+    for (int32_t i = rows->first; i < rows->end; i++) {
+        uint32_t any = mask[i];
+        if (!t->a->source) {
+            for (int64_t k = a->lower[i]; k < a->lower[i + 1]; k++)
+                any |= mask[a->column[k]];
+            for (int64_t k = a->remote[i]; k < a->remote[i + 1]; k++)
+                any |= mask[a->column[k]];
+        }
+        t->supports->is_touched[i] = any;
+    }
+    return SAAMG_OK;
+}
+
 int supports_plan(Supports *supports, Pool *pool, const Matrix *a)
 {
     const Symmetric *rows = &a->rows;
@@ -144,7 +167,13 @@ int supports_plan(Supports *supports, Pool *pool, const Matrix *a)
     supports->mask = mask;
     supports->count = 0;
     supports->eliminated = NULL;
+    TRY(NEW(pool, supports->is_touched, rows->nodes));
+    TRY(parallel_for(pool, rows->nodes, find_touched_rows, &(Touching){a, supports}));
+    if (a->deferred)
+        a->deferred->fetch(a->deferred, supports->is_touched);
     for (int32_t i = 0; i < rows->nodes; i++) {
+        if (!supports->is_touched[i])
+            continue;
         TRY(cut_run(&list, rows, i, i, i + 1));
         if (a->source)
             continue;

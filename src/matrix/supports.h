@@ -26,6 +26,7 @@ typedef struct Eliminated {
 typedef struct Supports {
     uint8_t *constrained; /* [owned dofs] */
     uint32_t *mask;       /* [extended nodes] a bit for each constrained unknown */
+    bool *is_touched;     /* [owned nodes] its stored blocks have a constrained row or column */
     int64_t count;
     Eliminated *eliminated;
 } Supports;

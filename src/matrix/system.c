@@ -46,6 +46,8 @@ int system_begin_values(System *system, Origin origin, int base)
                     names[system->origin], names[origin]);
     if (!system->value_version)
         pool_release(&system->pattern_pool);
+    if (system->matrix.replica)
+        pool_release(&system->matrix.replica->pool);
     if (!system->space->is_numbered)
         system->space->base = base;
     return space_number(system->space);
@@ -56,7 +58,8 @@ int system_end_values(System *system, Origin origin, const Matrix *a, const bool
 {
     SCOPED Pool support_pool = {system->comm->env};
     Supports supports;
-    bool supports_differ, has_rows = origin != FROM_DIAGONAL;
+    /* A built-in element is no penalty, and attaches each unknown that it stiffens. */
+    bool supports_differ, has_rows = origin != FROM_DIAGONAL && !a->deferred;
     TRY(NEW(&support_pool, supports.constrained, numbering_dofs(&system->space->numbering)));
     TRY(supports_find(a, has_rows, one_sided, system->space->numbering.name, base,
                       supports.constrained));

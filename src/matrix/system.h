@@ -4,6 +4,7 @@
 #ifndef MATRIX_SYSTEM_H
 #define MATRIX_SYSTEM_H
 
+#include "matrix/replica.h"
 #include "matrix/supports.h"
 #include "space/space.h"
 
@@ -19,6 +20,7 @@ typedef struct System {
     Origin origin;
     struct Import *import;   /* the plan for new entries, or NULL */
     const struct Mesh *mesh; /* or NULL */
+    Sink sink;               /* has a device on all ranks, or on none */
     double convert_s;
 
     /* Each rises when that changes; both are 0 until there are entries. */

@@ -15,6 +15,7 @@ int window_open(Window *w, Pool *pool, const Matrix *a)
     const Symmetric *rows = &a->rows;
     *w = (Window){a, .lower = {rows->lower, 0, rows->value},
                   .remote = {rows->remote, 0, rows->value}};
+    matrix_fetch(a);
     if (!a->source)
         return SAAMG_OK;
     w->room = MAX(LEAST_ROOM, blocks_between(rows, 0, rows->nodes) / WINDOWS);
@@ -69,6 +70,7 @@ bool window_next(Window *w)
 int matrix_whole(Matrix *whole, Pool *pool, const Matrix *a)
 {
     *whole = *a;
+    matrix_fetch(a);
     if (!a->source)
         return SAAMG_OK;
     Symmetric *rows = &whole->rows;

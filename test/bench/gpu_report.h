@@ -58,6 +58,9 @@ void rows_free(Rows *rows);
 /* Compares each kernel with the CPU on a small model, and tells whether all agree. */
 bool kernels_agree(const Model *model, const Party *party);
 
+/* Likewise for a mesh that the device assembles, and for entries that go there as they come. */
+bool assembly_agrees(const Model *model, const Party *party);
+
 /* The device's copy bandwidth and each kernel's share of it. It spoils the solver's vectors, and
  * returns the seconds that it took. */
 double kernels_time(saamg_solver *solver);

@@ -298,6 +298,7 @@ bool kernels_agree(const Model *model, const Party *party)
     }
     mesh_share_free(&s);
     agree &= buffers_agree(model, party);
+    agree &= assembly_agrees(model, party);
     SAY("\n");
     return agree;
 }

@@ -167,8 +167,9 @@ static void run_assembled(Trial *t, int index, const Rows *rows)
     const double *xyz = model->xyz + (int64_t)(rows->first / model->block) * model->dim;
     saamg_matrix *matrix;
     CHECK(saamg_matrix_create(world.context, rows->count, model->block, &matrix));
-    CHECK(give_rows(matrix, rows));
     CHECK(saamg_matrix_set_coordinates(matrix, model->dim, xyz));
+    team_prepare(&world, matrix, t->report->party[index].settings);
+    CHECK(give_rows(matrix, rows));
     run_solver(t, index, matrix, rows, rows->count, model->load + rows->first);
     saamg_matrix_destroy(matrix);
     if (t->in_detail && index == ONE_DEVICE)

@@ -229,6 +229,7 @@ contains
         call give_entries(matrix, 1)
 
         call must(saamg_options_set(options, 'method', 'jacobi'), 'options_set')
+        call must(saamg_matrix_prepare(matrix, options), 'matrix_prepare')
         call must(saamg_hierarchy_create(matrix, hierarchy, options), 'hierarchy_create')
         call expect_text(saamg_hierarchy_statistics(hierarchy), 'method', 'jacobi')
         call saamg_hierarchy_destroy(hierarchy)

@@ -32,6 +32,7 @@ contains
         integer :: i
         pairs = reshape([(e, e + 1_ik, e=1, nodes - 1)], shape(pairs))
         call must(saamg_matrix_create(context, total, 2, matrix), 'matrix_create')
+        call must(saamg_matrix_prepare(matrix), 'prepare')
         call refused(saamg_matrix_add_mesh_matrices(matrix, pairs, element, [1.0_dp]), &
                      SAAMG_ERROR_ARGUMENT, 'an array is of a size')
         call refused(saamg_matrix_use_mesh(matrix, SAAMG_ASSEMBLED), SAAMG_ERROR_ARGUMENT, 'of a size')

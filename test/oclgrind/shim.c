@@ -1,6 +1,6 @@
-/* Loaded before Oclgrind 21.10, whose record of a buffer's initialised bytes has two faults. It
- * passes to the next buffer at the same address, and a write from the host cuts it to that write's
- * length. Both invent errors, and the first hides some too. */
+/* Loaded before Oclgrind 21.10, whose record of a buffer's initialised bytes has three faults. It
+ * passes to the next buffer at the same address, a write from the host cuts it to that write's
+ * length, and it misses a fill. All invent errors, and the first hides some too. */
 #include <CL/cl.h>
 
 #include <dlfcn.h>
@@ -29,5 +29,18 @@ cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool block
         code = write(queue, buffer, CL_TRUE, 0, size, whole, 0, NULL, event);
     }
     free(whole);
+    return code;
+}
+
+cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pattern, size_t size,
+                           size_t offset, size_t bytes, cl_uint waits, const cl_event *after,
+                           cl_event *event)
+{
+    char *filling = malloc(bytes);
+    for (size_t at = 0; at < bytes; at += size)
+        memcpy(filling + at, pattern, size);
+    cl_int code =
+        clEnqueueWriteBuffer(queue, buffer, CL_TRUE, offset, bytes, filling, waits, after, event);
+    free(filling);
     return code;
 }

@@ -273,6 +273,8 @@ Problem problem_create(const Team *team, const Model *model, Form form)
     CHECK_ON(team->context,
              saamg_matrix_create(team->context, problem.count, model->block, &matrix));
     problem.matrix = matrix;
+    if (form.prepared)
+        team_prepare(team, matrix, form.prepared);
     if (needs_ids(&form))
         give_ids(&problem);
     if (needs_map(&form))

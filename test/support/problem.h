@@ -44,6 +44,7 @@ typedef struct Form {
     double penalty;    /* over the diagonal entry */
     double settlement; /* the size of the supports' displacements */
     uint64_t seed;
+    const char *prepared; /* settings for saamg_matrix_prepare, or NULL */
 } Form;
 
 typedef struct Problem {

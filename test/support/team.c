@@ -79,6 +79,13 @@ saamg_options *team_options(const Team *team, const char *settings)
     return options;
 }
 
+void team_prepare(const Team *team, saamg_matrix *matrix, const char *settings)
+{
+    saamg_options *options = team_options(team, settings);
+    CHECK_ON(team->context, saamg_matrix_prepare(matrix, options));
+    saamg_options_destroy(options);
+}
+
 saamg_solver *team_solver(const Team *team, saamg_matrix *matrix, const char *settings)
 {
     saamg_options *options = team_options(team, settings);

@@ -27,6 +27,9 @@ double team_max(const Team *team, double value);
 /* Local. Options from a text such as "cycle=v sweeps=2". The caller destroys them. */
 saamg_options *team_options(const Team *team, const char *settings);
 
+/* Collective. saamg_matrix_prepare with such options. */
+void team_prepare(const Team *team, saamg_matrix *matrix, const char *settings);
+
 /* Collective. A solver or a hierarchy with such options, for the caller to destroy. */
 saamg_solver *team_solver(const Team *team, saamg_matrix *matrix, const char *settings);
 saamg_hierarchy *team_hierarchy(const Team *team, saamg_matrix *matrix, const char *settings);

@@ -15,6 +15,7 @@ int cpu_level(Pool *pool, LevelMatrix like, LevelMatrix **created)
 static int load(LevelMatrix *level)
 {
     level->a = level->system->matrix;
+    matrix_use_on_host(&level->a);
     return SAAMG_OK;
 }
 

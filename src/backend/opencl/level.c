@@ -103,6 +103,8 @@ static int view(LevelMatrix *level, int parts)
     const DeviceLevel *d = (DeviceLevel *)level;
     Symmetric *a = &level->a.rows;
     int64_t dofs = matrix_dofs(&level->a), area = a->block * a->block;
+    if (parts & VIEW_VALUES)
+        matrix_fetch(&level->a);
     if (parts & VIEW_VALUES && !a->value) {
         TRY(fetch(&a->value, level, d->values, a->blocks * area, a->blocks * area));
         TRY(fetch(&level->reference, level, d->reference, dofs, dofs));

@@ -63,6 +63,13 @@ static void check_use(const Opencl *cl, cl_int code, const char *call)
 #define ENQUEUE(cl, function, ...)                                                                 \
     check_use(cl, function((cl)->device->queue, __VA_ARGS__), #function)
 
+static void count_bytes(Buffer *buffer, int64_t bytes)
+{
+    Backend *backend = &buffer->cl->backend;
+    backend->device_bytes += buffer->bytes = bytes;
+    backend->device_peak = MAX(backend->device_peak, backend->device_bytes);
+}
+
 int buffer_create(cl_mem *created, Opencl *cl, Pool *pool, int64_t count, size_t size,
                   const void *contents)
 {
@@ -84,12 +91,22 @@ int buffer_create(cl_mem *created, Opencl *cl, Pool *pool, int64_t count, size_t
     if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_RESOURCES)
         return refuse_memory(cl, bytes);
     TRY(check_cl(env_of(cl), code, "clCreateBuffer"));
-    backend->device_bytes += buffer->bytes = (int64_t)bytes;
-    backend->device_peak = MAX(backend->device_peak, backend->device_bytes);
+    count_bytes(buffer, (int64_t)bytes);
     *created = buffer->memory;
     if (contents)
         queue_write(cl, AT_ONCE, buffer->memory, 0, (size_t)count * size, contents);
     return queue_status(cl);
+}
+
+int buffer_share(cl_mem memory, Opencl *cl, Pool *pool, int64_t bytes)
+{
+    Buffer *buffer = pool_alloc_resource(pool, sizeof *buffer, release_buffer);
+    TRY(pool_status(buffer));
+    buffer->cl = cl;
+    TRY(CALL_CL(env_of(cl), clRetainMemObject, memory));
+    buffer->memory = memory;
+    count_bytes(buffer, bytes);
+    return SAAMG_OK;
 }
 
 int pinned_create(void **memory, Opencl *cl, Pool *pool, size_t bytes)
@@ -114,6 +131,13 @@ void queue_write(Opencl *cl, Waiting waiting, cl_mem buffer, size_t offset, size
     ENQUEUE(cl, clEnqueueWriteBuffer, buffer, waiting == AT_ONCE, offset, bytes, host, 0, NULL,
             NULL);
     cl->backend.traffic.bytes += (int64_t)bytes;
+}
+
+void queue_clear(Opencl *cl, cl_mem buffer, size_t bytes)
+{
+    if (bytes > 0 && queue_status(cl) == SAAMG_OK)
+        ENQUEUE(cl, clEnqueueFillBuffer, buffer, &(cl_int){0}, sizeof(cl_int), 0, bytes, 0, NULL,
+                NULL);
 }
 
 static void enqueue_read(Opencl *cl, cl_mem buffer, size_t offset, size_t bytes, void *host,

@@ -33,12 +33,16 @@ static inline int queue_status(const Opencl *cl)
 int buffer_create(cl_mem *buffer, Opencl *cl, Pool *pool, int64_t count, size_t size,
                   const void *contents);
 
+/* Makes the pool one more owner of a buffer of `bytes` that another user of the device created. */
+int buffer_share(cl_mem buffer, Opencl *cl, Pool *pool, int64_t bytes);
+
 /* Host memory that the device can copy to and from while it computes. */
 int pinned_create(void **memory, Opencl *cl, Pool *pool, size_t bytes);
 
 typedef enum Waiting { LATER, AT_ONCE } Waiting;
 
 void queue_write(Opencl *cl, Waiting, cl_mem buffer, size_t offset, size_t bytes, const void *host);
+void queue_clear(Opencl *cl, cl_mem buffer, size_t bytes);
 void queue_read(Opencl *cl, cl_mem buffer, size_t offset, size_t bytes, void *host);
 
 /* A read that the host waits for while later commands run. It has then seen all earlier ones end.

@@ -1,0 +1,44 @@
+/* The values that a prepared matrix leaves on a device, against the host's. */
+#include "gpu_report.h"
+
+#include "support/model_mesh.h"
+#include "support/on_device.h"
+
+static bool is_within(const char *name, double distance, double tolerance)
+{
+    SAY(" %s %.0e%s", name, distance, distance <= tolerance ? "" : " (WRONG)");
+    return distance <= tolerance;
+}
+
+static bool mesh_agrees(const Model *model, const Party *party)
+{
+    MeshShare host = mesh_share_in_use(&world, model, SAAMG_ASSEMBLED);
+    MeshShare s = mesh_share(model, world.rank, world.size);
+    mesh_share_describe(&s, &world);
+    team_prepare(&world, s.matrix, party->settings);
+    CHECK(mesh_share_add(&s));
+    CHECK(saamg_matrix_use_mesh(s.matrix, SAAMG_ASSEMBLED));
+    double distance = device_values_distance(s.matrix, host.matrix);
+    mesh_share_free(&s);
+    mesh_share_free(&host);
+    return is_within("assembly", distance, 1e-12);
+}
+
+static bool entries_agree(const Model *model, const Party *party)
+{
+    ModelRows rows = model_share(model, world.rank, world.size);
+    saamg_matrix *matrix;
+    CHECK(saamg_matrix_create(world.context, rows.count, model->block, &matrix));
+    team_prepare(&world, matrix, party->settings);
+    CHECK(saamg_matrix_set_csr(matrix, 0, rows.offsets, rows.columns, rows.values));
+    double distance = device_values_distance(matrix, matrix);
+    saamg_matrix_destroy(matrix);
+    model_rows_free(&rows);
+    return is_within("upload", distance, 0);
+}
+
+bool assembly_agrees(const Model *model, const Party *party)
+{
+    bool agree = mesh_agrees(model, party);
+    return entries_agree(model, party) && agree;
+}
