@@ -69,7 +69,7 @@ static void call_metis(void (*interruption)(void), int expected)
     Bsr ring = {.rows = VERTICES, .columns = VERTICES, .start = start, .column = neighbour};
     Env *env = &world.context->env;
     meanwhile = interruption;
-    CHECK_STATUS(expected, LOCAL(world.context, order_by_dissection(answer, env, &ring)));
+    CHECK_STATUS(expected, LOCAL(world.context, order_by_metis(answer, env, &ring)));
     CHECK_STATUS(expected, LOCAL(world.context, graph_partition(env, &ring, 2, answer)));
     if (expected == SAAMG_OK)
         CHECK_EQUAL(graph_edge_cut(&ring, answer), 2);

@@ -22,8 +22,9 @@ const OptionRow option_table[OPTION_COUNT] = {
      "first"},
     {FIELD(method), OPTION_WORD, "auto", "auto, amg, jacobi, direct, relaxation",
      "CG with multigrid or the block diagonal, a Cholesky factor, or dynamic relaxation"},
-    {FIELD(ordering), OPTION_WORD, "minimum_degree", "minimum_degree, metis",
-     "The order of a Cholesky factor's nodes; metis is nested dissection"},
+    {FIELD(ordering), OPTION_WORD, "auto", "auto, minimum_degree, coordinates, metis",
+     "The order of a factor's nodes; the last two are nested dissection, and auto counts which is "
+     "best"},
     {FIELD(smoother), OPTION_WORD, "auto",
      "auto, gauss_seidel, chebyshev, jacobi, spai0, ilu0, ilu0_jacobi",
      "auto is gauss_seidel, or chebyshev on OpenCL and in thin walls; gauss_seidel and ilu0 need "

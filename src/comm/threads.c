@@ -351,3 +351,42 @@ int threads_run(Threads *team, int (*work)(int thread, void *data), void *data)
     omp_set_dynamic(is_dynamic);
     return team->ranks->env->status;
 }
+
+/* ---- Shared work ---- */
+
+typedef struct Share {
+    SharedWork *work;
+    void *data;
+} Share;
+
+static void share_among_ranks(Comm *comm, Share share)
+{
+    Threads *team = team_of(comm);
+    if (convene(comm, &share)) {
+        for (int t = 1; t < team->count && !share.work; t++)
+            share = *(const Share *)team->data[t];
+        hand_out(team, sizeof share);
+        adjourn(team);
+    }
+    if (!share.work)
+        return;
+    share.work(comm_thread(comm), share.data);
+    if (convene(comm, NULL))
+        adjourn(team);
+}
+
+void threads_share(Comm *comm, SharedWork *work, void *data)
+{
+    if (comm->threads > 1) {
+        share_among_ranks(comm, (Share){work, data});
+    } else if (work) {
+#pragma omp parallel num_threads(threads_at_hand(comm)) if (threads_at_hand(comm) > 1)
+        {
+            fenv_t hosts;
+            fegetenv(&hosts);
+            fesetenv(FE_DFL_ENV);
+            work(omp_get_thread_num(), data);
+            fesetenv(&hosts);
+        }
+    }
+}

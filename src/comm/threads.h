@@ -18,4 +18,19 @@ Comm *threads_comm(Threads *team, int thread);
  * outcome. Nothing runs unless every rank gets all of its threads. */
 int threads_run(Threads *team, int (*work)(int thread, void *data), void *data);
 
+/* ---- Work that one thread has, and all of its rank's share ---- */
+
+/* It must come to an end however few threads join in. They are numbered from zero. */
+typedef void SharedWork(int thread, void *data);
+
+/* The most that may: the rank's threads if they run as ranks, or else those of its Env's loops. */
+static inline int threads_at_hand(const Comm *comm)
+{
+    return MAX(comm->threads, comm->env->threads);
+}
+
+/* Collective over this rank's threads, with no agreement. One of them at most brings `work`, and
+ * the others NULL. It runs on all, and has ended on all when this returns. */
+void threads_share(Comm *comm, SharedWork *work, void *data);
+
 #endif

@@ -2,9 +2,18 @@
 
 #include "base/memory_limit.h"
 #include "direct/ordering.h"
+#include "direct/substitution.h"
 #include "matrix/window.h"
 
 #include <math.h>
+
+/* A factor of fewer entries is computed and used by one thread, in less time than the others would
+ * take to join in. */
+#define FEWEST_TO_SHARE 2e5
+
+/* Floats save two fifths of the factor's time, and take CG three iterations for one. With so many
+ * flops an entry, that is a gain over the first twenty solves. */
+#define FLOPS_WORTH_FLOATS 1500
 
 /* A block of this rank's part of the whole lower triangle. */
 typedef struct Stored {
@@ -28,23 +37,29 @@ static int list_triangle(Stored **list, int64_t *count, Pool *pool, const Matrix
     return SAAMG_OK;
 }
 
+/* The root's own blocks take no route: it writes them straight into their places, which come first.
+ */
 static int gather_pattern(DirectPlan *plan, Pool *pool, const Matrix *a, int root)
 {
     SCOPED Pool scratch = {pool->env};
+    bool is_root = a->comm->rank == root;
     Stored *stored;
     Coupling *own;
-    int64_t count;
+    int64_t count, first;
     int *destination;
     TRY(list_triangle(&stored, &count, &scratch, a));
-    TRY(NEW(&scratch, own, count));
-    TRY(NEW(&scratch, destination, count));
-    for (int64_t k = 0; k < count; k++) {
+    int64_t sent = is_root ? 0 : count;
+    TRY(NEW(&scratch, own, sent));
+    TRY(NEW(&scratch, destination, sent));
+    for (int64_t k = 0; k < sent; k++)
+        destination[k] = root;
+    TRY(route_plan(&plan->route, pool, a->comm, sent, destination));
+    TRY(route_leave_room(&plan->route, pool, count - sent, &first));
+    TRY(NEW(pool, plan->coupling, plan->route.arrivals));
+    own = is_root ? plan->coupling : own;
+    for (int64_t k = 0; k < count; k++)
         own[k] = (Coupling){(int32_t)halo_global(&a->halo, stored[k].row),
                             (int32_t)halo_global(&a->halo, a->rows.column[stored[k].block])};
-        destination[k] = root;
-    }
-    TRY(route_plan(&plan->route, pool, a->comm, count, destination));
-    TRY(NEW(pool, plan->coupling, plan->route.arrivals));
     return route_send(&plan->route, sizeof *own, own, plan->coupling);
 }
 
@@ -72,32 +87,49 @@ static int require_countable(const Matrix *a)
     return SAAMG_OK;
 }
 
+static int gather_points(Points *points, Pool *pool, const Halo *halo, const Space *space)
+{
+    *points = (Points){0};
+    if (!space || !space->coordinates)
+        return SAAMG_OK;
+    points->dim = space->dim;
+    return HALO_EXTEND(halo, pool, points->xyz, space->coordinates, space->dim);
+}
+
+/* On the root, at the peak of a factorisation: its lists, the gathered matrix and the factor. The
+ * vectors of a solve come later, and are smaller than what has gone by then. */
+static double peak_bytes(const DirectPlan *plan, Precision precision, int threads)
+{
+    const Supernodes *s = &plan->supernodes;
+    double gathered = ((double)plan->route.arrivals * s->block + s->nodes) * s->block;
+    return (double)s->list_bytes + gathered * sizeof(double) +
+           factor_bytes(s, KIND_DEFINITE, precision, threads);
+}
+
 int direct_plan(DirectPlan *plan, Pool *pool, const Matrix *a, const Space *space, int ordering)
 {
-    (void)space;
-    Env *env = pool->env;
-    SCOPED Pool scratch = {env}, kept = {env};
+    SCOPED Pool scratch = {pool->env}, kept = {pool->env};
     TRY(require_countable(a));
     int root = a->layout.total ? layout_owner(&a->layout, 0) : 0;
-    int32_t nodes = a->comm->rank == root ? (int32_t)a->layout.total : 0, *order;
+    int32_t nodes = a->comm->rank == root ? (int32_t)a->layout.total : 0;
     DirectPlan made = {.is_made = true};
+    Points points;
     TRY(gather_pattern(&made, &kept, a, root));
+    TRY(create_halo(&made.halo, &kept, a, a->comm->rank == root));
+    TRY(gather_points(&points, &scratch, &made.halo, space));
 
     Bsr graph;
     Elimination elimination;
     TRY(graph_of_couplings(&graph, &scratch, nodes, made.route.arrivals, made.coupling));
-    TRY(NEW(&scratch, order, nodes));
-    TRY(ordering == ORDERING_METIS ? order_by_dissection(order, env, &graph)
-                                   : order_by_minimum_degree(order, env, &graph));
-    TRY(elimination_create(&elimination, &kept, &graph, a->rows.block, order));
-    TRY(supernodes_create(&made.supernodes, &kept, &elimination));
-    int64_t gathered = 2 * made.route.arrivals * a->rows.block * a->rows.block;
-    int64_t stored = made.supernodes.offset[made.supernodes.count];
+    TRY(ordering_choose(&elimination, &scratch, a->comm, &graph, a->rows.block, points, ordering));
+    TRY(supernodes_create(&made.supernodes, &kept, &elimination, made.route.arrivals));
+    int threads = threads_at_hand(a->comm);
     double counts[] = {elimination.flops, elimination.entries,
-                       (double)(stored + gathered) * sizeof(double)};
+                       nodes ? peak_bytes(&made, DOUBLE, threads) : 0,
+                       nodes ? peak_bytes(&made, SINGLE, threads) : 0};
     TRY(comm_reduce(a->comm, REDUCE_MAX, LENGTH(counts), counts));
     made.flops = counts[0], made.entries = counts[1], made.bytes = counts[2];
-    TRY(create_halo(&made.halo, &kept, a, a->comm->rank == root));
+    made.float_bytes = counts[3];
     pool_absorb(pool, &kept);
     *plan = made;
     return SAAMG_OK;
@@ -113,8 +145,9 @@ static int gather_values(double **arrived, Pool *pool, const DirectPlan *plan, c
     int64_t count;
     double *own;
     TRY(list_triangle(&stored, &count, &scratch, a));
-    TRY(NEW(&scratch, own, count * b * b));
+    TRY(NEW(&scratch, own, plan->route.items * b * b));
     TRY(NEW(pool, *arrived, plan->route.arrivals * b * b));
+    own = plan->route.arrivals ? *arrived : own;
     for (int64_t k = 0; k < count; k++) {
         int32_t i = stored[k].row, j = a->rows.column[stored[k].block];
         const double *block = symmetric_block(&a->rows, stored[k].block);
@@ -125,24 +158,82 @@ static int gather_values(double **arrived, Pool *pool, const DirectPlan *plan, c
     return route_send(&plan->route, (size_t)(b * b) * sizeof *own, own, *arrived);
 }
 
-static int factor_level(Factor *factor, Pool *pool, const DirectPlan *plan,
+static int gather_level(Entries *entries, Pool *pool, const DirectPlan *plan,
                         const LevelMatrix *level)
 {
     SCOPED Pool scratch = {pool->env};
     Matrix whole, *a = &whole;
     TRY(matrix_whole(a, &scratch, &level->a));
     int b = a->rows.block;
-    double *sizes, *blocks;
-    TRY(NEW(&scratch, sizes, (int64_t)halo_extent(&plan->halo) * b));
+    double *reference, *blocks;
+    TRY(NEW(pool, reference, (int64_t)halo_extent(&plan->halo) * b));
     for (int dof = 0; dof < a->rows.nodes * b; dof++)
-        sizes[dof] = level->reference ? level->reference[dof] / level->weight[dof] : 1;
-    TRY(halo_fill(&plan->halo, (size_t)b * sizeof *sizes, sizes));
-    TRY(gather_values(&blocks, &scratch, plan, a, level->scale));
-    TRY(factor_create(factor, pool, &plan->supernodes, level->backend->isa));
-    for (int64_t k = 0; k < plan->route.arrivals; k++)
-        factor_set_block(factor, plan->coupling[k], blocks + k * b * b);
-    pool_free(&scratch, blocks);
-    return factor_compute(factor, pool->env, sizes);
+        reference[dof] = level->reference ? level->reference[dof] / level->weight[dof] : 1;
+    TRY(halo_fill(&plan->halo, (size_t)b * sizeof *reference, reference));
+    TRY(gather_values(&blocks, pool, plan, a, level->scale));
+    *entries = (Entries){KIND_DEFINITE, plan->coupling, {blocks, blocks}, reference};
+    return SAAMG_OK;
+}
+
+/* An allocation may well be granted beyond the memory, and the process killed as it is filled. */
+static int root_memory(double *memory, const DirectPlan *plan, Comm *comm)
+{
+    *memory = plan->supernodes.nodes ? memory_limit() : INFINITY;
+    return comm_reduce(comm, REDUCE_MIN, 1, memory);
+}
+
+static int refuse_memory(Env *env, const DirectPlan *plan, double memory)
+{
+    return FAIL(env, SAAMG_ERROR_MEMORY,
+                "the Cholesky factor would take %.0f bytes on one rank, whose host or container "
+                "has %.0f; use method=amg",
+                plan->bytes, memory);
+}
+
+/* Leaves nothing in the pool, and says so in the plan, if floats will not do. */
+static int try_floats(Factor *factor, Pool *pool, DirectPlan *plan, const Entries *entries,
+                      FactorSettings settings, Comm *comm)
+{
+    SCOPED Pool trial = {pool->env};
+    settings.precision = SINGLE;
+    TRY(factor_create(factor, &trial, &plan->supernodes, entries, settings));
+    int64_t has_failed = factor->needs_double;
+    TRY(comm_reduce_integers(comm, REDUCE_MAX, 1, &has_failed));
+    env_log(pool->env, has_failed ? "the factor needs doubles" : "the factor is in floats");
+    plan->needs_double = has_failed;
+    if (!has_failed)
+        pool_absorb(pool, &trial);
+    return SAAMG_OK;
+}
+
+/* Floats are only for a level that the library's own CG refines. */
+static int factor_level(Factor *factor, Pool *pool, DirectPlan *plan, Pool *plan_pool,
+                        LevelMatrix *level, const Options *options)
+{
+    SCOPED Pool scratch = {pool->env};
+    Comm *comm = level->a.comm;
+    Entries entries;
+    double memory;
+    TRY(root_memory(&memory, plan, comm));
+    bool fits = plan->bytes <= memory;
+    bool tries_floats = level->exact && options->precision == PRECISION_MIXED &&
+                        !plan->needs_double && plan->float_bytes <= memory &&
+                        (!fits || plan->flops >= FLOPS_WORTH_FLOATS * plan->entries);
+    if (!fits && !tries_floats)
+        return refuse_memory(pool->env, plan, memory);
+    if (!plan->supernodes.row)
+        TRY(supernodes_complete(&plan->supernodes, plan_pool, plan->route.arrivals,
+                                plan->coupling));
+    TRY(level->ops->view(level, VIEW_VALUES | VIEW_SCALE));
+    TRY(gather_level(&entries, &scratch, plan, level));
+    FactorSettings settings = {plan->entries >= FEWEST_TO_SHARE ? comm : NULL, level->backend->isa,
+                               DOUBLE, .must_persist = !fits};
+    if (tries_floats)
+        TRY(try_floats(factor, pool, plan, &entries, settings, comm));
+    if (tries_floats && !plan->needs_double)
+        return SAAMG_OK;
+    return fits ? factor_create(factor, pool, &plan->supernodes, &entries, settings)
+                : refuse_memory(pool->env, plan, memory);
 }
 
 static int prepare_device(Direct *c, Pool *pool, Backend *backend, Precision precision,
@@ -157,30 +248,6 @@ static int prepare_device(Direct *c, Pool *pool, Backend *backend, Precision pre
     return backend_vector(backend, pool, precision, w.height, w.rows, 0, &c->between);
 }
 
-/* An allocation may well be granted beyond the memory, and the process killed as it is filled. */
-static int require_memory(Env *env, const DirectPlan *plan)
-{
-    double memory = plan->supernodes.count ? memory_limit() : INFINITY;
-    if (plan->bytes > memory)
-        return FAIL(
-            env, SAAMG_ERROR_MEMORY,
-            "the Cholesky factor would take %.0f bytes on one rank, whose host or container "
-            "has %.0f; use method=amg",
-            plan->bytes, memory);
-    return SAAMG_OK;
-}
-
-static int list_rows(DirectPlan *plan, Pool *pool)
-{
-    SCOPED Pool scratch = {pool->env};
-    Bsr graph;
-    if (plan->supernodes.rows.column)
-        return SAAMG_OK;
-    TRY(graph_of_couplings(&graph, &scratch, plan->supernodes.elimination.nodes,
-                           plan->route.arrivals, plan->coupling));
-    return supernodes_list_rows(&plan->supernodes, pool, &graph);
-}
-
 int direct_create(Direct *c, Pool *pool, DirectPlan *plan, Pool *plan_pool, LevelMatrix *level,
                   const Options *options, Statistics *statistics)
 {
@@ -191,32 +258,36 @@ int direct_create(Direct *c, Pool *pool, DirectPlan *plan, Pool *plan_pool, Leve
     if (!plan->is_made)
         TRY(direct_plan(plan, plan_pool, a, level->system ? level->system->space : NULL,
                         options->ordering));
-    TRY(require_memory(pool->env, plan));
-    TRY(list_rows(plan, plan_pool));
-    TRY(level->ops->view(level, VIEW_VALUES | VIEW_SCALE));
-    TRY(factor_level(&factor, &factor_pool, plan, level));
+    TRY(factor_level(&factor, &factor_pool, plan, plan_pool, level, options));
     TRY(level_check_pivots(statistics, a->comm, factor.pivots, NULL));
     *c = (Direct){plan, factor.pivots};
     if (backend->has_own_memory && a->layout.total * a->rows.block <= options->coarse_size)
         return prepare_device(c, pool, backend, level->precision, &factor);
     c->factor = factor;
     pool_absorb(pool, &factor_pool);
-    return NEW(pool, c->host, (int64_t)halo_extent(&plan->halo) * a->rows.block);
+    return direct_create_work(&c->work, pool, c, 1);
+}
+
+int direct_create_work(DirectWork *work, Pool *pool, const Direct *c, int columns)
+{
+    const Supernodes *s = &c->plan->supernodes;
+    work->columns = columns;
+    TRY(NEW_ZEROED(pool, work->x, (int64_t)halo_extent(&c->plan->halo) * s->block * columns));
+    return NEW(pool, work->ordered, (int64_t)s->nodes * s->block * columns);
 }
 
 /* The root wants all of another rank's nodes, in their order, so nothing needs packing. */
-static void solve_on_host(const Direct *c, Backend *backend, const Vector *b, Vector *x)
+void direct_solve_on_host(const Direct *c, const DirectWork *work)
 {
     const Halo *halo = &c->plan->halo;
-    size_t size = (size_t)b->block * sizeof *c->host;
-    double *ghosts = c->host + (int64_t)halo->owned * b->block;
-    backend->ops->get(backend, b, c->host);
-    route_start_reply(&halo->route, size, c->host, ghosts);
+    int length = c->plan->supernodes.block * work->columns;
+    size_t size = (size_t)length * sizeof *work->x;
+    double *ghosts = work->x + (int64_t)halo->owned * length;
+    route_start_reply(&halo->route, size, work->x, ghosts);
     route_finish(&halo->route);
-    factor_solve(&c->factor, c->host);
-    route_start_send(&halo->route, size, ghosts, c->host);
+    factor_solve(&c->factor, work->columns, work->x, work->ordered);
+    route_start_send(&halo->route, size, ghosts, work->x);
     route_finish(&halo->route);
-    backend->ops->put(backend, c->host, x);
 }
 
 void direct_solve(const Direct *c, Backend *backend, Vector *b, Vector *x)
@@ -225,6 +296,8 @@ void direct_solve(const Direct *c, Backend *backend, Vector *b, Vector *x)
         operator_multiply(backend, c->w, 1, b, NULL, c->between);
         operator_multiply_transposed(backend, c->w, c->between, x);
     } else {
-        solve_on_host(c, backend, b, x);
+        backend->ops->get(backend, b, c->work.x);
+        direct_solve_on_host(c, &c->work);
+        backend->ops->put(backend, c->work.x, x);
     }
 }

@@ -17,6 +17,8 @@ typedef struct DirectPlan {
     /* The same on all ranks. */
     double flops, entries; /* of computing L, and in it */
     double bytes;          /* the most that a factorisation in double takes on the root */
+    double float_bytes;    /* and one in floats, which not every matrix allows */
+    bool needs_double;     /* floats have been tried, and failed */
 
     Halo halo;          /* on the root, every other node is a ghost */
     Route route;        /* of the lower triangle's blocks, to the root */
@@ -28,13 +30,20 @@ typedef struct DirectPlan {
  * factor is. `space` has the coordinates of its nodes, if it has any, and may be NULL. */
 int direct_plan(DirectPlan *plan, Pool *pool, const Matrix *a, const Space *space, int ordering);
 
+/* The host's vectors of a solve, with 1 or SOLVE_WIDTH columns side by side. */
+typedef struct DirectWork {
+    int columns;
+    double *x;       /* [extended dofs] */
+    double *ordered; /* on the root */
+} DirectWork;
+
 typedef struct Direct {
     const DirectPlan *plan;
     Pivots pivots;  /* on the root; indefinite_at is a global dof */
     int32_t ghosts; /* that the vectors of a solve must have room for */
 
     Factor factor;
-    double *host; /* [extended dofs] */
+    DirectWork work;
 
     Operator *w; /* NULL if the host solves */
     Vector *between;
@@ -48,6 +57,11 @@ int direct_create(Direct *c, Pool *pool, DirectPlan *plan, Pool *plan_pool, Leve
 
 /* Collective. */
 void direct_solve(const Direct *c, Backend *backend, Vector *b, Vector *x);
+
+/* For a factor that the host solves with: local, and collective. The second replaces the owned dofs
+ * of work->x with their solution. */
+int direct_create_work(DirectWork *work, Pool *pool, const Direct *c, int columns);
+void direct_solve_on_host(const Direct *c, const DirectWork *work);
 
 /* Collective. The same for a finest level in doubles, as a preconditioner. */
 int direct_preconditioner(Preconditioner **created, Pool *pool, DirectPlan *plan, Pool *plan_pool,

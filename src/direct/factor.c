@@ -1,249 +1,337 @@
-/* Left-looking: a panel takes the updates of the earlier ones that have rows in its columns, and is
- * then factored. Each finished panel waits in the queue of the next one that it will update. */
+/* Left-looking: a slice of a panel takes the matrix's entries and the updates of all earlier panels
+ * that have rows in its columns. The first slice then factors the top, and each divides by that. */
 #include "direct/factor.h"
 
+#include "base/idmap.h"
 #include "base/subnormals.h"
+#include "direct/pivot_kernels.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { NONE = -1 };
 
-/* The motions of doubtful pivots may together read the factor this many times, and this many
- * entries more. Pivots below DIRE_PIVOT times their reference may use as much again. */
-#define ALLOWED_PASSES 20
-#define ALLOWED_ENTRIES 5e7
-#define DIRE_PIVOT 1e-8
+/* A panel's stage is this once its top is factored, and rises with each slice that is finished. */
+enum { HAS_TOP = 1 };
 
-typedef struct Updates {
-    const double *reference;
-    int32_t *queue, *next; /* [supernodes] the first that waits for each, and the one behind each */
-    int32_t *done;         /* [supernodes] the blocks of rows that have been used as columns */
-    int32_t *slot;         /* [steps] where each is among the present panel's blocks of rows */
-    int32_t *place;        /* [tallest] for the kernel */
-    double entries_read;   /* by mode_size */
-} Updates;
+/* A factor in floats misses the energy of a mode z by some 1e-8 times Σ reference z². The softest
+ * modes come last. Those before the last supernode are held at its nodes, and are mostly stiffer by
+ * the second factor, so they give an early warning. */
+#define FLOAT_ENERGY 2e-7
+#define HELD_STIFFER 100
 
-static Panel panel_of(const Factor *f, int32_t s)
+typedef struct Job {
+    Factor *f;
+    const Entries *a;
+    const PivotKernels *pivoting;
+    bool must_persist;
+    double *probe; /* [unknowns][SOLVE_WIDTH] in the order of elimination, if A is definite */
+    atomic_bool needs_double;
+    struct Hand *hand; /* [threads] */
+} Job;
+
+/* One thread's part. */
+typedef struct Hand {
+    _Alignas(CACHE_LINE) Job *job;
+    const Panel *panel;
+    int32_t top, bottom; /* the slice */
+    int32_t *slot;       /* [steps] where each is among the panel's rows */
+    int32_t *place;      /* [unknowns down the tallest panel] */
+    char *work;
+
+    int32_t free_modes, negative, perturbed;
+    int32_t indefinite_at; /* in the order of elimination */
+} Hand;
+
+/* ---- Entries and updates ---- */
+
+static void take_entries(const Hand *hand, int side)
 {
-    const Supernodes *pattern = f->pattern;
-    const int64_t *start = pattern->rows.start;
-    int b = pattern->elimination.block;
-    return (Panel){f->value + pattern->offset[s], (start[s + 1] - start[s]) * b,
-                   (pattern->begin[s + 1] - pattern->begin[s]) * b,
-                   pattern->rows.column + start[s]};
-}
-
-int factor_create(Factor *f, Pool *pool, const Supernodes *pattern, Isa isa)
-{
-    const Elimination *e = &pattern->elimination;
-    *f = (Factor){pattern, ISA_PICK(panel_kernels, isa), .pivots.indefinite_at = NONE};
-    TRY(NEW_ZEROED(pool, f->value, pattern->offset[pattern->count] + PANEL_SLACK));
-    TRY(NEW_ZEROED(pool, f->ordered, (int64_t)e->nodes * e->block));
-    return NEW(pool, f->work, pattern->tallest);
-}
-
-void factor_set_block(Factor *f, Coupling at, const double *block)
-{
-    const Elimination *e = &f->pattern->elimination;
-    int b = e->block;
-    int32_t i = e->step[at.row], j = e->step[at.column];
-    Panel panel = panel_of(f, f->pattern->of[MIN(i, j)]);
-    int64_t row = column_search(panel.row, 0, (int32_t)panel.height / b, MAX(i, j));
-    double *corner = panel.value + ((MIN(i, j) - panel.row[0]) * panel.height + row) * b;
-    int64_t row_step = i < j ? panel.height : 1, column_step = i < j ? 1 : panel.height;
-    for (int p = 0; p < b; p++)
-        for (int q = 0; q < b; q++)
-            corner[p * row_step + q * column_step] = block[p * b + q];
-}
-
-/* The first step below any of supernode s. */
-static int32_t subtree_begin(const Supernodes *pattern, int32_t s)
-{
-    return pattern->elimination.first[pattern->begin[s + 1] - 1];
-}
-
-/* Back-substitutes in f->ordered from the first `columns` of supernode s down through its subtree.
- */
-static void substitute_below(const Factor *f, int32_t s, int columns)
-{
-    const Supernodes *pattern = f->pattern;
-    for (int32_t below = s; below >= pattern->of[subtree_begin(pattern, s)]; below--) {
-        Panel panel = panel_of(f, below);
-        panel.width = below == s ? columns : panel.width;
-        f->kernels->backward(&panel, pattern->elimination.block, f->ordered, f->work);
+    const Factor *f = hand->job->f;
+    const Entries *a = hand->job->a;
+    const Supernodes *s = f->pattern;
+    const Panel *panel = hand->panel;
+    const int64_t *start = s->couplings.start + (panel - s->panel);
+    int b = s->block;
+    size_t size = real_size(f->precision);
+    Rows slice = factor_rows(f, side, panel, hand->top, hand->bottom);
+    memset(slice.value, 0, (size_t)slice.count * (size_t)slice.width * size);
+    for (int64_t at = start[0]; at < start[1]; at++) {
+        int64_t k = s->couplings.column[at];
+        int32_t i = s->step[a->coupling[k].row], j = s->step[a->coupling[k].column];
+        int32_t row = hand->slot[MAX(i, j)], column = MIN(i, j) - panel->begin;
+        if (row < hand->top || row >= hand->bottom)
+            continue;
+        bool is_in_top = row < panel->width, is_mirrored = i != j && is_in_top == (i > j);
+        char *corner = factor_rows(f, side, panel, is_in_top ? column : row, 0).value;
+        f->kernels->set_block(
+            b, a->blocks[side != is_mirrored] + k * b * b, is_mirrored ? 1 : b, is_mirrored ? b : 1,
+            corner + (size_t)(is_in_top ? row : column) * (size_t)b * size, slice.width);
     }
 }
 
-/* The unknown of A that is k-th in the order. */
-static int32_t unknown_at(const Elimination *e, int32_t k)
+/* The first of a source's rows from `top` on that is not above row `slot` of the present panel. */
+static int32_t source_row(const Hand *hand, const Panel *source, int32_t top, int32_t slot)
 {
-    return e->order[k / e->block] * e->block + k % e->block;
+    const Supernodes *s = hand->job->f->pattern;
+    const int32_t *row = panel_rows(s, source);
+    if (slot == hand->panel->height)
+        return source->height;
+    int32_t step = panel_rows(s, hand->panel)[slot];
+    return row[top] >= step ? top : (int32_t)column_search(row, top, source->height, step - 1) + 1;
 }
 
-/* Σ reference z², for the motion z whose energy is the pivot of column j of supernode s: that
- * unknown moves by one, the later ones are fixed, and the earlier ones follow freely. Once the
- * allowance is spent, they are taken to move as far as it does. */
-static double mode_size(const Factor *f, Updates *updates, int32_t s, int j, double pivot)
+static Rows placed_rows(const Hand *hand, const Panel *source, int32_t top, int32_t bottom,
+                        int32_t *place)
 {
-    const Supernodes *pattern = f->pattern;
-    const Elimination *e = &pattern->elimination;
-    int32_t first = subtree_begin(pattern, s), last = pattern->begin[s] * e->block + j;
-    double reference = updates->reference[unknown_at(e, last)], size = 0;
-    double allowance = ALLOWED_ENTRIES + ALLOWED_PASSES * e->entries;
-    if (updates->entries_read > (pivot < DIRE_PIVOT * reference ? 2 : 1) * allowance)
-        return reference * (last + 1 - first * e->block);
-    updates->entries_read += (double)(pattern->offset[s + 1] - pattern->offset[pattern->of[first]]);
-    f->ordered[last] = 1;
-    substitute_below(f, s, j);
-    for (int32_t k = first * e->block; k <= last; k++) {
-        size += updates->reference[unknown_at(e, k)] * f->ordered[k] * f->ordered[k];
-        f->ordered[k] = 0;
+    const Supernodes *s = hand->job->f->pattern;
+    const int32_t *row = panel_rows(s, source);
+    Rows rows = factor_rows(hand->job->f, 0, source, top, bottom);
+    rows.place = place;
+    for (int32_t k = top, b = s->block; k < bottom; k++)
+        for (int c = 0, first = hand->slot[row[k]] * b; c < b; c++)
+            *place++ = first + c;
+    return rows;
+}
+
+static void take_update(const Hand *hand, const PanelUpdate *update)
+{
+    const Job *job = hand->job;
+    const Factor *f = job->f;
+    const Panel *source = &f->pattern->panel[update->source], *panel = hand->panel;
+    int b = f->pattern->block;
+    int32_t top = source_row(hand, source, update->top, hand->top);
+    int32_t bottom = source_row(hand, source, update->top, hand->bottom), in_top[WIDEST_PANEL];
+    if (top == bottom)
+        return;
+    Rows rows = placed_rows(hand, source, top, bottom, hand->place);
+    Rows columns = placed_rows(hand, source, update->top, update->bottom, in_top);
+    schedule_await(&f->schedule, update->source, HAS_TOP + panel_slices(source, b));
+    if (job->needs_double)
+        return;
+    for (int side = 0; side < factor_sides(f->kind); side++) {
+        rows.value = factor_rows(f, side, source, top, bottom).value;
+        columns.value = factor_rows(f, !side, source, update->top, update->bottom).value;
+        f->kernels->subtract(&rows, factor_part(f, f->d, source), &columns, top_of(f, side, panel),
+                             panel->width * b, hand->work);
     }
-    return size;
+    if (job->probe && hand->top == 0)
+        f->kernels->forward(&columns, SOLVE_WIDTH,
+                            job->probe + (int64_t)source->begin * b * SOLVE_WIDTH,
+                            job->probe + (int64_t)panel->begin * b * SOLVE_WIDTH);
+}
+
+/* ---- Pivots ---- */
+
+/* Σ reference z², for the motion z whose energy is pivot k: that unknown moves by one, the later
+ * ones are fixed, and the earlier ones follow freely. As z is row k of L⁻¹, the sum is the variance
+ * of entry k of L⁻¹ g, for random loads g whose variances are the references. The probes are such
+ * loads, on their way through the factor. */
+static double mode_size(double *probe, int32_t unknown, double reference)
+{
+    double sum = 0, amplitude = sqrt(3 * reference);
+    for (int c = 0; c < SOLVE_WIDTH; c++) {
+        sum += probe[c] * probe[c];
+        probe[c] += amplitude * random_unit((uint64_t)unknown * SOLVE_WIDTH + (uint64_t)c + 1);
+    }
+    return reference + sum / SOLVE_WIDTH;
+}
+
+static double float_energy(const Hand *hand)
+{
+    bool is_last = hand->panel->begin + hand->panel->height == hand->job->f->pattern->nodes;
+    return is_last || hand->job->must_persist ? FLOAT_ENERGY : HELD_STIFFER * FLOAT_ENERGY;
 }
 
 /* The pivot itself, or the shift that takes its place. */
-static double judge_pivot(Factor *f, Updates *updates, int32_t s, int j, double pivot)
+static double regularise(Hand *hand, int32_t k, double pivot)
 {
-    const Elimination *e = &f->pattern->elimination;
-    int32_t unknown = unknown_at(e, f->pattern->begin[s] * e->block + j);
-    double reference = updates->reference[unknown];
-    if (pivot > SAFE_PIVOT * reference)
+    Job *job = hand->job;
+    int32_t unknown = unknown_at(job->f->pattern, k);
+    double reference = job->a->reference[unknown];
+    double size = mode_size(job->probe + (int64_t)k * SOLVE_WIDTH, unknown, reference);
+    if (job->f->precision == SINGLE && !(pivot >= float_energy(hand) * size))
+        job->needs_double = true;
+    if (pivot > SAFE_PIVOT * reference || pivot > FREE_ENERGY * size)
         return pivot;
-    /* No motion is smaller than the reference of its own unknown, and that may settle it. */
-    bool is_settled = (pivot <= FREE_ENERGY * reference && pivot >= -NEGATIVE_ENERGY * reference) ||
-                      f->pivots.indefinite_at != NONE;
-    double size = is_settled ? reference : mode_size(f, updates, s, j, pivot);
-    if (pivot > FREE_ENERGY * size)
-        return pivot;
-    f->pivots.free_modes += reference > 0;
-    if (pivot < -NEGATIVE_ENERGY * size && f->pivots.indefinite_at == NONE)
-        f->pivots.indefinite_at = unknown;
+    hand->free_modes += reference > 0;
+    if (pivot < -NEGATIVE_ENERGY * size)
+        hand->indefinite_at = MIN(hand->indefinite_at, k);
     return reference > 0 ? reference : 1;
 }
 
-/* Queues supernode s, whose first `done` blocks of rows are used up, unless those are all. */
-static void enqueue(const Supernodes *pattern, Updates *updates, int32_t s, int32_t done)
+static double judge_pivot(void *data, int column, double pivot)
 {
-    int64_t at = pattern->rows.start[s] + done;
-    if (at == pattern->rows.start[s + 1])
+    Hand *hand = data;
+    const Factor *f = hand->job->f;
+    int32_t k = hand->panel->begin * f->pattern->block + column;
+    f->d.diagonal[k] = regularise(hand, k, pivot);
+    f->inverse.diagonal[k] = 1 / f->d.diagonal[k];
+    return f->d.diagonal[k];
+}
+
+static void factor_top(Hand *hand)
+{
+    const Job *job = hand->job;
+    const Factor *f = job->f;
+    const Panel *panel = hand->panel;
+    int32_t width = panel->width * f->pattern->block, first = panel->begin * f->pattern->block;
+    if (f->kind == KIND_DEFINITE) {
+        f->kernels->factor_top(top_of(f, 0, panel), width, judge_pivot, hand,
+                               job->probe + (int64_t)first * SOLVE_WIDTH, hand->work);
         return;
-    int32_t target = pattern->of[pattern->rows.column[at]];
-    updates->done[s] = done;
-    updates->next[s] = updates->queue[target];
-    updates->queue[target] = s;
-}
-
-static void take_updates(const Factor *f, Updates *updates, int32_t s)
-{
-    const Supernodes *pattern = f->pattern;
-    int b = pattern->elimination.block;
-    Panel target = panel_of(f, s);
-    for (int32_t k = 0; k * b < target.height; k++)
-        updates->slot[target.row[k]] = k;
-    while (updates->queue[s] != NONE) {
-        int32_t earlier = updates->queue[s], top = updates->done[earlier], inside = 0;
-        int32_t *place = updates->place;
-        Panel source = panel_of(f, earlier);
-        for (int32_t k = top; k * b < source.height; k++) {
-            inside += source.row[k] < pattern->begin[s + 1];
-            for (int c = 0; c < b; c++)
-                *place++ = updates->slot[source.row[k]] * b + c;
-        }
-        f->kernels->subtract(&source, (int64_t)top * b, inside * b, updates->place, &target);
-        updates->queue[s] = updates->next[earlier];
-        enqueue(pattern, updates, earlier, top + inside);
     }
+    PivotedTop top = {width,
+                      {top_of(f, 0, panel), top_of(f, 1, panel)},
+                      {f->order[0] + first, f->order[1] + first},
+                      factor_part(f, f->d, panel),
+                      factor_part(f, f->inverse, panel)};
+    (f->kind == KIND_GENERAL ? job->pivoting->general : job->pivoting->symmetric)(&top, hand->work);
+    hand->negative += top.negative;
+    hand->perturbed += top.perturbed;
 }
 
-/* Left-looking again, by strips of columns, so that the tiled kernel does nearly all the work. */
-static void factor_panel(Factor *f, Updates *updates, int32_t s)
+/* ---- Tasks ---- */
+
+static void divide(const Hand *hand, int side)
 {
-    Panel panel = panel_of(f, s), finished = panel;
-    for (int32_t i = 0; i < panel.height; i++)
-        updates->place[i] = i;
-    for (int begin = 0; begin < panel.width; begin += TILE_WIDTH) {
-        int end = MIN(begin + TILE_WIDTH, panel.width);
-        finished.width = begin;
-        if (begin > 0)
-            f->kernels->subtract(&finished, begin, end - begin, updates->place + begin, &panel);
-        for (int j = begin; j < end; j++) {
-            double pivot = judge_pivot(f, updates, s, j, panel.value[j * panel.height + j]);
-            f->kernels->eliminate(&panel, j, end, pivot);
-        }
-    }
+    const Factor *f = hand->job->f;
+    const Panel *panel = hand->panel;
+    Rows below = factor_rows(f, side, panel, MAX(hand->top, panel->width), hand->bottom);
+    const int32_t *order =
+        f->order[side] ? f->order[side] + panel->begin * f->pattern->block : NULL;
+    if (below.count > 0)
+        f->kernels->divide(&below, order, top_of(f, side, panel), factor_part(f, f->inverse, panel),
+                           hand->work);
 }
 
-int factor_compute(Factor *f, Env *env, const double *reference)
+/* Once floats have failed, a slice only reports its stages, for whoever waits. */
+static void factor_slice(Hand *hand, int32_t p, int32_t slice)
 {
-    SCOPED Pool scratch = {env};
-    const Supernodes *pattern = f->pattern;
-    Updates updates = {reference};
-    TRY(NEW(&scratch, updates.queue, pattern->count));
-    TRY(NEW(&scratch, updates.next, pattern->count));
-    TRY(NEW(&scratch, updates.done, pattern->count));
-    TRY(NEW(&scratch, updates.slot, pattern->elimination.nodes));
-    TRY(NEW(&scratch, updates.place, pattern->tallest));
-    memset(updates.queue, NONE, (size_t)pattern->count * sizeof *updates.queue);
+    const Job *job = hand->job;
+    const Factor *f = job->f;
+    const Supernodes *s = f->pattern;
+    hand->top = slice_top(hand->panel, s->block, slice);
+    hand->bottom = slice_top(hand->panel, s->block, slice + 1);
+    for (int side = 0; side < factor_sides(f->kind) && !job->needs_double; side++)
+        take_entries(hand, side);
+    if (job->probe && slice == 0)
+        memset(job->probe + (int64_t)hand->panel->begin * s->block * SOLVE_WIDTH, 0,
+               (size_t)(hand->panel->width * s->block) * SOLVE_WIDTH * sizeof *job->probe);
+    for (int64_t at = s->updates[p]; at < s->updates[p + 1] && !job->needs_double; at++)
+        take_update(hand, &s->update[at]);
+    if (slice == 0 && !job->needs_double)
+        factor_top(hand);
+    if (slice == 0)
+        schedule_advance(&f->schedule, p);
+    schedule_await(&f->schedule, p, HAS_TOP);
+    for (int side = 0; side < factor_sides(f->kind) && !job->needs_double; side++)
+        divide(hand, side);
+    schedule_advance(&f->schedule, p);
+}
+
+static void factor_panel(Hand *hand, int32_t p, int32_t only_slice)
+{
+    const Supernodes *s = hand->job->f->pattern;
+    const Panel *panel = hand->panel = &s->panel[p];
+    for (int32_t k = 0; k < panel->height; k++)
+        hand->slot[panel_rows(s, panel)[k]] = k;
+    for (int32_t slice = 0; slice < panel_slices(panel, s->block); slice++)
+        if (only_slice == slice || only_slice == ALL_SLICES)
+            factor_slice(hand, p, slice);
+}
+
+static void take_tasks(int thread, void *data)
+{
+    Job *job = data;
+    const Schedule *schedule = &job->f->schedule;
     unsigned mode = subnormals_flush();
-    for (int32_t s = 0; s < pattern->count; s++) {
-        take_updates(f, &updates, s);
-        factor_panel(f, &updates, s);
-        enqueue(pattern, &updates, s, pattern->begin[s + 1] - pattern->begin[s]);
-    }
+    for (int32_t t; (t = schedule_take(schedule)) < schedule->tasks;)
+        for (int32_t p = schedule->task[t].first; p < schedule->task[t].end; p++)
+            factor_panel(&job->hand[thread], p, schedule->task[t].slice);
     subnormals_restore(mode);
+}
+
+/* ---- Memory ---- */
+
+static int create_tridiagonal(Tridiagonal *t, Pool *pool, MatrixKind kind, int64_t unknowns)
+{
+    TRY(NEW(pool, t->diagonal, unknowns));
+    return kind == KIND_INDEFINITE ? NEW(pool, t->beside, unknowns) : SAAMG_OK;
+}
+
+/* Nothing is touched here, so each page lands near the thread that fills it. */
+static int create_arrays(Factor *f, Pool *pool)
+{
+    const Supernodes *s = f->pattern;
+    int64_t unknowns = (int64_t)s->nodes * s->block;
+    int sides = factor_sides(f->kind);
+    for (int side = 0; side < sides; side++) {
+        TRY(NEW(pool, f->value[side], s->values * (int64_t)real_size(f->precision)));
+        if (f->kind != KIND_DEFINITE)
+            TRY(NEW(pool, f->order[side], unknowns));
+    }
+    f->value[1] = f->value[sides - 1];
+    f->order[1] = f->order[sides - 1];
+    TRY(create_tridiagonal(&f->d, pool, f->kind, unknowns));
+    return create_tridiagonal(&f->inverse, pool, f->kind, unknowns);
+}
+
+static int create_hands(Job *job, Pool *pool)
+{
+    const Supernodes *s = job->f->pattern;
+    int threads = job->f->schedule.threads;
+    if (job->f->kind == KIND_DEFINITE)
+        TRY(NEW(pool, job->probe, (int64_t)s->nodes * s->block * SOLVE_WIDTH));
+    TRY(NEW(pool, job->hand, threads));
+    for (Hand *hand = job->hand; hand < job->hand + threads; hand++) {
+        *hand = (Hand){job, .indefinite_at = INT32_MAX};
+        TRY(NEW(pool, hand->slot, s->nodes));
+        TRY(NEW(pool, hand->place, (int64_t)s->tallest * s->block));
+        TRY(NEW(pool, hand->work, s->nodes ? KERNEL_WORK_BYTES : 0));
+    }
     return SAAMG_OK;
 }
 
-void factor_solve(const Factor *f, double *x)
+double factor_bytes(const Supernodes *s, MatrixKind kind, Precision precision, int threads)
 {
-    const Elimination *e = &f->pattern->elimination;
-    int b = e->block;
-    for (int64_t k = 0; k < e->nodes; k++)
-        for (int c = 0; c < b; c++)
-            f->ordered[k * b + c] = x[e->order[k] * b + c];
-    for (int32_t s = 0; s < f->pattern->count; s++) {
-        Panel panel = panel_of(f, s);
-        f->kernels->forward(&panel, b, f->ordered, f->work);
-    }
-    for (int32_t s = f->pattern->count - 1; s >= 0; s--) {
-        Panel panel = panel_of(f, s);
-        f->kernels->backward(&panel, b, f->ordered, f->work);
-    }
-    for (int64_t k = 0; k < e->nodes; k++)
-        for (int c = 0; c < b; c++)
-            x[e->order[k] * b + c] = f->ordered[k * b + c];
+    size_t an_unknown = kind == KIND_DEFINITE     ? (2 + SOLVE_WIDTH) * sizeof(double)
+                        : kind == KIND_INDEFINITE ? 4 * sizeof(double) + sizeof(int32_t)
+                                                  : 2 * sizeof(double) + 2 * sizeof(int32_t);
+    double a_thread = (double)(sizeof(Hand) + KERNEL_WORK_BYTES) +
+                      (s->nodes + (double)s->tallest * s->block) * sizeof(int32_t);
+    return (double)s->values * factor_sides(kind) * (double)real_size(precision) +
+           (double)s->nodes * s->block * (double)an_unknown + (double)schedule_bytes(s) +
+           a_thread * threads;
 }
 
-/* A row of L⁻¹ has the nodes of its step's subtree. */
-static int inverse_pattern(Bsr *w, Pool *pool, const Elimination *e)
+static void sum_up(Factor *f, const Job *job)
 {
-    *w = (Bsr){e->nodes, e->nodes, e->block, e->block};
-    TRY(NEW_ZEROED(pool, w->start, e->nodes + 1));
-    for (int32_t k = 0; k < e->nodes; k++)
-        w->start[k + 1] = k + 1 - e->first[k];
-    TRY(NEW(pool, w->column, offsets_for_filling(w->start, e->nodes)));
-    for (int32_t node = 0; node < e->nodes; node++)
-        for (int32_t k = e->step[node]; k != NONE; k = e->parent[k])
-            w->column[w->start[k + 1]++] = node;
-    return SAAMG_OK;
+    int32_t first = INT32_MAX;
+    for (const Hand *hand = job->hand; hand < job->hand + f->schedule.threads; hand++) {
+        f->pivots.free_modes += hand->free_modes;
+        f->negative += hand->negative;
+        f->perturbed += hand->perturbed;
+        first = MIN(first, hand->indefinite_at);
+    }
+    f->pivots.indefinite_at = first == INT32_MAX ? NONE : unknown_at(f->pattern, first);
+    f->needs_double = job->needs_double;
 }
 
-int factor_invert(const Factor *f, Bsr *w, Pool *pool, Pool *value_pool)
+int factor_create(Factor *f, Pool *pool, const Supernodes *pattern, const Entries *a,
+                  FactorSettings settings)
 {
-    const Elimination *e = &f->pattern->elimination;
-    int b = e->block;
-    size_t bytes = (size_t)b * sizeof(double);
-    TRY(inverse_pattern(w, pool, e));
-    TRY(values_create(&w->value, value_pool, bsr_blocks(w) * b * b));
-    for (int32_t row = 0; row < e->nodes * b; row++) {
-        int32_t k = row / b, s = f->pattern->of[k];
-        memset(f->ordered, 0, (size_t)e->nodes * bytes);
-        f->ordered[row] = 1;
-        substitute_below(f, s, row + 1 - f->pattern->begin[s] * b);
-        for (int64_t at = w->start[k]; at < w->start[k + 1]; at++)
-            memcpy(w->value + (at * b + row % b) * b,
-                   f->ordered + (int64_t)e->step[w->column[at]] * b, bytes);
-    }
+    SCOPED Pool scratch = {pool->env};
+    *f = (Factor){pattern, a->kind, settings.precision,
+                  settings.precision == DOUBLE ? ISA_PICK(double_factor_kernels, settings.isa)
+                                               : ISA_PICK(single_factor_kernels, settings.isa)};
+    Job job = {f, a, ISA_PICK(pivot_kernels, settings.isa), settings.must_persist};
+    TRY(schedule_create(&f->schedule, pool, pattern, settings.comm));
+    TRY(create_arrays(f, pool));
+    TRY(create_hands(&job, &scratch));
+    if (settings.comm)
+        TRY(comm_agree(settings.comm));
+    schedule_run(&f->schedule, take_tasks, &job);
+    sum_up(f, &job);
     return SAAMG_OK;
 }

@@ -1,35 +1,93 @@
-/* The sparse Cholesky factor of a block matrix that may be only semi-definite: L Lᵀ = A + shifts
- * in the order of elimination, with the pivot regularisation of cholesky_invert. */
+/* The numbers of a sparse factor: A = L D U in the order of elimination, with unit diagonals in L
+ * and U. U is Lᵀ unless the matrix is general. Pivoting stays within each panel's own columns, so
+ * the pattern is known beforehand. */
 #ifndef DIRECT_FACTOR_H
 #define DIRECT_FACTOR_H
 
+#include "backend/backend.h"
 #include "direct/panel_kernels.h"
-#include "direct/supernodes.h"
+#include "direct/schedule.h"
 #include "sparse/cholesky.h"
+
+typedef enum MatrixKind {
+    KIND_DEFINITE,   /* or semi-definite: Cholesky, with the regularisation of cholesky_invert */
+    KIND_INDEFINITE, /* symmetric: D has blocks of one or two */
+    KIND_GENERAL
+} MatrixKind;
+
+/* A matrix on the couplings that its pattern was made from. */
+typedef struct Entries {
+    MatrixKind kind;
+    const Coupling *coupling;
+    /* Of A and of Aᵀ, by rows, at each coupling. They are one array if A is symmetric. */
+    const double *blocks[2];
+    /* [unknowns] as cholesky_invert wants it, for a definite matrix. The entries of any other kind
+     * must be scaled so that the largest of each row is near 1. */
+    const double *reference;
+} Entries;
 
 typedef struct Factor {
     const Supernodes *pattern;
+    MatrixKind kind;
+    Precision precision;
     const PanelKernels *kernels;
-    double *value;
-    double *ordered; /* work, in the order of elimination; zero between motions */
-    double *work;    /* for the kernels */
-    Pivots pivots;
+    Schedule schedule;
+
+    /* The panels of A and those of Aᵀ, and the order in which pivoting took the columns of each
+     * panel, or NULL. The two sides are the same arrays if A is symmetric. */
+    char *value[2];
+    int32_t *order[2];
+    Tridiagonal d, inverse;
+
+    Pivots pivots;     /* of a definite matrix */
+    bool needs_double; /* floats could not resolve one of its modes, so the factor is of no use */
+    int32_t negative;  /* the negative eigenvalues of D, if the matrix is indefinite */
+    int32_t perturbed; /* pivots of that or of a general one that were zero, and are now tiny */
 } Factor;
 
-/* A zero matrix in the factor's place. The pattern must outlive it. */
-int factor_create(Factor *f, Pool *pool, const Supernodes *pattern, Isa isa);
+/* Where and how it is computed. Only a definite matrix may be in floats. */
+typedef struct FactorSettings {
+    Comm *comm; /* whose threads on this rank share the work, or NULL */
+    Isa isa;
+    Precision precision;
+    bool must_persist; /* in floats until they fail, and not only until that seems likely */
+} FactorSettings;
 
-/* Sets a block of A, given by rows, at one of the couplings that the pattern was made from. */
-void factor_set_block(Factor *f, Coupling at, const double *block);
+/* Collective if there is a `comm`, on which one thread at most of each rank has any nodes. The
+ * pattern is complete, and must outlive the factor. */
+int factor_create(Factor *f, Pool *pool, const Supernodes *pattern, const Entries *a,
+                  FactorSettings settings);
 
-/* Turns A into L, and sets f->pivots. `reference` is as cholesky_invert wants it. */
-int factor_compute(Factor *f, Env *env, const double *reference);
+/* The most memory that this takes, on so many threads. */
+double factor_bytes(const Supernodes *pattern, MatrixKind kind, Precision precision, int threads);
 
-/* x = (A + shifts)⁻¹ x. */
-void factor_solve(const Factor *f, double *x);
+/* ---- For the factorisation and the solves ---- */
 
-/* W = L⁻¹ with its columns in A's order, so that WᵀW is that inverse. Its pattern goes into `pool`.
- */
-int factor_invert(const Factor *f, Bsr *w, Pool *pool, Pool *value_pool);
+static inline int factor_sides(MatrixKind kind)
+{
+    return kind == KIND_GENERAL ? 2 : 1;
+}
+
+/* A panel's rows from step `top` up to `bottom`, not yet placed. */
+static inline Rows factor_rows(const Factor *f, int side, const Panel *panel, int32_t top,
+                               int32_t bottom)
+{
+    int b = f->pattern->block, width = panel->width * b;
+    int64_t first = panel->offset + (int64_t)top * b * width;
+    return (Rows){f->value[side] + first * (int64_t)real_size(f->precision), (bottom - top) * b,
+                  width};
+}
+
+static inline void *top_of(const Factor *f, int side, const Panel *panel)
+{
+    return factor_rows(f, side, panel, 0, panel->width).value;
+}
+
+/* A panel's part of D or of its inverse. */
+static inline Tridiagonal factor_part(const Factor *f, Tridiagonal whole, const Panel *panel)
+{
+    int32_t first = panel->begin * f->pattern->block;
+    return (Tridiagonal){whole.diagonal + first, whole.beside ? whole.beside + first : NULL};
+}
 
 #endif

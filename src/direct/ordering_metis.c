@@ -19,7 +19,7 @@ static int dissect(void *data, void *node_at)
     return METIS_NodeND(&d->nodes, d->start, d->neighbour, NULL, options, node_at, d->step_of);
 }
 
-int order_by_dissection(int32_t *order, Env *env, const Bsr *graph)
+int order_by_metis(int32_t *order, Env *env, const Bsr *graph)
 {
     SCOPED Pool scratch = {env};
     int64_t links = bsr_blocks(graph);
@@ -27,8 +27,7 @@ int order_by_dissection(int32_t *order, Env *env, const Bsr *graph)
         return SAAMG_OK;
     if ((idx_t)links != links)
         return FAIL(env, SAAMG_ERROR_LIMIT,
-                    "this METIS cannot count %lld blocks; use ordering=minimum_degree",
-                    (long long)links);
+                    "this METIS cannot count %lld blocks; use ordering=auto", (long long)links);
 
     idx_t nodes = graph->rows, *start, *neighbour, *node_at, *step_of;
     TRY(NEW(&scratch, start, nodes + 1));
@@ -46,7 +45,7 @@ int order_by_dissection(int32_t *order, Env *env, const Bsr *graph)
     if (status != METIS_OK)
         return FAIL(env,
                     status == METIS_ERROR_MEMORY ? SAAMG_ERROR_MEMORY : SAAMG_ERROR_UNAVAILABLE,
-                    "METIS failed to order %d nodes, with status %d; use ordering=minimum_degree",
+                    "METIS failed to order %d nodes, with status %d; use ordering=auto",
                     graph->rows, status);
     for (int32_t k = 0; k < graph->rows; k++)
         order[k] = (int32_t)node_at[k];

@@ -250,8 +250,7 @@ static int run_batch(Solver *solver, int cases, const double *f, const double *u
 
 static bool wants_batch(const Solver *solver, int cases)
 {
-    int method = solver->setup.method;
-    return cases >= FEWEST_CASES && (method == METHOD_AMG || method == METHOD_JACOBI) &&
+    return cases >= FEWEST_CASES && solver->setup.method != METHOD_RELAXATION &&
            batch_is_possible(&solver->pcg);
 }
 
