@@ -225,7 +225,7 @@ static Model slender_box(void)
 TEST(in_the_set_up)
 {
     const char *const settings[] = {
-        TWO_COARSENINGS, "method=amg coarse_size=100 smoother=ilu0_jacobi", "coarse_size=12"};
+        TWO_COARSENINGS, "method=amg coarse_size=100 smoother=ilu0_jacobi", "method=direct"};
     Model model = slender_box();
     Problem problem = problem_create(&world, &model, (Form){0});
     for (int k = 0; k < LENGTH(settings); k++) {
@@ -245,6 +245,37 @@ TEST(in_the_set_up)
         }
         saamg_options_destroy(options);
     }
+    problem_free(&problem);
+    model_free(&model);
+}
+
+TEST(a_factor_that_auto_chose_gives_way_to_multigrid)
+{
+    Model model = slender_box();
+    Problem problem = problem_create(&world, &model, (Form){0});
+    saamg_options *options = team_options(&world, "coarse_size=12");
+    problem_exact(&problem);
+    long before = live;
+    int solved = 0;
+    Turn turn = {"auto"};
+    while (next_turn(&turn)) {
+        saamg_solver *solver;
+        arm(&turn);
+        int status = saamg_solver_create(problem.matrix, options, &solver);
+        bool has_failed = disarm(&turn);
+        if (has_failed && status != SAAMG_OK) {
+            CHECK_REFUSED(SAAMG_ERROR_MEMORY, status);
+        } else {
+            CHECK(status);
+            assert_string_equal(word_of(solver, "method"), has_failed ? "amg" : "direct");
+            problem_solve_with(&problem, solver);
+            solved += has_failed;
+        }
+        saamg_solver_destroy(solver);
+        CHECK_EQUAL(live, before);
+    }
+    CHECK_AT_LEAST(solved, turn.failures / 3.0);
+    saamg_options_destroy(options);
     problem_free(&problem);
     model_free(&model);
 }
@@ -473,6 +504,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(in_a_matrix_of_rows),
         cmocka_unit_test(in_a_matrix_of_elements),
         cmocka_unit_test(in_the_set_up),
+        cmocka_unit_test(a_factor_that_auto_chose_gives_way_to_multigrid),
         cmocka_unit_test(in_an_update_and_a_solve),
         cmocka_unit_test(in_a_mesh_and_its_solve),
         cmocka_unit_test(in_an_import_to_a_device),

@@ -90,28 +90,6 @@ static saamg_matrix *matrix_of(const Model *model, bool has_coordinates, double 
     return matrix;
 }
 
-static void check_choice(Model model, bool has_coordinates, const char *method)
-{
-    check_label("%s of %d unknowns", model.name, model.unknowns);
-    saamg_matrix *matrix = matrix_of(&model, has_coordinates, 1);
-    saamg_solver *solver = team_solver(&world, matrix, "");
-    assert_string_equal(word_of(solver, "method"), method);
-    CHECK(saamg_solver_update(solver, SAAMG_REFRESH));
-    assert_string_equal(word_of(solver, "method"), method);
-    saamg_solver_destroy(solver);
-    saamg_matrix_destroy(matrix);
-    model_free(&model);
-}
-
-TEST(auto_takes_the_cheaper_method)
-{
-    check_choice(model_lbeam(1500), true, "direct");
-    check_choice(model_beam2d(10000), true, "direct");
-    check_choice(model_lbeam(10000), true, "amg");
-    check_choice(model_lbeam(10000), false, "direct");
-    check_choice(model_poisson(30000), false, "amg");
-}
-
 /* Some elements of the last model are so stiff that it has thousands of doubtful pivots. */
 TEST(a_floating_body_has_its_rigid_motions_free)
 {
@@ -168,7 +146,6 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(models_are_solved_in_one_iteration),
         cmocka_unit_test(an_update_factors_the_new_values),
-        cmocka_unit_test(auto_takes_the_cheaper_method),
         cmocka_unit_test(a_floating_body_has_its_rigid_motions_free),
         cmocka_unit_test(what_cannot_be_factored_is_refused),
     };

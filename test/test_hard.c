@@ -155,7 +155,7 @@ TEST(a_stop_at_the_rounding_limit_is_no_stall)
 }
 
 /* Stiff cubes that float in a void. */
-TEST(a_stall_among_islands_parts_the_stiff_from_the_soft)
+static Model islands(void)
 {
     enum { SIDE = 11 };
     Model model = model_box((int[]){SIDE, SIDE, SIDE}, (double[]){1, 1, 1}, 0.3);
@@ -163,7 +163,12 @@ TEST(a_stall_among_islands_parts_the_stiff_from_the_soft)
         int x = e % SIDE, y = e / SIDE % SIDE, z = e / SIDE / SIDE;
         model.young[e] *= x % 2 || y % 2 || z % 2 || x == SIDE - 1 ? 1e-6 : 1;
     }
-    check_recovery(model, "method=amg", "threshold", 110);
+    return model;
+}
+
+TEST(a_stall_among_islands_parts_the_stiff_from_the_soft)
+{
+    check_recovery(islands(), "method=amg", "threshold", 110);
 }
 
 static Model cube(double poisson)
@@ -171,15 +176,38 @@ static Model cube(double poisson)
     return model_box((int[]){11, 11, 11}, (double[]){1, 1, 1}, poisson);
 }
 
-TEST(a_stall_that_nothing_else_cures_goes_over_to_a_factor)
+/* The vault's normals follow no axis, so floats lose its drilling beside its bending. */
+TEST(a_soft_drilling_rotation_gets_doubles_first)
 {
-    check_recovery(cube(0.49999), "", "direct", 90);
+    Model model = model_hard("vault", 6000);
+    model.drilling = 1e-9;
+    Run run = run_start(model, "method=amg");
+    CHECK(run_solve(&run));
+    assert_string_equal(word_of(run.solver, "recovery"), "double");
+    CHECK_EQUAL(figure_of(run.solver, "recoveries"), 1);
+    run_end(&run);
+}
+
+/* It is slow for being incompressible, and its one soft element only looks like the cause. */
+TEST(remedies_that_do_not_help_are_undone)
+{
+    Model model = cube(0.4999);
+    model.young[model.elements - 1] *= 1e-5;
+    Run run = run_start(model, "method=amg");
+    double complexity = figure_of(run.solver, "operator_complexity");
+    for (int solve = 0; solve < 2; solve++) {
+        CHECK(run_solve(&run));
+        assert_string_equal(word_of(run.solver, "recovery"), "undo");
+        CHECK_EQUAL(figure_of(run.solver, "recoveries"), 3);
+        CHECK_EQUAL(figure_of(run.solver, "operator_complexity"), complexity);
+    }
+    run_end(&run);
 }
 
 TEST(load_cases_recover_as_soon_as_one_does_and_only_with_iterations_left)
 {
     enum { CASES = 5 };
-    Run run = run_start(cube(0.49999), "max_iterations=41");
+    Run run = run_start(islands(), "method=amg max_iterations=41");
     CHECK_REFUSED(SAAMG_NOT_CONVERGED, run_solve(&run));
     assert_string_equal(word_of(run.solver, "recovery"), "none");
     CHECK_AT_LEAST(figure_of(run.solver, "condition"), 100);
@@ -189,10 +217,9 @@ TEST(load_cases_recover_as_soon_as_one_does_and_only_with_iterations_left)
     double smoother_s = figure_of(run.solver, "smoother_s");
     for (int k = 0; k < CASES; k++)
         memcpy(f + k * count, run.model.load + run.rows.first, count * sizeof *f);
-    CHECK(saamg_solver_set_option(run.solver, "max_iterations", "45"));
+    CHECK(saamg_solver_set_option(run.solver, "max_iterations", "200"));
     CHECK(saamg_solver_solve_cases(run.solver, CASES, f, u));
     CHECK_EQUAL(figure_of(run.solver, "recoveries"), 1);
-    CHECK_EQUAL(figure_of(run.solver, "operator_complexity"), 1);
     CHECK_EQUAL(figure_of(run.solver, "smoother_s"), smoother_s);
     free(u);
     free(f);
@@ -215,11 +242,10 @@ TEST(an_outdated_hierarchy_is_rebuilt_unless_a_new_one_was_slow_too)
     for (int is_slow = 0; is_slow < 2; is_slow++) {
         Model model = cube(is_slow ? 0.4995 : 0.3);
         Problem problem = problem_create(&world, &model, (Form){0});
-        saamg_solver *solver = team_solver(&world, problem.matrix, is_slow ? "method=amg" : "");
+        saamg_solver *solver = team_solver(&world, problem.matrix, "method=amg");
         CHECK(saamg_solver_solve(solver, problem.f, problem.u));
         solve_after_change(&problem, &model, solver, is_slow ? 1.1 : 30);
         assert_string_equal(word_of(solver, "recovery"), is_slow ? "none" : "rebuild");
-        assert_string_equal(word_of(solver, "method"), "amg");
         saamg_solver_destroy(solver);
         problem_free(&problem);
         model_free(&model);
@@ -275,7 +301,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(slender_cantilevers_bend_as_a_direct_solve_says),
         cmocka_unit_test(a_stop_at_the_rounding_limit_is_no_stall),
         cmocka_unit_test(a_stall_among_islands_parts_the_stiff_from_the_soft),
-        cmocka_unit_test(a_stall_that_nothing_else_cures_goes_over_to_a_factor),
+        cmocka_unit_test(a_soft_drilling_rotation_gets_doubles_first),
+        cmocka_unit_test(remedies_that_do_not_help_are_undone),
         cmocka_unit_test(load_cases_recover_as_soon_as_one_does_and_only_with_iterations_left),
         cmocka_unit_test(an_outdated_hierarchy_is_rebuilt_unless_a_new_one_was_slow_too),
         cmocka_unit_test(a_low_eigenvalue_estimate_leads_to_a_safer_smoother),

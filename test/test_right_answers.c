@@ -1,6 +1,8 @@
 /* OK always means right: random small models with penalties, units and scalings, by every method,
  * against a dense solve in long double. TRIALS in the environment runs more of them. */
 // ranks: 1 2
+// wraps: cost_of_factoring
+#include "policy/cost.h"
 #include "support/dense.h"
 #include "support/harness.h"
 #include "support/prng.h"
@@ -156,9 +158,11 @@ static const struct {
     const char *settings;
     int cases;
     bool is_callback, is_sturdy; /* the second must solve all that doubles easily allow */
+    bool is_reluctant;           /* to factor, as for a large solid */
 } ways[] = {
     {"", 1, .is_sturdy = true},
     {"coarse_size=12 threads=2", 1, .is_sturdy = true},
+    {"coarse_size=12", 1, .is_sturdy = true, .is_reluctant = true},
     {SMALL_LEVELS, 1},
     {SMALL_LEVELS "precision=double smoother=chebyshev", 1},
     {SMALL_LEVELS, CASES},
@@ -169,6 +173,16 @@ static const struct {
     {"", 1, .is_callback = true},
     {SMALL_LEVELS "backend=opencl", 1}, /* seldom, for its time */
 };
+
+static bool is_reluctant;
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names
+__typeof__(cost_of_factoring) __real_cost_of_factoring, __wrap_cost_of_factoring;
+double __wrap_cost_of_factoring(const Workload *work, FactorSize size)
+{
+    return is_reluctant ? 1e9 : __real_cost_of_factoring(work, size);
+}
+// NOLINTEND(bugprone-reserved-identifier)
 
 /* The load cases are multiples of one. A guess is the answer with a smooth error of a percent. */
 static int count_solved(Trial *t, saamg_solver *solver, int cases, const double *exact)
@@ -201,6 +215,7 @@ static bool run_trial(int seed)
 {
     Trial t = {{seed}};
     int way = BACKENDS > 1 && seed % 40 == 0 ? LENGTH(ways) - 1 : seed % (LENGTH(ways) - 1);
+    is_reluctant = ways[way].is_reluctant;
     t.model = random_model(&t);
     choose_units(&t);
     t.dense = dense_create(&t.model);

@@ -12,7 +12,7 @@ const OptionRow option_table[OPTION_COUNT] = {
      "Residual to reach, relative to the load; the error in u must also be within 1e4 times this"},
     {FIELD(atol), OPTION_REAL, "0", "0 to 1e300", "Residual that is enough whatever the load"},
     {FIELD(max_iterations), OPTION_INTEGER, "1000", "0 to 10000000",
-     "Iterations after which a solve gives up"},
+     "Iterations after which a solve gives up; from 1000, method=auto ends in a factor if it fits"},
     {FIELD(first_guess), OPTION_WORD, "zero", "zero, given",
      "Start from zero, or from what u holds"},
     {FIELD(backend), OPTION_WORD, "cpu", "cpu, opencl, auto",
@@ -21,7 +21,8 @@ const OptionRow option_table[OPTION_COUNT] = {
      "This rank's OpenCL device; -1 deals a host's best devices out to its ranks, large cards "
      "first"},
     {FIELD(method), OPTION_WORD, "auto", "auto, amg, jacobi, direct, relaxation",
-     "CG with multigrid or the block diagonal, a Cholesky factor, or dynamic relaxation"},
+     "CG with multigrid or the block diagonal, a Cholesky factor, or dynamic relaxation; auto "
+     "takes multigrid or the factor, whichever costs less"},
     {FIELD(ordering), OPTION_WORD, "auto", "auto, minimum_degree, coordinates, metis",
      "The order of a factor's nodes; the last two are nested dissection, and auto counts which is "
      "best"},

@@ -43,6 +43,9 @@ typedef struct OptionRow {
     const char *help;
 } OptionRow;
 
+/* As in the table. */
+enum { DEFAULT_MAX_ITERATIONS = 1000 };
+
 /* The first SOLVE_OPTIONS rows can change without a new set-up. */
 enum { OPTION_COUNT = 22, SOLVE_OPTIONS = 4 };
 extern const OptionRow option_table[OPTION_COUNT];

@@ -82,8 +82,8 @@ void report_summary(const Job *job)
     }
     printf("Condition number about %.3g, preconditioned\n", job_number(job, "condition", 0));
     if (job_number(job, "recoveries", 0) > 0)
-        printf("The solve stalled, and %s the remedy %s\n",
-               job_number(job, "converged", 0) == 1 ? "recovered by" : "tried in vain",
+        printf("The solver set up again, and %s the remedy %s\n",
+               job_number(job, "converged", 0) == 1 ? "finished under" : "tried in vain",
                text_of(job, "recovery", 0));
     if (strcmp(text_of(job, "advice", 0), "none") != 0)
         printf("Advice: %s\n", text_of(job, "advice", 0));

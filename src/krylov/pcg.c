@@ -9,6 +9,9 @@
 #define LEAST_GAIN 1e-3
 enum { PATIENCE = 40 };
 
+/* The first steps of a run take what is easy, and say little about its rate. */
+enum { SETTLING = 8 };
+
 /* A run from this many times the load leaves rounding in u that its recurrence does not see. */
 #define FAR_START 1e3
 
@@ -87,6 +90,28 @@ void pcg_iterate(Pcg *pcg, int step, double residual)
     advance(pcg, step, precondition(pcg, step, residual));
 }
 
+static double digits_between(double square_before, double square)
+{
+    return (log10(square_before) - log10(square)) / 2;
+}
+
+/* The residual's norm is too erratic to give a rate, but in the end it falls as √(r·B r) does. */
+static void predict(Progress *progress, Memory *memory, const Goal *goal, int step, double rz)
+{
+    progress->gain += step ? digits_between(memory->last, rz) : 0;
+    memory->last = rz;
+    if ((step & (step - 1)) == 0) {
+        memory->milestone[1] = memory->milestone[0];
+        memory->milestone[0] = rz;
+    }
+    progress->remaining = NAN;
+    if (step < SETTLING)
+        return;
+    double to_go = log10(progress->residual / fmax(goal->target, DEEPEST * goal->load));
+    progress->rate = digits_between(memory->milestone[1], rz) / (step - ldexp(1, ilogb(step) - 1));
+    progress->remaining = to_go <= 0 ? 0 : progress->rate > 0 ? to_go / progress->rate : INFINITY;
+}
+
 Ending pcg_accept_step(Progress *progress, Memory *memory, Lanczos *lanczos, const Goal *goal,
                        int step, const Scalars *scalars, int column)
 {
@@ -108,6 +133,9 @@ Ending pcg_accept_step(Progress *progress, Memory *memory, Lanczos *lanczos, con
         memory->least = rz;
         progress->improved_at = step ? progress->iterations : progress->improved_at;
     }
+    predict(progress, memory, goal, step, rz);
+    if (goal->watch.gives_up && goal->watch.gives_up(goal->watch.data, progress))
+        return STALLED;
     if (!goal->is_impatient || step % PATIENCE != 0)
         return MET_TARGET;
     bool has_stalled = step > 0 && rz > LEAST_GAIN * memory->checkpoint;

@@ -39,7 +39,7 @@ typedef enum Ending {
     MET_TARGET,
     STAGNATED,  /* a fresh start no longer halves the true residual */
     BREAKDOWN,  /* p has no energy to speak of, or a number was not finite */
-    STALLED,    /* it gains too little in an iteration, and the goal is impatient */
+    STALLED,    /* it gains too little in an iteration for an impatient goal, or for the watch */
     RAN_OUT,    /* of iterations */
     WAS_STOPPED /* by the monitor */
 } Ending;
@@ -51,7 +51,17 @@ typedef struct Progress {
     double residual;      /* ‖f − A u‖, recomputed */
     double amplification; /* the estimate of the error, over ‖B r‖∞ */
     bool is_accurate;     /* that estimate has met its target */
+    double gain;          /* the digits by which √(r·B r) has fallen, in all runs */
+    double rate;          /* those of an iteration, in the later part of the last run */
+    double remaining;     /* iterations to the target at that rate; NaN in a run's first few */
 } Progress;
+
+/* Collective, after each iteration. Whether to give up, which a failure that all ranks have agreed
+ * on also does. */
+typedef struct Watch {
+    bool (*gives_up)(void *data, const Progress *progress);
+    void *data;
+} Watch;
 
 typedef struct Goal {
     double load;         /* ‖f‖ */
@@ -64,12 +74,14 @@ typedef struct Goal {
     bool is_resumed;   /* the monitor has seen the start */
     bool is_impatient; /* a stall ends the solve */
     bool is_rough;     /* a few digits of the correction are accurate enough */
+    Watch watch;       /* or zeros */
 } Goal;
 
 /* Local. Gives `pcg` its u, r, p and q, like `like` but for the width, and its scalars. */
 int pcg_create_work(Pcg *pcg, Pool *pool, const Vector *like, int width);
 
-/* Collective. Allocates nothing, and leaves a device's failure for the next comm_agree. */
+/* Collective. Allocates nothing but in the watch, and leaves a device's failure for the next
+ * comm_agree. */
 Progress pcg_solve(Pcg *pcg, Goal goal);
 
 /* Collective. The steps that relaxation shares: the first u and r, and the monitors' vote. */
@@ -95,10 +107,12 @@ typedef struct Memory {
     double first;         /* r·B r, at the start */
     double checkpoint;    /* when it was last checked for a stall */
     double least;         /* and when it was last halved */
+    double last;          /* and in the step before */
+    double milestone[2];  /* and in the last two steps that are powers of two, the later first */
 } Memory;
 
-/* Takes in a column's scalars of that step, and returns MET_TARGET if the run can go on. `lanczos`
- * may be NULL. */
+/* Collective. Takes in a column's scalars of that step, and returns MET_TARGET if the run can go
+ * on. `lanczos` may be NULL. */
 Ending pcg_accept_step(Progress *progress, Memory *memory, Lanczos *lanczos, const Goal *goal,
                        int step, const Scalars *scalars, int column);
 

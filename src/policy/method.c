@@ -2,77 +2,32 @@
 
 #include "backend/opencl.h"
 
-/* Multigrid takes a time in proportion to the matrix's nonzeros, so a factor is faster up to some
- * number of flops for each. An ordering is wasted if that is exceeded, and is only tried up to a
- * number of unknowns. */
-typedef struct Limits {
-    double unknowns, flops_per_nonzero;
-} Limits;
+#include <math.h>
 
-static const Limits with_modes = {50000, 300};
-
-/* Constants alone leave a structure's rotations out, and multigrid then needs several times the
- * iterations on a solid, and may never converge on a shell. */
-static const Limits without_modes = {500000, 4000};
-
-/* A factor of this many flops takes a few milliseconds, and cannot fail to converge. */
-#define TRIFLING_FLOPS 5e7
-
-/* Up to this size, a matrix of one unknown a node is taken for a structure whose blocks were not
- * declared. Little is lost if it is a scalar field. */
-#define SMALL_UNKNOWNS 20000
-
-static bool lacks_modes(const System *system, double unknowns)
+static int weigh(bool *factors, Forecast *f, int current)
 {
-    if (system->space->modes)
-        return false;
-    return system->space->numbering.block > 1 ? !system->space->coordinates
-                                              : unknowns <= SMALL_UNKNOWNS;
+    double solves = fmax(f->solves, 1);
+    double multigrid = cost_of_set_up(&f->work, current == METHOD_AMG) +
+                       solves * f->iterations * cost_of_iteration(&f->work);
+    return forecast_factor_pays(factors, f, multigrid, solves);
 }
 
-/* Whoever goes without the matrix does not want its factor. */
-static int plan_within(DirectPlan *plan, Pool *pool, Limits limits, const System *system,
-                       const LevelStatistics *size, const Options *options)
+int choose_method(int *method, Forecast *f, int current)
 {
-    if (system->matrix.source || size->unknowns > limits.unknowns)
-        return SAAMG_OK;
-    SCOPED Pool trial = {pool->env};
-    DirectPlan made;
-    TRY(direct_plan(&made, &trial, &system->matrix, system->space, options->ordering));
-    if (made.flops > TRIFLING_FLOPS + limits.flops_per_nonzero * size->nonzeros)
-        return SAAMG_OK;
-    pool_absorb(pool, &trial);
-    *plan = made;
-    return SAAMG_OK;
-}
-
-int choose_method(int *method, DirectPlan *plan, Pool *pool, const System *system,
-                  const LevelStatistics *size, const Options *options)
-{
-    *method = options->method != METHOD_AUTO           ? options->method
-              : system->origin == FROM_DIAGONAL        ? METHOD_JACOBI
-              : size->unknowns <= options->coarse_size ? METHOD_DIRECT
-                                                       : METHOD_AUTO;
+    const Options *options = f->options;
+    bool is_tiny = f->work.nodes * f->work.block <= options->coarse_size, factors;
+    *method = options->method != METHOD_AUTO       ? options->method
+              : f->system->origin == FROM_DIAGONAL ? METHOD_JACOBI
+              : is_tiny                            ? METHOD_DIRECT
+                                                   : METHOD_AUTO;
     if (*method != METHOD_AUTO)
         return SAAMG_OK;
-    Limits limits = without_modes;
-    if (!lacks_modes(system, size->unknowns)) {
-        limits = with_modes;
-        /* Ranks and threads share in multigrid alone. */
-        limits.flops_per_nonzero /= MAX(1, size->ranks * system->comm->threads);
+    TRY(weigh(&factors, f, current));
+    if (!factors && current == METHOD_AUTO && !f->has_iterated && forecast_may_factor(f)) {
+        TRY(forecast_look_at_shape(f));
+        TRY(weigh(&factors, f, current));
     }
-    TRY(plan_within(plan, pool, limits, system, size, options));
-    *method = plan->is_made ? METHOD_DIRECT : METHOD_AMG;
-    return SAAMG_OK;
-}
-
-int factor_beats_slow_multigrid(bool *beats, const System *system, const LevelStatistics *size,
-                                const Options *options)
-{
-    SCOPED Pool scratch = {system->comm->env};
-    DirectPlan plan = {0};
-    TRY(plan_within(&plan, &scratch, without_modes, system, size, options));
-    *beats = plan.is_made;
+    *method = factors ? METHOD_DIRECT : METHOD_AMG;
     return SAAMG_OK;
 }
 

@@ -1,17 +1,12 @@
-/* The choices of method=auto, between a factor and multigrid, and of backend=auto. docs/direct.md
- * has the measurements behind the first. `size` has the counts of the system's matrix. */
+/* The choices of method=auto at a set-up, and of backend=auto. */
 #ifndef POLICY_METHOD_H
 #define POLICY_METHOD_H
 
-#include "direct/direct.h"
+#include "policy/forecast.h"
 
-/* Collective. The method for the options. It may leave the factor's plan behind, from `pool`. */
-int choose_method(int *method, DirectPlan *plan, Pool *pool, const System *system,
-                  const LevelStatistics *size, const Options *options);
-
-/* Collective. Whether a factor would be faster than some hundreds of iterations. */
-int factor_beats_slow_multigrid(bool *beats, const System *system, const LevelStatistics *size,
-                                const Options *options);
+/* Collective. The method for the options, and for as many solves as the last values had. `current`
+ * is the one that a refresh could keep, or METHOD_AUTO in a rebuild. */
+int choose_method(int *method, Forecast *forecast, int current);
 
 /* Collective. The backend that the options ask for, with auto settled for so many unknowns. */
 int choose_backend(int *chosen, Comm *comm, const Options *options, int64_t unknowns,

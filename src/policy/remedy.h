@@ -2,16 +2,16 @@
 #ifndef POLICY_REMEDY_H
 #define POLICY_REMEDY_H
 
-#include "policy/method.h"
+#include "policy/forecast.h"
 
-/* In the order in which they are tried. A solve needs none of them twice. */
 typedef enum Remedy {
     NO_REMEDY,
-    REMEDY_DOUBLE,         /* the solution's energy is lost in the rounding of a float matrix */
+    REMEDY_DOUBLE,         /* some motion's energy is lost in the rounding of a float matrix */
     REMEDY_SAFER_SMOOTHER, /* the cycle is not positive */
     REMEDY_REBUILD,        /* the preconditioner was made for other values */
     REMEDY_THRESHOLD,      /* aggregates tie stiff parts together across soft ones */
-    REMEDY_DIRECT          /* multigrid is slower than a factor would be */
+    REMEDY_UNDO,           /* the last one did not help, and there is no other */
+    REMEDY_DIRECT          /* multigrid is slower than a factor would be, or has failed */
 } Remedy;
 
 typedef struct Symptoms {
@@ -22,16 +22,37 @@ typedef struct Symptoms {
     bool broke_down;  /* and that by a breakdown */
     bool looks_loose; /* it met a free mode, though the set-up did not */
     double energy;    /* uᵀK u over Σ Kᵢᵢ uᵢ² */
-    bool *
-        is_just_slow; /* set once a stall has found no remedy, which spares later ones the search */
+    Progress progress;
 } Symptoms;
 
-/* Collective. `size` has the counts of the system's matrix. */
-int remedy_choose(Remedy *remedy, Symptoms symptoms, const System *system,
-                  const LevelStatistics *size, const Options *options);
+/* What the safety net remembers until the caller's next rebuild. It starts as zeros. */
+typedef struct Treatment {
+    bool has_tried[REMEDY_DIRECT];
+    bool is_just_slow; /* a stall has found no remedy, which spares later ones the search */
+    Remedy on_trial;   /* in this solve, one that no symptom called for by name */
+    double rate;       /* of the iteration before that */
+} Treatment;
 
-/* Changes the options for the rebuild that a remedy is, and returns its name. */
-const char *remedy_prescribe(Remedy remedy, Options *options);
+/* Collective. Also changes `options`, which are the forecast's, for the rebuild that the remedy is.
+ */
+int remedy_choose(Remedy *remedy, Symptoms symptoms, Treatment *treatment, Forecast *forecast,
+                  Options *options);
+
+/* Collective. The factor, whatever its time, for a solve by multigrid that has failed. */
+int remedy_of_last_resort(Remedy *remedy, Forecast *forecast);
+
+const char *remedy_name(Remedy remedy);
+
+/* What refreshes have cost since the last rebuild. It starts as zeros. */
+typedef struct Drift {
+    double rate;   /* digits an iteration, with prolongators that were made for the values */
+    double excess; /* iterations that later solves took beyond that rate */
+} Drift;
+
+void drift_add(Drift *drift, double iterations, double digits, bool is_outdated);
+
+/* Whether the excess has cost more than a rebuild does over a refresh. */
+bool drift_wants_rebuild(const Drift *drift, const Workload *work);
 
 /* What the caller could do about such a solution, or to speed up its solve; or "none". */
 const char *advice_after(const System *system, int method, double iterations, bool is_mostly_rigid);

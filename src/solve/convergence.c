@@ -163,30 +163,30 @@ static int explain_stagnation(const Convergence *convergence, Env *env, const ch
 }
 
 static int explain_iterations(const Convergence *convergence, Env *env, const char *subject,
-                              const char *advice, const char *other_method)
+                              const char *advice, const char *other_method, const char *obstacle)
 {
     bool is_hopeless = pcg_is_hopeless(&convergence->progress), has_advice = strcmp(advice, "none");
-    return FAIL(env, SAAMG_NOT_CONVERGED, "%s has the residual %.1e after %d iterations%s; %s%s",
+    return FAIL(env, SAAMG_NOT_CONVERGED, "%s has the residual %.1e after %d iterations%s; %s%s%s",
                 subject, convergence->residual, convergence->progress.iterations,
                 is_hopeless ? ", and is not converging" : "",
                 has_advice    ? advice
                 : is_hopeless ? "look for large penalties and parts that are barely held"
                               : "raise max_iterations",
-                is_hopeless && !has_advice ? other_method : "");
+                is_hopeless && !has_advice ? other_method : "", obstacle);
 }
 
 int convergence_status(const Convergence *convergence, Env *env, const char *subject,
-                       const char *advice, int method)
+                       const char *advice, int method, const char *obstacle)
 {
-    const char *other_method = method == METHOD_DIRECT ? "" : ", or try method=direct";
+    const char *other_method = method == METHOD_DIRECT || *obstacle ? "" : ", or try method=direct";
     switch (convergence->reason) {
     case REASON_STOPPED:
         return FAIL(env, SAAMG_STOPPED, "the monitor stopped %s after %d iterations", subject,
                     convergence->progress.iterations);
     case REASON_MAX_ITERATIONS:
-        return explain_iterations(convergence, env, subject, advice, other_method);
+        return explain_iterations(convergence, env, subject, advice, other_method, obstacle);
     case REASON_STAGNATION:
-        return explain_stagnation(convergence, env, subject, other_method);
+        return explain_stagnation(convergence, env, subject, *obstacle ? obstacle : other_method);
     case REASON_SINGULAR:
         return explain_singular(convergence, env, subject);
     case REASON_INDEFINITE:

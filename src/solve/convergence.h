@@ -54,8 +54,8 @@ static inline bool is_solved(Reason reason)
 const char *reason_name(Reason reason);
 
 /* The status for the caller, with its message recorded. `subject` is what was solved for, `advice`
- * is the statistic, and `method` the one in use. */
+ * is the statistic, `method` the one in use, and `obstacle` why no factor took over, or empty. */
 int convergence_status(const Convergence *convergence, Env *env, const char *subject,
-                       const char *advice, int method);
+                       const char *advice, int method, const char *obstacle);
 
 #endif

@@ -1,9 +1,8 @@
 #include "solve/load_case.h"
 
 #include "base/idmap.h"
-#include "krylov/relaxation.h"
-#include "policy/accuracy.h"
 #include "solve/free_modes.h"
+#include "solve/recovery.h"
 
 #include <math.h>
 
@@ -30,126 +29,31 @@ static bool goes_by_residual(const Solver *solver)
     return solver->setup.statistics.singular && solver->contrast <= DOUBTFUL_CONTRAST;
 }
 
+static bool is_outpaced(void *data, const Progress *progress)
+{
+    Setup *setup = data;
+    bool is = false;
+    if (setup->method == METHOD_AMG && forecast_is_outpaced(&is, &setup->forecast, progress))
+        return true;
+    return is;
+}
+
 void load_case_aim(LoadCase *c, Solver *solver, double unit)
 {
-    const Setup *setup = &solver->setup;
+    Setup *setup = &solver->setup;
     const Options *options = &setup->options;
     const Pcg *pcg = &solver->pcg;
     Goal goal = {.load = sqrt(backend_dot(pcg->backend, pcg->f, pcg->f)),
                  .enough = options->atol / unit,
                  .max_iterations = options->max_iterations,
-                 .is_impatient = setup->method == METHOD_AMG || setup_is_kept(setup)};
+                 .is_impatient = setup->method == METHOD_AMG || setup_is_kept(setup),
+                 .watch = {is_outpaced, setup}};
     double rounding_limit = fmax(ERROR_PER_RESIDUAL * options->rtol, ROUNDING_TOLERANCE);
     goal.target = fmax(options->rtol * goal.load, goal.enough);
     goal.error_target = goes_by_residual(solver) ? INFINITY : error_target(solver);
     goal.has_guess = options->first_guess == GUESS_GIVEN && goal.load > 0;
     goal.before.amplification = goal.has_guess ? expected_amplification(solver) : 1;
     *c = (LoadCase){solver, goal, unit, rounding_limit, .deflation.pool = {setup->pool.env}};
-}
-
-static int iterate(LoadCase *c)
-{
-    const System *system = c->solver->setup.system;
-    Pcg *pcg = &c->solver->pcg;
-    Progress progress;
-    if (c->solver->setup.options.method == METHOD_RELAXATION && !c->goal.is_resumed)
-        TRY(relaxation_solve(&progress, pcg, &system->matrix, c->goal));
-    else
-        progress = pcg_solve(pcg, c->goal);
-    TRY(comm_agree(system->comm));
-    return convergence_judge(&c->convergence, system, c->solver->contrast, pcg, c->goal, progress);
-}
-
-/* Goes on from u, or from zero. The condition number stays that of the first run, if no other. */
-static int resume(LoadCase *c, bool from_u)
-{
-    Pcg *pcg = &c->solver->pcg;
-    const Progress *so_far = &c->convergence.progress;
-    Lanczos lanczos = pcg->lanczos;
-    c->goal.before = (Progress){MET_TARGET, so_far->iterations, so_far->improved_at,
-                                .amplification = from_u ? so_far->amplification : 1};
-    c->goal.has_guess = from_u;
-    c->goal.is_resumed = true;
-    TRY(iterate(c));
-    if (pcg->lanczos.steps == 0)
-        pcg->lanczos = lanczos;
-    return SAAMG_OK;
-}
-
-/* ---- Failures ---- */
-
-/* Whether u has less potential energy than no motion has. Its residual may be far above the load.
- */
-static bool is_worth_keeping(const Pcg *pcg)
-{
-    return backend_dot(pcg->backend, pcg->f, pcg->u) + backend_dot(pcg->backend, pcg->r, pcg->u) >
-           0;
-}
-
-/* Starts anew without the free modes behind the converged reason, if the load is balanced on them.
- */
-static int deflate(LoadCase *c, bool *has_deflated)
-{
-    Pcg *pcg = &c->solver->pcg;
-    TRY(free_modes_take_out(&c->deflation, c->solver->setup.system, c->solver->contrast, pcg,
-                            &c->convergence, has_deflated));
-    if (!*has_deflated)
-        return SAAMG_OK;
-    c->undeflated = pcg->deflation ? c->undeflated : c->convergence;
-    pcg->deflation = &c->deflation;
-    return resume(c, false);
-}
-
-static int choose_remedy(Remedy *remedy, Setup *setup, const Convergence *convergence)
-{
-    Reason reason = convergence->reason;
-    Symptoms symptoms = {
-        setup->method,
-        .is_outdated = setup->method == METHOD_AMG ? setup->rebuilt_version != setup->value_version
-                                                   : setup_is_kept(setup),
-        .is_slow = reason == REASON_MAX_ITERATIONS && convergence->progress.ending == STALLED,
-        .is_stuck = reason == REASON_STAGNATION,
-        .broke_down = reason == REASON_STAGNATION && convergence->progress.ending == BREAKDOWN,
-        .looks_loose =
-            reason == REASON_SINGULAR && !setup->statistics.singular && !convergence->is_loose_body,
-        convergence->energy,
-        &setup->is_just_slow};
-    return remedy_choose(remedy, symptoms, setup->system, setup->statistics.level, &setup->options);
-}
-
-/* Goes on for as long as there are free modes or remedies, and after that if it was only slow. A
- * motion of a little energy may be a soft spring's, so it is taken for free only in the last
- * resort.
- */
-static int recover(LoadCase *c)
-{
-    Solver *solver = c->solver;
-    const Convergence *convergence = &c->convergence;
-    while (convergence->reason > REASON_STOPPED &&
-           convergence->progress.iterations < c->goal.max_iterations) {
-        Remedy remedy;
-        bool has_deflated = false;
-        TRY(choose_remedy(&remedy, &solver->setup, convergence));
-        if (convergence->is_loose_body ||
-            (remedy == NO_REMEDY && convergence->progress.ending != STALLED))
-            TRY(deflate(c, &has_deflated));
-        if (has_deflated)
-            continue;
-        if (remedy == NO_REMEDY && convergence->progress.ending != STALLED)
-            return SAAMG_OK;
-        bool keeps_u = is_worth_keeping(&solver->pcg);
-        c->goal.is_impatient = remedy != NO_REMEDY;
-        if (remedy != NO_REMEDY)
-            TRY(solver_apply_remedy(solver, remedy));
-        TRY(resume(c, keeps_u));
-    }
-    return SAAMG_OK;
-}
-
-static int resume_and_recover(LoadCase *c)
-{
-    TRY(resume(c, true));
-    return recover(c);
 }
 
 /* ---- Successes that may be false ---- */
@@ -165,7 +69,7 @@ static int relax_supports(LoadCase *c)
     Backend *backend = solver->setup.backend;
     Pcg *pcg = &solver->pcg;
     int64_t dofs = numbering_dofs(&system->space->numbering);
-    double *uncoupled, *u;
+    double *uncoupled, *u, last_change = INFINITY;
     TRY(NEW(&scratch, uncoupled, dofs));
     TRY(NEW(&scratch, u, system_extent(system)));
     supports_copy(supports, solver->dirichlet, uncoupled);
@@ -180,12 +84,14 @@ static int relax_supports(LoadCase *c)
         supports_copy(supports, u, solver->dirichlet);
         backend->ops->put(backend, solver->host, pcg->q);
         double change = sqrt(backend_dot(backend, pcg->q, pcg->q)) / c->unit;
-        if (change <= DBL_EPSILON * c->goal.load)
+        bool is_noise = change >= last_change && change <= c->convergence.progress.residual;
+        if (change <= DBL_EPSILON * c->goal.load || is_noise)
             break;
+        last_change = change;
         backend->ops->axpby(backend, 1 / c->unit, pcg->q, 1, pcg->f);
         c->goal.load = fmax(c->goal.load, change);
         c->goal.target = fmax(c->goal.target, solver->setup.options.rtol * change);
-        TRY(resume_and_recover(c));
+        TRY(recovery_resume(c));
     }
     return SAAMG_OK;
 }
@@ -232,7 +138,7 @@ static int measure_rounding(LoadCase *c)
     Backend *backend = solver->setup.backend;
     c->goal.is_rough = true;
     if (c->convergence.progress.iterations > 0)
-        TRY(resume_and_recover(c));
+        TRY(recovery_resume(c));
     Pcg probe = solver->pcg;
     probe.monitor = (Monitor){0};
     TRY(setup_vector(&solver->setup, &scratch, &probe.f));
@@ -270,8 +176,7 @@ static int check_rounding(LoadCase *c)
     else if (contrast > DIRE_CONTRAST ||
              (!is_singular && contrast > DOUBTFUL_CONTRAST && is_doubtful(c)))
         TRY(measure_rounding(c));
-    if (is_solved(c->convergence.reason) &&
-        ROUNDING * c->convergence.progress.amplification > c->rounding_limit)
+    if (load_case_is_blind(c))
         doubt(&c->convergence);
     return SAAMG_OK;
 }
@@ -282,14 +187,25 @@ static int confirm(LoadCase *c)
     bool has_guesses;
     if (isinf(c->goal.error_target) && has_stiff_load(c->solver)) {
         c->goal.error_target = error_target(c->solver);
-        TRY(resume_and_recover(c));
+        TRY(recovery_resume(c));
     }
     TRY(supports_have_guesses(&system->supports, &system->matrix, &has_guesses));
     if (has_guesses)
         TRY(relax_supports(c));
-    bool is_enough = c->goal.enough > 0 && c->convergence.progress.residual <= c->goal.enough;
-    return c->goal.load > 0 && !is_enough && is_solved(c->convergence.reason) ? check_rounding(c)
-                                                                              : SAAMG_OK;
+    return c->goal.load > 0 && !load_case_has_enough(c) && is_solved(c->convergence.reason)
+               ? check_rounding(c)
+               : SAAMG_OK;
+}
+
+/* What multigrid took, under the last set-up, foretells later solves. */
+static void learn(Setup *setup, const Progress *start, const Progress *end)
+{
+    int iterations = end->iterations - start->iterations;
+    if (setup->method != METHOD_AMG || iterations == 0)
+        return;
+    forecast_note_solve(&setup->forecast, iterations);
+    if (!setup_is_kept(setup))
+        drift_add(&setup->drift, iterations, end->gain - start->gain, setup_is_outdated(setup));
 }
 
 static int solve(LoadCase *c)
@@ -297,8 +213,7 @@ static int solve(LoadCase *c)
     Solver *solver = c->solver;
     Setup *setup = &solver->setup;
     bool is_cold = setup->options.first_guess == GUESS_ZERO;
-    TRY(iterate(c));
-    TRY(recover(c));
+    TRY(recovery_start(c));
     if (is_solved(c->convergence.reason))
         TRY(confirm(c));
     if (solver->pcg.deflation) {
@@ -306,6 +221,8 @@ static int solve(LoadCase *c)
                              has_stiff_load(solver)));
         setup->statistics.singular = setup->statistics.singular || is_solved(c->convergence.reason);
     }
+    if (is_solved(c->convergence.reason))
+        learn(setup, &c->at_set_up, &c->convergence.progress);
     if (is_solved(c->convergence.reason) && c->convergence.progress.iterations > 0 &&
         (is_cold || setup->amplification > 0))
         setup->amplification = fmax(setup->amplification, c->convergence.progress.amplification);
@@ -316,6 +233,7 @@ int load_case_solve(LoadCase *c)
 {
     int status = solve(c);
     c->solver->pcg.deflation = NULL;
+    c->solver->setup.treatment.on_trial = NO_REMEDY;
     pool_release(&c->deflation.pool);
     return status;
 }

@@ -3,6 +3,7 @@
 #ifndef SOLVE_LOAD_CASE_H
 #define SOLVE_LOAD_CASE_H
 
+#include "policy/accuracy.h"
 #include "solve/convergence.h"
 #include "solve/solver.h"
 
@@ -12,9 +13,23 @@ typedef struct LoadCase {
     Goal goal;
     double unit;
     double rounding_limit;               /* for what rounding does to u, over ‖u‖∞ */
+    Progress at_set_up;                  /* when a remedy last made a new preconditioner */
     Convergence convergence, undeflated; /* the second is that which led to the deflation */
     Deflation deflation;
 } LoadCase;
+
+/* Whether atol has ended the solve. */
+static inline bool load_case_has_enough(const LoadCase *c)
+{
+    return c->goal.enough > 0 && c->convergence.progress.residual <= c->goal.enough;
+}
+
+/* Whether the preconditioner falls so far short that rounding hides the error from it. */
+static inline bool load_case_is_blind(const LoadCase *c)
+{
+    return is_solved(c->convergence.reason) && !load_case_has_enough(c) &&
+           ROUNDING * c->convergence.progress.amplification > c->rounding_limit;
+}
 
 /* Collective. Sets the goal for the load that the backend has. */
 void load_case_aim(LoadCase *c, Solver *solver, double unit);

@@ -30,6 +30,7 @@ int setup_open(Setup *setup, const System *system, const Options *options, Devic
     setup->options = *options;
     setup->pool = setup->backend_pool = setup->finest_pool = (Pool){comm->env};
     setup->rebuild_pool = setup->preconditioner_pool = setup->operator_pool = setup->pool;
+    setup->forecast = (Forecast){system, &setup->options, .plan_pool = setup->pool};
     TRY(backend_open(&setup->backend, &setup->backend_pool, comm, options, devices));
     setup->statistics = (Statistics){.env = comm->env,
                                      .worst.reason = "none",
@@ -48,10 +49,14 @@ static void drop_preconditioner(Setup *setup, bool keeps_plans)
     setup->value_version = setup->support_version = 0;
     setup->statistics.levels = setup->statistics.singular = setup->statistics.repairs = 0;
     pool_release(&setup->preconditioner_pool);
-    if (keeps_plans)
-        return;
-    pool_release(&setup->rebuild_pool);
-    setup->direct = (DirectPlan){0};
+    if (!keeps_plans)
+        pool_release(&setup->rebuild_pool);
+}
+
+void setup_drop_spare_plan(Setup *setup)
+{
+    if (setup->method != METHOD_DIRECT)
+        forecast_drop_plan(&setup->forecast);
 }
 
 static void drop_finest(Setup *setup)
@@ -65,6 +70,7 @@ void setup_release(void *object)
 {
     Setup *setup = object;
     drop_preconditioner(setup, false);
+    forecast_drop_plan(&setup->forecast);
     drop_finest(setup);
     pool_release(&setup->backend_pool);
     pool_release(&setup->pool);
@@ -74,15 +80,15 @@ void setup_release(void *object)
 
 /* The finest level's layout outlasts a rebuild, unless the method or the precision changes. Only
  * multigrid has steps that are worth a device. */
-static int start_rebuild(Setup *setup)
+static int start_rebuild(Setup *setup, int method)
 {
     const System *system = setup->system;
     const Options *options = &setup->options;
     Statistics *s = &setup->statistics;
     int before = setup->method;
+    setup->method = method;
+    setup_drop_spare_plan(setup);
     TRY(level_count(s->level, &system->matrix));
-    TRY(choose_method(&setup->method, &setup->direct, &setup->rebuild_pool, system, s->level,
-                      options));
     s->near_nullspace = modes_kind(system);
     bool is_multigrid = setup->method == METHOD_AMG;
     Precision precision = is_multigrid && options->precision == PRECISION_MIXED ? SINGLE : DOUBLE;
@@ -125,8 +131,8 @@ static int create_preconditioner(Setup *setup, bool refresh)
     TRY(finest->ops->invert(finest));
     TRY(level_check_pivots(s, finest->a.comm, finest->pivots, setup->system));
     if (setup->method == METHOD_DIRECT)
-        TRY(direct_preconditioner(&setup->preconditioner, pool, &setup->direct,
-                                  &setup->rebuild_pool, finest, &setup->options, s));
+        TRY(direct_preconditioner(&setup->preconditioner, pool, &setup->forecast.plan,
+                                  &setup->forecast.plan_pool, finest, &setup->options, s));
     else if (setup->method != METHOD_AMG)
         TRY(jacobi_preconditioner(&setup->preconditioner, pool, finest));
     s->smoother_s += clock_lap(&clock);
@@ -136,15 +142,14 @@ static int create_preconditioner(Setup *setup, bool refresh)
     return hierarchy_set_up(&setup->hierarchy, refresh);
 }
 
-static int take_values(Setup *setup, int reuse)
+static int take_values(Setup *setup, int reuse, int method)
 {
     Statistics *s = &setup->statistics;
     double clock = clock_seconds();
     if (reuse != SAAMG_KEEP)
         drop_preconditioner(setup, reuse == SAAMG_REFRESH);
     if (reuse == SAAMG_REBUILD)
-        TRY(start_rebuild(setup));
-    *(setup->method == METHOD_AMG ? &s->upload_s : &s->smoother_s) += clock_lap(&clock);
+        TRY(start_rebuild(setup, method));
     if (reuse != SAAMG_KEEP || setup->wants_operator)
         TRY(load_values(setup));
     s->upload_s += clock_lap(&clock);
@@ -153,14 +158,27 @@ static int take_values(Setup *setup, int reuse)
     return comm_agree(setup->system->comm);
 }
 
-static int compute(Setup *setup, int reuse)
+static int try_values(Setup *setup, int reuse, int method)
 {
-    const System *system = setup->system;
     setup->value_version = setup->support_version = 0;
-    int status = take_values(setup, reuse);
+    int status = take_values(setup, reuse, method);
     if (setup->finest)
         level_drop_values(setup->finest);
-    TRY(status);
+    return status;
+}
+
+/* A factor that auto chose gives way to multigrid if its memory cannot be had. */
+static int compute(Setup *setup, int reuse, int method)
+{
+    const System *system = setup->system;
+    Forecast *forecast = &setup->forecast;
+    bool may_give_way = method == METHOD_DIRECT && forecast->is_counted && reuse != SAAMG_KEEP;
+    int status = try_values(setup, reuse, method);
+    TRY(may_give_way ? forecast_bear_refusal(forecast, status) : status);
+    if (may_give_way && forecast->is_too_large) {
+        reuse = SAAMG_REBUILD;
+        TRY(try_values(setup, reuse, METHOD_AMG));
+    }
     setup->statistics.levels = setup->hierarchy.levels;
     setup->value_version = system->value_version;
     setup->support_version = system->support_version;
@@ -168,10 +186,42 @@ static int compute(Setup *setup, int reuse)
         setup->set_up_version = system->value_version;
     if (reuse == SAAMG_REBUILD) {
         setup->rebuilt_version = system->value_version;
-        setup->is_just_slow = false;
         setup->amplification = 0;
+        setup->drift = (Drift){0};
     }
+    if (setup->method == METHOD_AMG)
+        workload_follow_cycle(&forecast->work, &setup->statistics, &setup->options);
     return SAAMG_OK;
+}
+
+static void count_recovery(Statistics *s, Remedy remedy)
+{
+    s->recovery = remedy_name(remedy);
+    s->recoveries++;
+    env_log(s->env, "the solver sets up again, for the remedy %s", s->recovery);
+}
+
+static int rebuild(Setup *setup)
+{
+    double clock = clock_seconds();
+    int method;
+    drop_preconditioner(setup, false);
+    forecast_drop_plan(&setup->forecast);
+    setup->treatment = (Treatment){0};
+    TRY(forecast_start(&setup->forecast, setup->backend->has_own_memory));
+    TRY(choose_method(&method, &setup->forecast, METHOD_AUTO));
+    setup->statistics.smoother_s += clock_lap(&clock);
+    return compute(setup, SAAMG_REBUILD, method);
+}
+
+static int refresh(Setup *setup)
+{
+    int method;
+    TRY(choose_method(&method, &setup->forecast, setup->method));
+    if (method == setup->method && !drift_wants_rebuild(&setup->drift, &setup->forecast.work))
+        return compute(setup, SAAMG_REFRESH, method);
+    count_recovery(&setup->statistics, method == METHOD_DIRECT ? REMEDY_DIRECT : REMEDY_REBUILD);
+    return compute(setup, SAAMG_REBUILD, method);
 }
 
 int setup_update(Setup *setup, int reuse)
@@ -187,7 +237,14 @@ int setup_update(Setup *setup, int reuse)
         reuse = SAAMG_REBUILD;
     s->convert_s = is_current ? 0 : system->convert_s;
     s->aggregate_s = s->prolongator_s = s->galerkin_s = s->smoother_s = s->upload_s = 0;
-    return reuse == SAAMG_KEEP && is_current ? SAAMG_OK : compute(setup, reuse);
+    if (reuse == SAAMG_KEEP && is_current)
+        return SAAMG_OK;
+    TRY(reuse == SAAMG_REBUILD   ? rebuild(setup)
+        : reuse == SAAMG_REFRESH ? refresh(setup)
+                                 : compute(setup, SAAMG_KEEP, setup->method));
+    setup_drop_spare_plan(setup);
+    setup->forecast.solves = 0;
+    return SAAMG_OK;
 }
 
 /* ---- Statistics ---- */
@@ -248,14 +305,12 @@ int setup_report(Setup *setup, double start)
 }
 
 /* The phases' times stay those of the caller's set-up. */
-int setup_apply_remedy(Setup *setup, Remedy remedy)
+int setup_apply_remedy(Setup *setup, Remedy remedy, const Options *options)
 {
     Statistics *s = &setup->statistics, before = *s;
-    Options options = setup->options;
-    s->recovery = remedy_prescribe(remedy, &setup->options);
-    s->recoveries++;
-    env_log(s->env, "the solve stalled, and tries the remedy %s", s->recovery);
-    int status = compute(setup, SAAMG_REBUILD);
+    count_recovery(s, remedy);
+    int method = remedy == REMEDY_DIRECT ? METHOD_DIRECT : setup->method;
+    int status = compute(setup, SAAMG_REBUILD, method);
     s->aggregate_s = before.aggregate_s;
     s->prolongator_s = before.prolongator_s;
     s->galerkin_s = before.galerkin_s;
@@ -263,7 +318,7 @@ int setup_apply_remedy(Setup *setup, Remedy remedy)
     s->upload_s = before.upload_s;
     if (status == SAAMG_OK)
         return measure(setup);
-    setup->options = options;
+    setup->options = *options;
     return status;
 }
 

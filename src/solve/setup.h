@@ -4,6 +4,7 @@
 #define SOLVE_SETUP_H
 
 #include "amg/hierarchy.h"
+#include "policy/method.h"
 #include "policy/remedy.h"
 
 typedef struct Setup {
@@ -19,14 +20,17 @@ typedef struct Setup {
 
     /* What a refresh keeps. */
     LevelMatrix *finest;
-    DirectPlan direct;
     Hierarchy hierarchy;
+
+    /* What the automatic choices rest on. The first has the factor's plan. */
+    Forecast forecast;
+    Treatment treatment;
+    Drift drift;
 
     int64_t value_version, support_version; /* the system's that it serves, or 0 if none */
     int64_t rebuilt_version;                /* the values that its prolongators were made for */
     int64_t set_up_version;                 /* and those of all the rest */
     double amplification;       /* the most that a solve has met since that rebuild, or 0 */
-    bool is_just_slow;          /* since that rebuild, a stall has found no remedy */
     Vector *r;                  /* for setup_apply */
     struct VectorIo *vector_io; /* for the caller's vectors on a device, once there have been any */
 
@@ -50,11 +54,22 @@ static inline bool setup_is_kept(const Setup *setup)
     return setup->set_up_version != setup->value_version;
 }
 
-/* Collective. `reuse` is a saamg_reuse, and gives way to a rebuild where nothing less will do. */
+/* Whether a rebuild would make another one. A refresh renews all but multigrid's prolongators. */
+static inline bool setup_is_outdated(const Setup *setup)
+{
+    return setup->method == METHOD_AMG ? setup->rebuilt_version != setup->value_version
+                                       : setup_is_kept(setup);
+}
+
+/* Collective. `reuse` is a saamg_reuse, and gives way to a rebuild where nothing less will do. A
+ * refresh also does where a rebuild would pay. */
 int setup_update(Setup *setup, int reuse);
 
-/* Collective. Rebuilds under the remedy's options, which last only if that succeeds. */
-int setup_apply_remedy(Setup *setup, Remedy remedy);
+/* Collective. Rebuilds for a remedy. If that fails, the set-up goes back to these options. */
+int setup_apply_remedy(Setup *setup, Remedy remedy, const Options *options);
+
+/* Local. Frees a plan that the method in use does not need. */
+void setup_drop_spare_plan(Setup *setup);
 
 /* Collective. Completes the statistics of a set-up that began at the time `start`. */
 int setup_report(Setup *setup, double start);

@@ -7,6 +7,9 @@
 
 enum { NO_COLUMN = -1 };
 
+/* A batch takes the time of so many single solves. */
+#define BATCH_COST 2.5
+
 void solver_init(Solver *solver)
 {
     solver->case_pool = solver->batch_pool = (Pool){solver->setup.pool.env};
@@ -82,10 +85,10 @@ int solver_update(Solver *solver, int reuse)
     return take_values(solver, SAAMG_REBUILD);
 }
 
-int solver_apply_remedy(Solver *solver, Remedy remedy)
+int solver_apply_remedy(Solver *solver, Remedy remedy, const Options *before)
 {
     drop_batch(solver);
-    TRY(setup_apply_remedy(&solver->setup, remedy));
+    TRY(setup_apply_remedy(&solver->setup, remedy, before));
     follow_setup(solver);
     return SAAMG_OK;
 }
@@ -254,6 +257,16 @@ static bool wants_batch(const Solver *solver, int cases)
            batch_is_possible(&solver->pcg);
 }
 
+/* Goes over to the factor if the solves to come would pay for it. */
+static int look_ahead(Solver *solver)
+{
+    Setup *setup = &solver->setup;
+    bool pays = false;
+    if (setup->method == METHOD_AMG && setup->forecast.solves + setup->forecast.pending > 1)
+        TRY(forecast_switch_pays(&pays, &setup->forecast, 0, setup->forecast.iterations));
+    return pays ? solver_apply_remedy(solver, REMEDY_DIRECT, &setup->options) : SAAMG_OK;
+}
+
 static void record_case(Statistics *statistics, const Convergence *convergence,
                         const Lanczos *lanczos, Reason worst_reason)
 {
@@ -304,6 +317,7 @@ static int report_traffic(Statistics *statistics, const Backend *backend)
 int solver_solve(Solver *solver, int cases, const double *f, double *u)
 {
     Statistics *statistics = &solver->setup.statistics;
+    Forecast *forecast = &solver->setup.forecast;
     double start = clock_seconds();
     TRY(prepare(solver, cases));
     solver->setup.backend->traffic = (Traffic){0};
@@ -313,12 +327,17 @@ int solver_solve(Solver *solver, int cases, const double *f, double *u)
     char subject[32] = "the solve";
     for (int k = 0; k < cases; k++) {
         int column = k % BATCH_CASES, together = MIN(BATCH_CASES, cases - k + column);
+        double weight = wants_batch(solver, together) ? BATCH_COST / together : 1;
+        forecast->pending = weight * (cases - k);
+        if (column == 0 || !solver->batch)
+            TRY(look_ahead(solver));
         bool is_batched = wants_batch(solver, together);
         if (is_batched && column == 0)
             TRY(run_batch(solver, together, CASE(solver, f, k), CASE(solver, u, k)));
         is_batched = is_batched && solver->batch && column < solver->batch->count;
         TRY(solve_case(solver, is_batched ? column : NO_COLUMN, CASE(solver, f, k),
                        CASE(solver, u, k), &convergence));
+        forecast->solves += convergence.progress.iterations > 0 ? weight : 0;
         if (is_solved(worst) && cases > 1)
             env_format(statistics->env, subject, sizeof subject, "load case %d",
                        k + solver->setup.system->space->base);
@@ -326,10 +345,13 @@ int solver_solve(Solver *solver, int cases, const double *f, double *u)
         worst = MAX(worst, convergence.reason);
         record_case(statistics, &convergence, &solver->pcg.lanczos, worst);
     }
+    setup_drop_spare_plan(&solver->setup);
     TRY(report_traffic(statistics, solver->setup.backend));
     statistics->solve_s = clock_seconds() - start;
     statistics->advice = advice_after(solver->setup.system, solver->setup.method,
                                       statistics->worst.iterations, solver->is_mostly_rigid);
+    char obstacle[MESSAGE_SIZE / 2];
+    forecast_explain(forecast, obstacle, sizeof obstacle);
     return convergence_status(&first_unsolved, statistics->env, subject, statistics->advice,
-                              solver->setup.method);
+                              solver->setup.method, obstacle);
 }

@@ -34,8 +34,8 @@ struct Solver {
 void solver_init(Solver *solver);
 void solver_release(void *solver);
 
-/* Collective. Sets up again, in the middle of a solve. */
-int solver_apply_remedy(Solver *solver, Remedy remedy);
+/* Collective. Sets up again in the middle of a solve, by setup_apply_remedy. */
+int solver_apply_remedy(Solver *solver, Remedy remedy, const Options *before);
 
 /* Collective. Takes in the system's present values; `reuse` is a saamg_reuse. */
 int solver_update(Solver *solver, int reuse);

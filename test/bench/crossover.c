@@ -1,8 +1,7 @@
 /* Set-up and one solve by a factor and by multigrid, in processor milliseconds, on the first rank
- * alone. The arguments, if any, are the numbers of unknowns. */
-#include "api/handles.h"
-#include "direct/direct.h"
-#include "support/model.h"
+ * alone, beside what the cost model says. The arguments, if any, are the numbers of unknowns. */
+#include "api/solver.h"
+#include "support/hard.h"
 #include "support/must.h"
 #include "support/team.h"
 
@@ -14,9 +13,21 @@
 enum { REPEATS = 3 };
 
 typedef struct Run {
-    double milliseconds, iterations;
+    double milliseconds, iterations, predicted;
     const char *method;
 } Run;
+
+/* For the method that it has, with the iterations that it took. */
+static double predict(saamg_solver *solver)
+{
+    const Setup *setup = &solver_inside(solver)->setup;
+    const Workload *work = &setup->forecast.work;
+    const DirectPlan *plan = &setup->forecast.plan;
+    FactorSize size = {plan->flops, plan->entries, plan->bytes};
+    if (setup->method == METHOD_DIRECT)
+        return cost_of_ordering(work) + cost_of_factoring(work, size) + cost_of_solving(work, size);
+    return cost_of_set_up(work, false) + figure_of(solver, "iterations") * cost_of_iteration(work);
+}
 
 static Run run(const Model *model, saamg_matrix *matrix, const char *settings)
 {
@@ -27,7 +38,7 @@ static Run run(const Model *model, saamg_matrix *matrix, const char *settings)
         saamg_solver *solver = team_solver(&world, matrix, settings);
         bool is_solved = saamg_solver_solve(solver, model->load, u) == SAAMG_OK;
         best = (Run){fmin(best.milliseconds, 1e3 * (double)(clock() - start) / CLOCKS_PER_SEC),
-                     is_solved ? figure_of(solver, "iterations") : INFINITY,
+                     is_solved ? figure_of(solver, "iterations") : INFINITY, 1e3 * predict(solver),
                      word_of(solver, "method")};
         saamg_solver_destroy(solver);
     }
@@ -35,30 +46,34 @@ static Run run(const Model *model, saamg_matrix *matrix, const char *settings)
     return best;
 }
 
-static double flops_per_nonzero(const Matrix *a)
+static Model vault(int unknowns)
 {
-    SCOPED Pool pool = {a->comm->env};
-    DirectPlan plan;
-    CHECK(direct_plan(&plan, &pool, a, NULL, ORDERING_MINIMUM_DEGREE));
-    return plan.flops / (double)(symmetric_full_blocks(&a->rows) * a->rows.block * a->rows.block);
+    return model_hard("vault", unknowns);
+}
+
+static Model thin_vault(int unknowns)
+{
+    Model model = vault(unknowns);
+    model.name = "thin vault";
+    model.radius /= 20;
+    return model;
+}
+
+static Model gel(int unknowns)
+{
+    return model_hard("gel", unknowns);
 }
 
 static void compare(Model model)
 {
     ModelRows rows = model_share(&model, 0, 1);
-    saamg_matrix *matrix, *bare;
+    saamg_matrix *matrix;
     CHECK(model_matrix(world.context, &model, &rows, &matrix));
-    CHECK(saamg_matrix_create(world.context, rows.count, model.block, &bare));
-    CHECK(saamg_matrix_set_csr(bare, 0, rows.offsets, rows.columns, rows.values));
-    Run direct = run(&model, matrix, "method=direct");
-    Run metis = run(&model, matrix, "method=direct ordering=metis");
-    Run amg = run(&model, matrix, "method=amg"), chosen = run(&model, matrix, "method=auto");
-    Run constants = run(&model, bare, "method=amg");
-    printf("| %s | %d | %.0f | %.1f | %.1f | %.1f (%.0f) | %.1f, %s | %.1f (%.0f) |\n", model.name,
-           model.unknowns, flops_per_nonzero(&matrix->system.matrix), direct.milliseconds,
-           metis.milliseconds, amg.milliseconds, amg.iterations, chosen.milliseconds, chosen.method,
-           constants.milliseconds, constants.iterations);
-    saamg_matrix_destroy(bare);
+    Run direct = run(&model, matrix, "method=direct"), amg = run(&model, matrix, "method=amg");
+    Run chosen = run(&model, matrix, "method=auto");
+    printf("| %s | %d | %.0f (%.0f) | %.0f (%.0f) | %.0f | %.0f, %s |\n", model.name,
+           model.unknowns, direct.milliseconds, direct.predicted, amg.milliseconds, amg.predicted,
+           amg.iterations, chosen.milliseconds, chosen.method);
     saamg_matrix_destroy(matrix);
     model_rows_free(&rows);
     model_free(&model);
@@ -66,15 +81,16 @@ static void compare(Model model)
 
 int main(int argc, char **argv)
 {
-    Model (*const makers[])(int) = {model_beam2d, model_dam, model_lbeam, model_frame};
-    const int sizes[] = {3000, 10000, 30000};
+    Model (*const makers[])(int) = {model_beam2d, model_dam, model_lbeam, model_frame,
+                                    gel,          vault,     thin_vault};
+    const int sizes[] = {10000, 100000};
     int rank;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     world = team_create(MPI_COMM_SELF);
     if (rank == 0)
-        puts("| Model | Unknowns | Flops a nonzero | direct | with METIS | amg | auto | amg, no "
-             "coordinates |\n|---|---|---|---|---|---|---|---|");
+        puts("| Model | Unknowns | direct | amg | Its iterations | auto "
+             "|\n|---|---|---|---|---|---|");
     for (int m = 0; rank == 0 && m < LENGTH(makers); m++)
         for (int k = 0; k < (argc > 1 ? argc - 1 : LENGTH(sizes)); k++)
             compare(makers[m](argc > 1 ? (int)strtol(argv[k + 1], NULL, 10) : sizes[k]));

@@ -136,6 +136,7 @@ static Model vault(int unknowns)
         model.young[e] = 30e9;
     model.poisson = 0.2;
     model.radius = 0.005;
+    model.drilling = 1e-2;
     model.stiffness = model_facet_stiffness;
     return model;
 }

@@ -73,7 +73,7 @@ void model_facet_stiffness(const Model *model, int element, double *k)
         add_field(&f, point, MOVE, 1, 0, 0.5);
         add_field(&f, point, MOVE, 0, 1, -0.5);
         add_field(&f, point, TURN, 2, -1, -1);
-        add_energy(&f, 1e-2 * shear);
+        add_energy(&f, model->drilling * shear);
         int along = point >> 1, first = (point & 1) << !along;
         for (int end = 0; end < 2; end++) {
             add_term(&f, first + (end << along), MOVE, 2, (2 * end - 1) / f.side[along]);
