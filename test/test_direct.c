@@ -74,7 +74,7 @@ TEST(an_update_factors_the_new_values)
 }
 
 /* The model's matrix, with its diagonal multiplied by `factor`. */
-static saamg_matrix *matrix_of(const Model *model, bool has_coordinates, double factor)
+static saamg_matrix *matrix_of(const Model *model, double factor)
 {
     ModelRows rows = model_share(model, world.rank, world.size);
     for (int i = 0; i < rows.count; i++)
@@ -83,9 +83,8 @@ static saamg_matrix *matrix_of(const Model *model, bool has_coordinates, double 
     saamg_matrix *matrix;
     CHECK(saamg_matrix_create(world.context, rows.count, model->block, &matrix));
     CHECK(saamg_matrix_set_csr(matrix, 0, rows.offsets, rows.columns, rows.values));
-    if (has_coordinates)
-        CHECK(saamg_matrix_set_coordinates(matrix, model->dim,
-                                           model->xyz + (int64_t)rows.first_node * model->dim));
+    CHECK(saamg_matrix_set_coordinates(matrix, model->dim,
+                                       model->xyz + (int64_t)rows.first_node * model->dim));
     model_rows_free(&rows);
     return matrix;
 }
@@ -100,7 +99,7 @@ TEST(a_floating_body_has_its_rigid_motions_free)
     for (int m = 0; m < LENGTH(models); m++) {
         check_label("%s", models[m].name);
         memset(models[m].fixed, 0, models[m].unknowns * sizeof(bool));
-        saamg_matrix *matrix = matrix_of(&models[m], true, 1);
+        saamg_matrix *matrix = matrix_of(&models[m], 1);
         SCOPED Pool pool = {matrix->system.comm->env};
         const System *system = &matrix->system;
         LevelMatrix like = {.precision = DOUBLE, system, system->matrix}, *level;
@@ -121,7 +120,7 @@ TEST(a_floating_body_has_its_rigid_motions_free)
 static void check_refusal(int status, double diagonal_factor, const char *settings)
 {
     Model model = model_lbeam(1500);
-    saamg_matrix *matrix = matrix_of(&model, true, diagonal_factor);
+    saamg_matrix *matrix = matrix_of(&model, diagonal_factor);
     saamg_options *options = team_options(&world, settings);
     saamg_solver *solver;
     CHECK_REFUSED(status, saamg_solver_create(matrix, options, &solver));

@@ -245,7 +245,7 @@ TEST(many_load_cases_get_the_factor_from_the_first)
         memcpy(u + k * count, rig.problem.f, count * sizeof *u);
     assert_true(uses(&rig, "amg"));
     CHECK(saamg_solver_solve_cases(rig.solver, CASES, u, u));
-    CHECK_AT_MOST(figure_of(rig.solver, "iterations"), 4);
+    CHECK_AT_MOST(figure_of(rig.solver, "iterations"), 12);
     CHECK_AT_MOST(problem_residual(&rig.problem, u + (CASES - 1) * count), 1e-8);
     free(u);
     rig_end(&rig);

@@ -9,12 +9,13 @@
 #define PRODUCT_PER_NONZERO 0.25
 #define CYCLE_PER_NONZERO 0.3
 #define ITERATION_PER_UNKNOWN 20.0
-#define ORDERING_PER_NODE 500.0
-#define ORDERING_PER_BLOCK 40.0
-#define GATHERING_PER_NONZERO 5.0
-#define FACTORING_PER_FLOP 0.025
-#define FACTORING_PER_ENTRY 8.0
-#define SOLVING_PER_ENTRY 2.5
+#define ORDERING_PER_NODE 900.0
+#define ORDERING_PER_BLOCK 90.0
+#define FACTORING_PER_FLOP 0.013
+#define FACTORING_PER_ENTRY 4.5 /* with the first touch of its memory */
+#define FACTORING_PER_UNKNOWN 300.0
+#define SOLVING_PER_ENTRY 1.6 /* one iteration, and one more substitution to judge the error */
+#define SOLVING_PER_UNKNOWN 200.0
 #define NANOSECOND 1e-9
 
 /* Of a set-up. */
@@ -142,12 +143,14 @@ double cost_of_ordering(const Workload *work)
 
 double cost_of_factoring(const Workload *work, FactorSize size)
 {
-    return seconds_on(work->threads, GATHERING_PER_NONZERO * nonzeros(work) +
-                                         FACTORING_PER_FLOP * size.flops +
-                                         FACTORING_PER_ENTRY * size.entries);
+    return seconds_on(work->threads, FACTORING_PER_FLOP * size.flops +
+                                         FACTORING_PER_ENTRY * size.entries +
+                                         FACTORING_PER_UNKNOWN * unknowns(work));
 }
 
 double cost_of_solving(const Workload *work, FactorSize size)
 {
-    return seconds_on(work->threads, SOLVING_PER_ENTRY * size.entries) + cost_of_iteration(work);
+    return seconds_on(work->threads,
+                      SOLVING_PER_ENTRY * size.entries + SOLVING_PER_UNKNOWN * unknowns(work)) +
+           cost_of_iteration(work);
 }

@@ -33,6 +33,9 @@
 #define MOST_AHEAD 4.0
 #define LEAST_AHEAD 0.25
 
+/* These spend more on refining a factor in floats than it saves. */
+#define MANY_SOLVES 10
+
 /* A factor takes over this many iterations before a limit that is the default or more. */
 enum { RESERVE_ITERATIONS = 30 };
 
@@ -173,6 +176,7 @@ int forecast_factor_pays(bool *pays, Forecast *f, double multigrid, double solve
     double room = isinf(multigrid) ? f->memory : MEMORY_SHARE * f->memory;
     *pays = !f->is_too_large && factor_memory(&f->work, f->factor) <= room &&
             cost_of_factor(f, solves) < multigrid;
+    f->wants_double = isinf(multigrid) || solves >= MANY_SOLVES;
     return SAAMG_OK;
 }
 

@@ -21,6 +21,7 @@ typedef struct Forecast {
     FactorSize factor; /* a guess, until an ordering has counted it */
     double memory;     /* the least of any rank, or 0 until that matters */
     bool is_counted, is_too_large;
+    bool wants_double; /* as the last resort, or for so many solves that floats would not pay */
 
     DirectPlan plan;
     Pool plan_pool;

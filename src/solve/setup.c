@@ -116,6 +116,15 @@ static int load_values(Setup *setup)
     return SAAMG_OK;
 }
 
+static int create_factor(Setup *setup)
+{
+    Forecast *f = &setup->forecast;
+    Options options = setup->options;
+    options.precision = f->wants_double ? PRECISION_DOUBLE : options.precision;
+    return direct_preconditioner(&setup->preconditioner, &setup->preconditioner_pool, &f->plan,
+                                 &f->plan_pool, setup->finest, &options, &setup->statistics);
+}
+
 static int create_preconditioner(Setup *setup, bool refresh)
 {
     static const char *const names[] = {[METHOD_AMG] = "amg",
@@ -131,8 +140,7 @@ static int create_preconditioner(Setup *setup, bool refresh)
     TRY(finest->ops->invert(finest));
     TRY(level_check_pivots(s, finest->a.comm, finest->pivots, setup->system));
     if (setup->method == METHOD_DIRECT)
-        TRY(direct_preconditioner(&setup->preconditioner, pool, &setup->forecast.plan,
-                                  &setup->forecast.plan_pool, finest, &setup->options, s));
+        TRY(create_factor(setup));
     else if (setup->method != METHOD_AMG)
         TRY(jacobi_preconditioner(&setup->preconditioner, pool, finest));
     s->smoother_s += clock_lap(&clock);
