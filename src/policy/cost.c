@@ -92,14 +92,16 @@ FactorSize factor_floor(const Workload *work)
     return size_of(work, entries * entries / fmax(unknowns(work), 1), entries);
 }
 
-/* Nested dissection of a grid of n nodes, k wide, takes about 20 n k flops and leaves 4 n log₂ k
- * entries (George 1973). More neighbours than a grid's nine make it as many layers thick. A band
- * that is narrow does better, and one that is wider than a cube's shows only a bad order. */
+/* Nested dissection of a flat grid of n nodes, k wide, takes about 20 n k flops and leaves
+ * 4 n log₂ k entries. More neighbours than a grid's nine make it as many layers thick. A band
+ * beyond √n shows a solid of some depth, and one beyond a cube's only a bad order. A narrow band is
+ * a better order than dissection. */
 FactorSize factor_guess(const Workload *work)
 {
     double n = fmax(work->nodes, 1), b = work->block, layers = work->blocks / (9 * n);
-    double k = fmin(work->band, cbrt(n * n));
-    double flops = fmin(20 * layers * k, k * k), entries = fmin(4 * layers * log2(k), k);
+    double k = fmin(work->band, cbrt(n * n)), depth = fmax(1, fmin(k * k / n, sqrt(k) / 5));
+    double flops = fmin(20 * layers * depth * k, k * k);
+    double entries = fmin(4 * layers * sqrt(depth) * log2(k), k);
     FactorSize least = factor_floor(work);
     return size_of(work, fmax(least.flops, flops * n * b * b * b),
                    fmax(least.entries, entries * n * b * b));

@@ -26,8 +26,8 @@ int workload_measure(Workload *work, const Matrix *a, const Options *options, bo
 /* Takes in the cycle that has been set up. */
 void workload_follow_cycle(Workload *work, const Statistics *statistics, const Options *options);
 
-/* Without an ordering. The first is right within a few times on a flat mesh in a banded order, and
- * low on a solid. No factor is smaller than the second. */
+/* Without an ordering. In a banded order the first is right within a few times, and more often low.
+ * No factor is smaller than the second. */
 FactorSize factor_guess(const Workload *work);
 FactorSize factor_floor(const Workload *work);
 
