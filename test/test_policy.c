@@ -108,7 +108,7 @@ static Model pockets(double poisson)
 
 TEST(a_cheap_factor_is_taken_at_once)
 {
-    const Model models[] = {model_lbeam(1500), model_beam2d(10000), model_slender(300, 2, 1)};
+    const Model models[] = {model_lbeam(1500), model_beam2d(3000), model_frame(1500)};
     for (int k = 0; k < LENGTH(models); k++) {
         Rig rig = rig_start(models[k], "");
         assert_true(uses(&rig, "direct"));
@@ -199,7 +199,7 @@ TEST(the_default_limit_ends_in_the_factor_and_a_lower_one_does_not)
 TEST(a_factor_that_does_not_fit_is_named_with_its_size)
 {
     for (int is_close = 0; is_close < 2; is_close++) {
-        double limit = memory = is_close ? 2.4e6 : 1e5;
+        double limit = memory = is_close ? 2.4e6 : 1e6;
         Rig rig = rig_start(cube(7, 0.499999999), "coarse_size=50");
         CHECK_REFUSED(SAAMG_NOT_CONVERGED, try_to_solve(&rig));
         CHECK_MESSAGE("has %.0f in all", limit);
