@@ -22,7 +22,7 @@
 #define REFRESH_SHARE 0.6
 
 /* Seconds of any hierarchy, for its small levels and their messages. */
-#define LEAST_SET_UP 2e-3
+#define LEAST_SET_UP 5e-4
 
 /* What each core after the first adds to the speed. */
 #define EFFICIENCY 0.7

@@ -4,10 +4,13 @@
 
 #include <math.h>
 
+/* A factor cannot fail to converge, which is worth so many seconds. */
+#define TRIFLE 5e-3
+
 static int weigh(bool *factors, Forecast *f, int current)
 {
     double solves = fmax(f->solves, 1);
-    double multigrid = cost_of_set_up(&f->work, current == METHOD_AMG) +
+    double multigrid = TRIFLE + cost_of_set_up(&f->work, current == METHOD_AMG) +
                        solves * f->iterations * cost_of_iteration(&f->work);
     return forecast_factor_pays(factors, f, multigrid, solves);
 }
