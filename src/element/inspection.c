@@ -33,19 +33,32 @@ static int slopes_of(Shape shape, const double *nodal, Slopes *slopes)
     return 8;
 }
 
-static const char *fault_of_solid(Shape shape, const double *x)
+KERNEL const char *fault_at_point(int dim, const Slopes *dx)
 {
-    Slopes dx[8] = {0}, dual;
-    for (int point = slopes_of(shape, x, dx) - 1; point >= 0; point--) {
-        double determinant = cofactors(shape.dim, &dx[point], &dual), most = 1;
-        for (int r = 0; r < shape.dim; r++)
-            most *= dot3(dx[point].along[r], dx[point].along[r]);
-        if (!(fabs(determinant) > FLATTEST * sqrt(most)))
-            return "is degenerate: it has no area or volume";
-        if (determinant < 0)
-            return "is inverted; check the order of its corners";
+    Slopes dual;
+    double determinant = cofactors(dim, dx, &dual), most = 1;
+    UNROLLED_FOR (int r = 0; r < dim; r++)
+        most *= dot3(dx->along[r], dx->along[r]);
+    if (!(fabs(determinant) > FLATTEST * sqrt(most)))
+        return "is degenerate: it has no area or volume";
+    return determinant < 0 ? "is inverted; check the order of its corners" : NULL;
+}
+
+KERNEL const char *fault_of_solid(Shape shape, const double *x)
+{
+    Slopes dx = {0};
+    HexSlopes all;
+    const char *fault = NULL;
+    if (shape.corners < 8) {
+        simplex_slopes(shape.dim, x, &dx);
+        return fault_at_point(shape.dim, &dx);
     }
-    return NULL;
+    hex_slopes(x, &all);
+    UNROLLED_FOR (int point = 7; point >= 0; point--) {
+        slopes_at_point(&all, point, &dx);
+        fault = fault ? fault : fault_at_point(3, &dx);
+    }
+    return fault;
 }
 
 static const char *fault_of_beam(const double *property, const double *x)
@@ -66,21 +79,33 @@ typedef struct Inspection {
     int64_t first; /* its first element in the mesh */
 } Inspection;
 
-static int check_elements(const Range *elements, void *data)
+KERNEL int check_type(int type, const Range *elements, const Inspection *in)
 {
-    const Inspection *in = data;
     const Mesh *mesh = in->mesh;
     const Group *group = in->group;
-    double x[BUILT_IN_ORDER] = {0};
+    Shape shape = shape_of(type);
     for (int64_t e = elements->first; e < elements->end; e++) {
-        gather(group, e, mesh->dim, mesh->dim, mesh->xyz, x);
-        const char *fault = group->type == SAAMG_BEAM ? fault_of_beam(group_set(group, e), x)
-                                                      : fault_of_solid(group->shape, x);
+        double x[BUILT_IN_ORDER];
+        UNROLLED_FOR (int a = 0; a < shape.corners; a++)
+            UNROLLED_FOR (int i = 0; i < shape.dim; i++)
+                x[a * shape.dim + i] =
+                    mesh->xyz[(int64_t)group->node[e * shape.corners + a] * shape.dim + i];
+        const char *fault =
+            type == SAAMG_BEAM ? fault_of_beam(group_set(group, e), x) : fault_of_solid(shape, x);
         if (fault)
             return FAIL(elements->pool->env, SAAMG_ERROR_INPUT, "element %lld of rank %d %s",
                         as_given(in->first + e, mesh->base), mesh->rank, fault);
     }
     return SAAMG_OK;
+}
+
+static int check_elements(const Range *elements, void *data)
+{
+    int type = ((const Inspection *)data)->group->type;
+    return type == SAAMG_BEAM          ? check_type(SAAMG_BEAM, elements, data)
+           : type == SAAMG_HEXAHEDRON  ? check_type(SAAMG_HEXAHEDRON, elements, data)
+           : type == SAAMG_TETRAHEDRON ? check_type(SAAMG_TETRAHEDRON, elements, data)
+                                       : check_type(SAAMG_TRIANGLE_PLANE_STRAIN, elements, data);
 }
 
 int mesh_check_shapes(const Mesh *mesh, Env *env)

@@ -1,5 +1,6 @@
 #include "element/mesh.h"
 
+#include "base/finite.h"
 #include "element/scalar.h"
 #include "import/symmetry.h"
 #include "space/format.h"
@@ -45,36 +46,57 @@ static int refuse(const Mesh *mesh, Env *env, int status, int64_t element, const
                 as_given(mesh->elements + element, mesh->base), mesh->rank, fault);
 }
 
-static int copy_sets(const Mesh *mesh, Env *env, const Addition *a, double *set)
+typedef struct Copying {
+    const Mesh *mesh;
+    const Addition *addition;
+    int32_t nodes, *node;
+    double *set;
+} Copying;
+
+static int copy_sets(const Range *sets, void *data)
 {
-    int width = a->shape.width;
+    const Copying *c = data;
+    const Addition *a = c->addition;
+    Env *env = sets->pool->env;
+    int64_t width = a->shape.width;
     bool is_given = a->type == GIVEN_MATRICES;
-    memcpy(set, a->values, (size_t)(a->sets * width) * sizeof *set);
-    for (int64_t k = 0; k < a->sets; k++, set += width) {
-        for (int m = 0; m < width; m++)
-            if (!isfinite(set[m]))
-                return refuse(mesh, env, SAAMG_ERROR_INPUT, k, "a number that is not finite");
+    for (int64_t k = sets->first; k < sets->end; k++) {
+        double *set = c->set + k * width;
+        memcpy(set, a->values + k * width, (size_t)width * sizeof *set);
+        if (!are_finite(width, set))
+            return refuse(c->mesh, env, SAAMG_ERROR_INPUT, k, "a number that is not finite");
         const char *fault = is_given ? fault_of_matrix(a->shape.corners * a->shape.dofs, set)
                                      : fault_of_properties(a->type, set);
         if (fault)
-            return refuse(mesh, env, is_given ? SAAMG_ERROR_NOT_SYMMETRIC : SAAMG_ERROR_INPUT, k,
+            return refuse(c->mesh, env, is_given ? SAAMG_ERROR_NOT_SYMMETRIC : SAAMG_ERROR_INPUT, k,
                           fault);
     }
     return SAAMG_OK;
 }
 
-static int copy_nodes(const Mesh *mesh, Env *env, const Addition *a, int32_t nodes, int32_t *copy)
+static int copy_nodes(const Range *corners, void *data)
 {
-    for (int64_t k = 0; k < a->count * a->shape.corners; k++) {
-        int64_t node = read_index(a->nodes, a->format, k);
-        if (node < 0 || node >= nodes)
-            return FAIL(env, SAAMG_ERROR_INPUT,
+    Copying c = *(Copying *)data;
+    const Mesh *mesh = c.mesh;
+    Addition a = *c.addition;
+    for (int64_t k = corners->first, end = corners->end; k < end; k++) {
+        int64_t node = read_index(a.nodes, a.format, k);
+        if (node < 0 || node >= c.nodes)
+            return FAIL(corners->pool->env, SAAMG_ERROR_INPUT,
                         "element %lld of rank %d has node %lld, which is not from %d to %lld",
-                        as_given(mesh->elements + k / a->shape.corners, mesh->base), mesh->rank,
-                        as_given(node, mesh->base), mesh->base, as_given(nodes - 1, mesh->base));
-        copy[k] = (int32_t)node;
+                        as_given(mesh->elements + k / a.shape.corners, mesh->base), mesh->rank,
+                        as_given(node, mesh->base), mesh->base, as_given(c.nodes - 1, mesh->base));
+        c.node[k] = (int32_t)node;
     }
     return SAAMG_OK;
+}
+
+/* Elements often come a few at a time, which is not worth waking the threads for. */
+static int copy_all(Pool *pool, int64_t count, int (*copy)(const Range *, void *), Copying *c)
+{
+    enum { FEWEST = 4096 };
+    return count < FEWEST ? copy(&(Range){0, 0, (int32_t)count, pool}, c)
+                          : parallel_for(pool, (int32_t)count, copy, c);
 }
 
 static int copy_factors(const Mesh *mesh, Env *env, const Addition *a, double *factor)
@@ -121,8 +143,9 @@ int mesh_add(Mesh *mesh, Pool *pool, const Addition *a, int32_t nodes)
                     MAX_LOCAL);
     TRY(RESERVE(pool, group->node, group->node_capacity, (old + a->count) * shape.corners));
     TRY(RESERVE(pool, group->set, group->set_capacity, (old + a->sets) * shape.width));
-    TRY(copy_nodes(mesh, env, a, nodes, group->node + old * shape.corners));
-    TRY(copy_sets(mesh, env, a, group->set + old * shape.width));
+    Copying c = {mesh, a, nodes, group->node + old * shape.corners, group->set + old * shape.width};
+    TRY(copy_all(pool, a->count * shape.corners, copy_nodes, &c));
+    TRY(copy_all(pool, a->sets, copy_sets, &c));
     if (a->type == GIVEN_MATRICES) {
         TRY(RESERVE(pool, group->factor, group->factor_capacity, old + a->count));
         TRY(copy_factors(mesh, env, a, group->factor + old));
@@ -140,11 +163,14 @@ bool mesh_has_same_elements(const Mesh *mesh, const Mesh *other)
     int64_t at = 0;
     for (int64_t g = 0; g < mesh->groups; g++) {
         const Group *a = &mesh->group[g];
-        for (int64_t k = 0, corners = a->shape.corners; k < a->count; k++, at++) {
+        /* The two may be grouped differently. */
+        for (int64_t k = 0, corners = a->shape.corners, run; k < a->count; k += run, at += run) {
             if (at == b->count)
                 b++, at = 0;
-            if (b->shape.corners != corners || memcmp(a->node + k * corners, b->node + at * corners,
-                                                      (size_t)corners * sizeof *a->node) != 0)
+            run = MIN(a->count - k, b->count - at);
+            if (b->shape.corners != corners ||
+                memcmp(a->node + k * corners, b->node + at * corners,
+                       (size_t)(run * corners) * sizeof *a->node) != 0)
                 return false;
         }
     }

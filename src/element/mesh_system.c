@@ -54,13 +54,27 @@ static int check_kinds(const System *system, const Mesh *mesh)
     return SAAMG_OK;
 }
 
+typedef struct Localizing {
+    const Numbering *numbering;
+    int32_t *node;
+} Localizing;
+
+static int localize_corners(const Range *corners, void *data)
+{
+    Localizing l = *(Localizing *)data;
+    int b = l.numbering->block;
+    for (int32_t k = corners->first, end = corners->end; k < end; k++)
+        l.node[k] = numbering_local(l.numbering, l.node[k] * b) / b;
+    return SAAMG_OK;
+}
+
 static int localize_mesh(Mesh *mesh, Pool *pool, const System *system)
 {
     const Numbering *numbering = &system->space->numbering;
-    int b = mesh->block = numbering->block;
-    for (int64_t g = 0; g < mesh->groups; g++)
-        for (int64_t k = 0; k < mesh->group[g].count * mesh->group[g].shape.corners; k++)
-            mesh->group[g].node[k] = numbering_local(numbering, mesh->group[g].node[k] * b) / b;
+    mesh->block = numbering->block;
+    for (int64_t g = 0; g < mesh->groups && numbering->local; g++)
+        TRY(parallel_for(pool, (int32_t)mesh->group[g].count * mesh->group[g].shape.corners,
+                         localize_corners, &(Localizing){numbering, mesh->group[g].node}));
     mesh->halo = &numbering->halo;
     if (!system->space->coordinates)
         return SAAMG_OK;

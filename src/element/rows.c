@@ -76,10 +76,15 @@ typedef struct Stiffness {
     double factor;
 } Stiffness;
 
+/* The elements lie in so many batches, most of which a range of rows can pass over. */
+enum { BATCHES = 2048 };
+
 typedef struct Summing {
     const Mesh *mesh;
     const Symmetric *part;
     ElementSums sums;
+    int64_t batch_size;
+    int32_t least[BATCHES], most[BATCHES]; /* of a batch's wanted nodes */
 } Summing;
 
 KERNEL bool is_summed(const ElementSums *sums, int32_t i, int32_t first, int32_t end)
@@ -113,40 +118,88 @@ KERNEL void add_element(int dofs, const Group *group, const int32_t *node, Stiff
         }
 }
 
+/* A batch's elements in one group. */
+typedef struct Walk {
+    const Group *group;
+    int64_t first, end;
+    int64_t before; /* the elements of earlier groups */
+} Walk;
+
+/* Goes on to a batch's next group. A walk starts as {mesh->group}, and takes batches in order. */
+static bool walk_on(Walk *w, const Summing *s, int64_t batch)
+{
+    int64_t first = MAX(batch * s->batch_size, w->before + w->end);
+    int64_t end = MIN((batch + 1) * s->batch_size, s->mesh->elements);
+    if (first >= end)
+        return false;
+    for (; first >= w->before + w->group->count; w->group++)
+        w->before += w->group->count;
+    w->first = first - w->before;
+    w->end = MIN(w->group->count, end - w->before);
+    return true;
+}
+
+static int find_spans(const Range *batches, void *data)
+{
+    Summing *s = data;
+    const bool *is_wanted = s->sums.is_wanted;
+    Walk w = {s->mesh->group};
+    for (int32_t batch = batches->first; batch < batches->end; batch++) {
+        int32_t least = INT32_MAX, most = -1;
+        while (walk_on(&w, s, batch)) {
+            int corners = w.group->shape.corners;
+            for (const int32_t *node = w.group->node + w.first * corners,
+                               *end = w.group->node + w.end * corners;
+                 node < end; node++)
+                if (!is_wanted || is_wanted[*node])
+                    least = MIN(least, *node), most = MAX(most, *node);
+        }
+        s->least[batch] = least;
+        s->most[batch] = most;
+    }
+    return SAAMG_OK;
+}
+
+static void add_elements(const Summing *summing, Walk w, int32_t first, int32_t end)
+{
+    const ElementKernels *kernels = ISA_PICK(element_kernels, isa_available(ISA_AUTO));
+    const Group *group = w.group;
+    int corners = group->shape.corners;
+    double computed[BUILT_IN_ORDER * BUILT_IN_ORDER];
+    for (int64_t e = w.first; e < w.end; e++) {
+        const int32_t *node = group->node + e * corners;
+        bool has_part = false;
+        for (int a = 0; a < corners; a++)
+            has_part |= is_summed(&summing->sums, node[a], first, end);
+        if (!has_part)
+            continue;
+        Stiffness s = {computed, BUILT_IN_ORDER, 1};
+        if (group->type == GIVEN_MATRICES)
+            s = (Stiffness){group_set(group, e), corners * group->shape.dofs, group->factor[e]};
+        else
+            kernels->stiffness(group, e, summing->mesh->xyz, computed);
+        WITH_SIZE(group->shape.dofs, add_element, group, node, s, summing, first, end);
+    }
+}
+
 /* An element on the border of two ranges is worked out for both, so that each sum has its terms
  * in the same order on any number of threads. */
 static int add_to_range(const Range *rows, void *data)
 {
-    const Summing *summing = data;
-    const Mesh *mesh = summing->mesh;
-    int32_t offset = summing->sums.diagonal ? 0 : summing->sums.first;
+    const Summing *s = data;
+    int32_t offset = s->sums.diagonal ? 0 : s->sums.first;
     int32_t first = offset + rows->first, end = offset + rows->end;
-    const ElementKernels *kernels = ISA_PICK(element_kernels, isa_available(ISA_AUTO));
-    double computed[BUILT_IN_ORDER * BUILT_IN_ORDER];
-    for (int64_t g = 0; g < mesh->groups; g++) {
-        const Group *group = &mesh->group[g];
-        int corners = group->shape.corners;
-        for (int64_t e = 0; e < group->count; e++) {
-            const int32_t *node = group->node + e * corners;
-            bool has_part = false;
-            for (int a = 0; a < corners; a++)
-                has_part |= is_summed(&summing->sums, node[a], first, end);
-            if (!has_part)
-                continue;
-            Stiffness s = {computed, BUILT_IN_ORDER, 1};
-            if (group->type == GIVEN_MATRICES)
-                s = (Stiffness){group_set(group, e), corners * group->shape.dofs, group->factor[e]};
-            else
-                kernels->stiffness(group, e, mesh->xyz, computed);
-            WITH_SIZE(group->shape.dofs, add_element, group, node, s, summing, first, end);
-        }
-    }
+    Walk w = {s->mesh->group};
+    for (int batch = 0; batch < BATCHES; batch++)
+        while (s->least[batch] < end && s->most[batch] >= first && walk_on(&w, s, batch))
+            add_elements(s, w, first, end);
     return SAAMG_OK;
 }
 
 void mesh_add_to_rows(const Mesh *mesh, const Symmetric *part, ElementSums sums)
 {
-    parallel_for(&(Pool){mesh->halo->route.comm->env},
-                 sums.diagonal ? part->nodes : sums.end - sums.first, add_to_range,
-                 &(Summing){mesh, part, sums});
+    Pool nothing = {mesh->halo->route.comm->env};
+    Summing s = {mesh, part, sums, mesh->elements / BATCHES + 1};
+    parallel_for(&nothing, BATCHES, find_spans, &s);
+    parallel_for(&nothing, sums.diagonal ? part->nodes : sums.end - sums.first, add_to_range, &s);
 }

@@ -9,7 +9,7 @@
 
 typedef double Number;
 #define ROOT sqrt
-#define FORMULA static inline
+#define FORMULA KERNEL
 #include "element/formulas.h"
 
 #endif

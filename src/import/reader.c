@@ -33,6 +33,35 @@ int reader_refuse(const Reader *reader, int status, int32_t row, int64_t k, cons
                 problem);
 }
 
+typedef struct OffsetCheck {
+    const Reader *reader;
+    int64_t longest[MAX_THREADS];
+} OffsetCheck;
+
+static int check_lengths(const Range *block_rows, void *data)
+{
+    OffsetCheck *check = data;
+    const Reader *reader = check->reader;
+    Env *env = block_rows->pool->env;
+    int size = reader->input.size;
+    int64_t longest = 0, most = MAX_LOCAL / size;
+    for (int32_t i = block_rows->first; i < block_rows->end; i++) {
+        int64_t begin = offset_at(reader, i), end = offset_at(reader, i + 1);
+        if (end < begin)
+            return FAIL(env, SAAMG_ERROR_INPUT,
+                        "the offsets decrease at row %lld, from %lld to %lld",
+                        as_given(row_id(reader, i * size), reader->base),
+                        as_given(begin, reader->base), as_given(end, reader->base));
+        if ((uint64_t)end - (uint64_t)begin > (uint64_t)most)
+            return FAIL(env, SAAMG_ERROR_LIMIT,
+                        "row %lld has more than %d entries; check the flag SAAMG_OFFSETS_64",
+                        as_given(row_id(reader, i * size), reader->base), MAX_LOCAL);
+        longest = MAX(longest, end - begin);
+    }
+    check->longest[block_rows->index] = longest * size;
+    return SAAMG_OK;
+}
+
 static int check_offsets(Reader *reader)
 {
     const CompressedRows *in = &reader->input;
@@ -45,19 +74,10 @@ static int check_offsets(Reader *reader)
                     "SAAMG_ONE_BASED and SAAMG_OFFSETS_64",
                     as_given(row_id(reader, 0), reader->base),
                     as_given(offset_at(reader, 0), reader->base), reader->base);
-    for (int32_t i = 0; i < block_rows; i++) {
-        int64_t begin = offset_at(reader, i), end = offset_at(reader, i + 1);
-        long long row = as_given(row_id(reader, i * in->size), reader->base);
-        if (end < begin)
-            return FAIL(reader->env, SAAMG_ERROR_INPUT,
-                        "the offsets decrease at row %lld, from %lld to %lld", row,
-                        as_given(begin, reader->base), as_given(end, reader->base));
-        if (end - begin > MAX_LOCAL / in->size)
-            return FAIL(reader->env, SAAMG_ERROR_LIMIT,
-                        "row %lld has more than %d entries; check the flag SAAMG_OFFSETS_64", row,
-                        MAX_LOCAL);
-        reader->longest = MAX(reader->longest, (end - begin) * in->size);
-    }
+    OffsetCheck check = {reader};
+    TRY(parallel_for(&(Pool){reader->env}, block_rows, check_lengths, &check));
+    for (int k = 0; k < reader->env->threads; k++)
+        reader->longest = MAX(reader->longest, check.longest[k]);
     if (reader->longest > 0 && (!in->columns || !in->values))
         return FAIL(reader->env, SAAMG_ERROR_ARGUMENT, "the columns or the values are NULL");
     return SAAMG_OK;
@@ -157,9 +177,9 @@ static int scan_columns(Reader *reader, Pool *pool)
     TRY(NEW(pool, reader->repeats, reader->rows));
     TRY(NEW(&scratch, scan.needs_labels, reader->rows));
     TRY(parallel_for(&scratch, reader->rows, scan_rows, &scan));
-    for (int32_t row = 0; row < reader->rows; row++)
-        if (scan.needs_labels[row])
-            TRY(label_columns(reader, row / in->size, only_local));
+    for (const bool *row = scan.needs_labels, *end = row + reader->rows;
+         (row = memchr(row, true, (size_t)(end - row))); row++)
+        TRY(label_columns(reader, (int32_t)(row - scan.needs_labels) / in->size, only_local));
     for (int64_t column = 0; column < reader->tabled; column += reader->stride)
         if (reader->table[column / reader->stride] &&
             (uint64_t)(column - reader->first) >= (uint64_t)reader->direct)
@@ -220,12 +240,27 @@ static int check_local(const Reader *reader, int32_t count, const int32_t *found
     return SAAMG_OK;
 }
 
+/* The caller's own numbering: each node's rows follow each other, and no other rank's are given. */
+static int count_off_rows(const Range *nodes, void *data)
+{
+    const Reader *reader = data;
+    int64_t b = reader->numbering->block;
+    for (int32_t i = nodes->first; i < nodes->end; i++)
+        reader->node_start[i] = MIN(i * b, reader->rows);
+    for (int64_t row = nodes->first * b; row < MIN(nodes->end * b, reader->rows); row++)
+        reader->row_of[row] = (int32_t)row;
+    return SAAMG_OK;
+}
+
 static int group_rows(Reader *reader, Pool *pool, int32_t nodes)
 {
     int b = reader->numbering->block;
     reader->nodes = nodes;
-    TRY(NEW_ZEROED(pool, reader->node_start, nodes + 1));
+    TRY(NEW(pool, reader->node_start, nodes + 1));
     TRY(NEW(pool, reader->row_of, reader->rows));
+    if (!reader->row_local)
+        return parallel_for(pool, nodes + 1, count_off_rows, reader);
+    memset(reader->node_start, 0, (size_t)(nodes + 1) * sizeof *reader->node_start);
     for (int32_t row = 0; row < reader->rows; row++)
         reader->node_start[reader_local_row(reader, row) / b + 1]++;
     offsets_for_filling(reader->node_start, nodes);

@@ -194,6 +194,19 @@ static int refuse_differences(const SymmetryCheck *check, int b, const int64_t *
                 as_given(column, base), as_given(row, base));
 }
 
+typedef struct UnitRows {
+    const double *coupled;
+    bool *one_sided;
+} UnitRows;
+
+static int mark_unit_rows(const Range *dofs, void *data)
+{
+    UnitRows rows = *(UnitRows *)data;
+    for (int32_t p = dofs->first, end = dofs->end; p < end; p++)
+        rows.one_sided[p] = rows.coupled[p] == 0;
+    return SAAMG_OK;
+}
+
 int symmetry_settle(SymmetryCheck *check, const Assembly *assembly, const Symmetric *part,
                     const Halo *off_process, const Layout *nodes, const int64_t *name, int base,
                     bool *one_sided)
@@ -206,13 +219,13 @@ int symmetry_settle(SymmetryCheck *check, const Assembly *assembly, const Symmet
     TRY(sum_differences(check, b, off_process, nodes));
     TRY(assembly_finish(assembly, part->value));
     TRY(check_border(check, assembly, part, off_process));
+    TRY(parallel_for(&scratch, off_process->owned * b, mark_unit_rows,
+                     &(UnitRows){check->coupled, one_sided}));
 
-    int64_t *names;
-    TRY(NEW(&scratch, names, (int64_t)part->nodes * b));
-    for (int64_t p = 0; p < (int64_t)off_process->owned * b; p++) {
-        names[p] = name[p];
-        one_sided[p] = check->coupled[p] == 0;
-    }
-    TRY(halo_fill(off_process, (size_t)b * sizeof *names, names));
+    int64_t notes = check->count, *names;
+    TRY(comm_reduce_integers(off_process->route.comm, REDUCE_MAX, 1, &notes));
+    if (notes == 0)
+        return SAAMG_OK;
+    TRY(HALO_EXTEND(off_process, &scratch, names, name, b));
     return refuse_differences(check, b, names, base);
 }

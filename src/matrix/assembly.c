@@ -158,7 +158,9 @@ static int group_by_row(Adjacency *grouped, Pool *pool, int32_t rows, int64_t co
 }
 
 typedef struct Merge {
+    const Bsr *given;
     Adjacency more;
+    const int64_t *lower;
     int32_t *column, *target;
     int32_t *block_of; /* [extended nodes] the latest with that column */
 } Merge;
@@ -170,8 +172,6 @@ static int64_t merge_columns(const Merge *m, int64_t begin, int64_t end, int32_t
 {
     const Edge *first = m->more.edge + m->more.start[i],
                *last = m->more.edge + m->more.start[i + 1];
-    if (first == last)
-        return end;
     for (int64_t k = begin; k < end; k++)
         m->block_of[m->column[k]] = (int32_t)k;
     for (const Edge *e = first; e < last; e++)
@@ -188,6 +188,30 @@ static int64_t merge_columns(const Merge *m, int64_t begin, int64_t end, int32_t
     return end;
 }
 
+static bool has_links(const Merge *m, int32_t i)
+{
+    return i < m->more.nodes && m->more.start[i] < m->more.start[i + 1];
+}
+
+static void copy_columns(const Merge *m, int32_t i)
+{
+    const Bsr *given = m->given;
+    memcpy(m->column + m->lower[i], given->column + given->start[i],
+           (size_t)(given->start[i + 1] - given->start[i]) * sizeof *m->column);
+}
+
+static int copy_inner_rows(const Range *rows, void *data)
+{
+    const Merge *m = data;
+    for (int32_t i = rows->first; i < rows->end; i++) {
+        m->column[i] = i;
+        if (!has_links(m, i))
+            copy_columns(m, i);
+    }
+    return SAAMG_OK;
+}
+
+/* The rows that grow are few, and settle where the others go. */
 static int merge_patterns(Assembly *assembly, Symmetric *rows, Pool *pool, const Bsr *lower,
                           Merge *m)
 {
@@ -196,18 +220,22 @@ static int merge_patterns(Assembly *assembly, Symmetric *rows, Pool *pool, const
     TRY(NEW(pool, m->column, extent + bsr_blocks(lower) + m->more.start[n]));
     TRY(NEW(pool, rows->lower, extent + 1));
     TRY(NEW(pool, rows->remote, n + 1));
+    m->given = lower;
+    m->lower = rows->lower;
     rows->lower[0] = end;
     for (int32_t i = 0; i < extent; i++) {
-        m->column[i] = i;
-        for (int64_t k = lower->start[i]; k < lower->start[i + 1]; k++)
-            m->column[end++] = lower->column[k];
-        if (i < n)
+        end += lower->start[i + 1] - lower->start[i];
+        if (has_links(m, i)) {
+            copy_columns(m, i);
             end = merge_columns(m, rows->lower[i], end, i, 0, i);
+        }
         rows->lower[i + 1] = end;
     }
+    TRY(parallel_for(pool, extent, copy_inner_rows, m));
     rows->remote[0] = end;
     for (int32_t i = 0; i < n; i++)
-        rows->remote[i + 1] = end = merge_columns(m, end, end, i, n, INT32_MAX);
+        rows->remote[i + 1] = end =
+            has_links(m, i) ? merge_columns(m, end, end, i, n, INT32_MAX) : end;
     rows->nodes = n;
     rows->blocks = end;
     rows->column = m->column;

@@ -20,18 +20,19 @@ static double diagonal_of(const Attachments *s, int64_t dof)
 }
 
 /* The diagonal of a unit row says nothing of its column, and is taken as rigid. */
-static int find_compliance(Attachments *s, Pool *pool)
+static int start_sums(const Range *nodes, void *data)
 {
+    const Attachments *s = data;
     const AttachmentQuery *query = &s->query;
     int b = s->a->block;
-    TRY(NEW(pool, s->compliance, (int64_t)halo_extent(&query->a->halo) * b));
-    for (int64_t i = 0, dof = 0; i < s->a->nodes; i++)
+    for (int64_t i = nodes->first, dof = i * b; i < nodes->end; i++)
         for (int p = 0; p < b; p++, dof++) {
             bool is_unit = query->supports ? query->supports->constrained[dof] & ONE_SIDED
                                            : query->one_sided && query->one_sided[dof];
             s->compliance[dof] = is_unit ? DBL_MIN : 1 / fabs(s->blocks[dof * b + p]);
+            s->attached[dof] = 0;
         }
-    return halo_fill(&query->a->halo, (size_t)b * sizeof *s->compliance, s->compliance);
+    return SAAMG_OK;
 }
 
 static double term(double entry, double compliance, bool same_component)
@@ -160,9 +161,11 @@ int attachment_measure(double **attached, Pool *pool, AttachmentQuery query)
     Attachments s = {query, a, a->value};
     if (query.supports)
         TRY(supports_given_diagonal(&s.blocks, &scratch, query.supports, query.a));
-    TRY(NEW_ZEROED(pool, *attached, (int64_t)a->nodes * a->block));
+    TRY(NEW(pool, *attached, (int64_t)a->nodes * a->block));
     s.attached = *attached;
-    TRY(find_compliance(&s, &scratch));
+    TRY(NEW(&scratch, s.compliance, (int64_t)halo_extent(&query.a->halo) * a->block));
+    TRY(parallel_for(&scratch, a->nodes, start_sums, &s));
+    TRY(halo_fill(&query.a->halo, (size_t)a->block * sizeof *s.compliance, s.compliance));
     if (query.by_products)
         return add_products(&s, &scratch);
     matrix_fetch(query.a);

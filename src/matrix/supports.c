@@ -70,27 +70,43 @@ static int refuse_diagonal(Env *env, double diagonal, long long row)
                              : "eliminate Lagrange multipliers, or use penalties");
 }
 
+typedef struct Finding {
+    const Symmetric *a;
+    const double *attached; /* or NULL */
+    const bool *one_sided;
+    const int64_t *name;
+    int base;
+    uint8_t *constrained;
+} Finding;
+
+static int classify_rows(const Range *nodes, void *data)
+{
+    Finding f = *(Finding *)data;
+    int b = f.a->block;
+    for (int64_t i = nodes->first, dof = i * b; i < nodes->end; i++)
+        for (int p = 0; p < b; p++, dof++) {
+            double diagonal = f.a->value[dof * b + p];
+            bool is_one_sided = f.attached && f.one_sided && f.one_sided[dof];
+            bool is_free = f.attached ? !is_one_sided && !(f.attached[dof] <= NEGLIGIBLE * diagonal)
+                                      : diagonal != 0;
+            if (!isfinite(diagonal) || diagonal < 0 || (diagonal == 0 && is_free))
+                return refuse_diagonal(nodes->pool->env, diagonal, as_given(f.name[dof], f.base));
+            f.constrained[dof] = is_free ? 0 : DIRICHLET_ROW | (is_one_sided ? ONE_SIDED : 0);
+        }
+    return SAAMG_OK;
+}
+
 int supports_find(const Matrix *a, bool has_rows, const bool *one_sided, const int64_t *name,
                   int base, uint8_t *constrained)
 {
     SCOPED Pool scratch = {a->comm->env};
-    int b = a->rows.block;
     double *attached = NULL;
     if (has_rows)
         TRY(attachment_measure(
             &attached, &scratch,
             (AttachmentQuery){a, NULL, one_sided, NEGLIGIBLE, .by_products = a->source != NULL}));
-    for (int64_t i = 0, dof = 0; i < a->rows.nodes; i++)
-        for (int p = 0; p < b; p++, dof++) {
-            double diagonal = a->rows.value[dof * b + p];
-            bool is_one_sided = has_rows && one_sided && one_sided[dof];
-            bool is_free = has_rows ? !is_one_sided && !(attached[dof] <= NEGLIGIBLE * diagonal)
-                                    : diagonal != 0;
-            if (!isfinite(diagonal) || diagonal < 0 || (diagonal == 0 && is_free))
-                return refuse_diagonal(scratch.env, diagonal, as_given(name[dof], base));
-            constrained[dof] = is_free ? 0 : DIRICHLET_ROW | (is_one_sided ? ONE_SIDED : 0);
-        }
-    return SAAMG_OK;
+    return parallel_for(&scratch, a->rows.nodes, classify_rows,
+                        &(Finding){&a->rows, attached, one_sided, name, base, constrained});
 }
 
 typedef struct EliminatedList {
@@ -135,6 +151,19 @@ typedef struct Touching {
     const Supports *supports;
 } Touching;
 
+static int find_masks(const Range *nodes, void *data)
+{
+    const Touching *t = data;
+    int b = t->a->rows.block;
+    for (int64_t i = nodes->first; i < nodes->end; i++) {
+        uint32_t mask = 0;
+        for (int p = 0; p < b; p++)
+            mask |= (uint32_t)(t->supports->constrained[i * b + p] != 0) << p;
+        t->supports->mask[i] = mask;
+    }
+    return SAAMG_OK;
+}
+
 static int find_touched_rows(const Range *rows, void *data)
 {
     const Touching *t = data;
@@ -156,15 +185,10 @@ static int find_touched_rows(const Range *rows, void *data)
 int supports_plan(Supports *supports, Pool *pool, const Matrix *a)
 {
     const Symmetric *rows = &a->rows;
-    int b = rows->block;
-    uint32_t *mask;
-    TRY(NEW_ZEROED(pool, mask, halo_extent(&a->halo)));
-    for (int32_t dof = 0; dof < rows->nodes * b; dof++)
-        if (supports->constrained[dof])
-            mask[dof / b] |= 1u << dof % b;
-    TRY(halo_fill(&a->halo, sizeof *mask, mask));
+    TRY(NEW(pool, supports->mask, halo_extent(&a->halo)));
+    TRY(parallel_for(pool, rows->nodes, find_masks, &(Touching){a, supports}));
+    TRY(halo_fill(&a->halo, sizeof *supports->mask, supports->mask));
     EliminatedList list = {supports, pool};
-    supports->mask = mask;
     supports->count = 0;
     supports->eliminated = NULL;
     TRY(NEW(pool, supports->is_touched, rows->nodes));

@@ -19,18 +19,39 @@ void system_release(System *system)
     pool_release(&system->pattern_pool);
 }
 
+typedef struct Flagging {
+    const double *prescribed; /* or NULL */
+    const uint8_t *old;       /* or NULL */
+    uint8_t *constrained;
+    _Atomic bool differ;
+} Flagging;
+
+static int flag_prescribed(const Range *dofs, void *data)
+{
+    Flagging *f = data;
+    const double *prescribed = f->prescribed;
+    const uint8_t *old = f->old;
+    uint8_t *constrained = f->constrained;
+    bool differ = !old;
+    for (int32_t dof = dofs->first, end = dofs->end; dof < end; dof++) {
+        if (prescribed && !isnan(prescribed[dof]))
+            constrained[dof] |= PRESCRIBED_ROW;
+        differ |= old && !old[dof] != !constrained[dof];
+    }
+    if (differ)
+        f->differ = true;
+    return SAAMG_OK;
+}
+
 /* Adds the prescribed unknowns to supports->constrained, and says whether the free ones, on any
  * rank, now differ from the system's. */
 static int add_prescribed(const System *system, const double *prescribed, Supports *supports,
                           bool *differ)
 {
-    const uint8_t *old = system->supports.constrained;
-    int64_t changes = !old;
-    for (int64_t dof = 0; dof < numbering_dofs(&system->space->numbering); dof++) {
-        if (prescribed && !isnan(prescribed[dof]))
-            supports->constrained[dof] |= PRESCRIBED_ROW;
-        changes += old && !old[dof] != !supports->constrained[dof];
-    }
+    Flagging f = {prescribed, system->supports.constrained, supports->constrained};
+    TRY(parallel_for(&(Pool){system->comm->env}, (int32_t)numbering_dofs(&system->space->numbering),
+                     flag_prescribed, &f));
+    int64_t changes = f.differ;
     TRY(comm_reduce_integers(system->comm, REDUCE_MAX, 1, &changes));
     *differ = changes > 0;
     return SAAMG_OK;

@@ -1,6 +1,7 @@
 #include "space/numbering.h"
 
 #include "base/idmap.h"
+#include "base/parallel.h"
 #include "comm/directory.h"
 #include "space/format.h"
 
@@ -154,13 +155,20 @@ static int consult_directory(const Numbering *numbering, int64_t count, int64_t 
     return SAAMG_OK;
 }
 
+static int name_in_order(const Range *dofs, void *data)
+{
+    const Numbering *numbering = data;
+    for (int64_t k = dofs->first, end = dofs->end, first = numbering->callers.first; k < end; k++)
+        numbering->name[k] = first + k;
+    return SAAMG_OK;
+}
+
 static int keep_callers_numbering(Numbering *numbering, Pool *pool)
 {
     int32_t count = numbering->given->count;
     TRY(layout_create(&numbering->nodes, pool, numbering->comm, count / numbering->block));
     TRY(NEW(pool, numbering->name, count));
-    for (int32_t k = 0; k < count; k++)
-        numbering->name[k] = numbering->callers.first + k;
+    TRY(parallel_for(pool, count, name_in_order, numbering));
     return halo_create(&numbering->halo, pool, numbering->comm, &numbering->nodes, 0, NULL);
 }
 

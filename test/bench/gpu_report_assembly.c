@@ -10,14 +10,21 @@ static bool is_within(const char *name, double distance, double tolerance)
     return distance <= tolerance;
 }
 
-static bool mesh_agrees(const Model *model, const Party *party)
+/* Each rank's first elements, which meet the rank before. Oclgrind takes a second for each. */
+static MeshShare assemble_some(const Model *model, const char *settings)
 {
-    MeshShare host = mesh_share_in_use(&world, model, SAAMG_ASSEMBLED);
     MeshShare s = mesh_share(model, world.rank, world.size);
+    s.elements = (s.elements + 5) / 6;
     mesh_share_describe(&s, &world);
-    team_prepare(&world, s.matrix, party->settings);
+    team_prepare(&world, s.matrix, settings);
     CHECK(mesh_share_add(&s));
     CHECK(saamg_matrix_use_mesh(s.matrix, SAAMG_ASSEMBLED));
+    return s;
+}
+
+static bool mesh_agrees(const Model *model, const Party *party)
+{
+    MeshShare host = assemble_some(model, "backend=cpu"), s = assemble_some(model, party->settings);
     double distance = device_values_distance(s.matrix, host.matrix);
     mesh_share_free(&s);
     mesh_share_free(&host);
