@@ -9,6 +9,7 @@
 #include "direct/separator.h"
 
 #include <sched.h>
+#include <stdatomic.h>
 #include <string.h>
 
 enum {
@@ -257,8 +258,10 @@ static void dissect(const Dissection *d, Part part)
         dissect(d, sides[side]);
 }
 
-void dissection_work(Dissection *d)
+void dissection_work(int thread, void *data)
 {
+    Dissection *d = data;
+    (void)thread;
     for (int t; (t = ++d->taken) < TASKS;) {
         while (!d->is_known[t])
             sched_yield();

@@ -4,8 +4,6 @@
 
 #include "direct/ordering.h"
 
-#include <stdatomic.h>
-
 typedef struct Dissection Dissection;
 
 /* The graph and the points must outlive it. */
@@ -13,6 +11,6 @@ int dissection_create(Dissection **created, Pool *pool, int32_t *order, const Bs
                       Points points);
 
 /* Takes on parts until there are none. `order` is complete once all who joined in have returned. */
-void dissection_work(Dissection *d);
+SharedWork dissection_work;
 
 #endif

@@ -1,5 +1,5 @@
-/* `auto` counts the flops of minimum degree and of dissection by coordinates, which are both quick.
- * METIS is slow and seldom better than the second, so it is tried only in place of that. */
+/* `auto` begins with the quicker of minimum degree and dissection by coordinates, and tries another
+ * order only if the best factor so far would take much longer than finding that order does. */
 #include "direct/ordering.h"
 
 #include "base/options.h"
@@ -7,25 +7,28 @@
 
 #include <math.h>
 
-/* With fewer nodes, no order saves much over minimum degree. */
-enum { FEWEST_TO_DISSECT = 500 };
+/* The time of each, as flops of a factor, for a link or a node of the graph. */
+#define MINIMUM_DEGREE_A_LINK 6e3
+#define COORDINATES_A_LINK 1.5e3
+#define COORDINATES_A_NODE 6e4
+#define METIS_A_LINK 4e4
+#define METIS_TO_START 1e8
 
-/* METIS takes as long for each link of the graph as a factor does for some 4e4 flops, and saves
- * half of minimum degree's flops or more on a large mesh. */
-#define FLOPS_WORTH_METIS 1e5
+/* How many times longer the factor must take. Dissection saves half the flops or more on a solid.
+ * Minimum degree saves a quarter on some shells, and more only where the coordinates mislead. */
+enum { WORTH_DISSECTION = 3, WORTH_MINIMUM_DEGREE = 30 };
 
-/* A dissection with this many times the flops of minimum degree had coordinates of no use. */
-#define MISLED 3
+/* A dissection with this many times the flops of minimum degree was misled. */
+enum { MISLED = 3 };
 
 typedef struct Contest {
+    Comm *comm;
     const Bsr *graph;
     int block;
+    Points points;
     Elimination best;
-    Pool pool; /* the best one's */
-
-    /* The first thread to come runs minimum degree, while the others dissect. */
-    atomic_bool wants_minimum_degree;
-    Dissection *dissection;
+    Pool pool;        /* the best one's */
+    double dissected; /* the flops by coordinates */
 } Contest;
 
 static int enter(Contest *c, const int32_t *order, double *flops)
@@ -50,14 +53,19 @@ static int enter_by(Contest *c, int (*find)(int32_t *, Env *, const Bsr *))
     return enter(c, order, &(double){0});
 }
 
-/* A failure stays in the Env, which no other thread uses meanwhile. */
-static void run_quick_orders(int thread, void *data)
+/* Collective, as the other threads cannot know whether it is wanted. */
+static int enter_by_coordinates(Contest *c, bool is_wanted)
 {
-    Contest *c = data;
-    (void)thread;
-    if (atomic_exchange(&c->wants_minimum_degree, false))
-        enter_by(c, order_by_minimum_degree);
-    dissection_work(c->dissection);
+    SCOPED Pool scratch = {c->pool.env};
+    Dissection *dissection = NULL;
+    int32_t *order = NULL;
+    if (is_wanted) {
+        TRY(NEW(&scratch, order, c->graph->rows));
+        TRY(dissection_create(&dissection, &scratch, order, c->graph, c->points));
+    }
+    TRY(comm_agree(c->comm));
+    threads_share(c->comm, is_wanted ? dissection_work : NULL, dissection);
+    return is_wanted ? enter(c, order, &c->dissected) : SAAMG_OK;
 }
 
 /* `auto` does without a METIS that is absent, or cannot take this graph. */
@@ -70,37 +78,38 @@ static int try_metis(Contest *c)
     return SAAMG_OK;
 }
 
-static int hold(Contest *c, Comm *comm, Points points, int ordering)
+static int choose(Contest *c, bool has_points)
 {
-    SCOPED Pool scratch = {c->pool.env};
-    bool is_auto = ordering == ORDERING_AUTO;
-    int32_t nodes = c->graph->rows, *order = NULL;
-    c->wants_minimum_degree = is_auto || ordering == ORDERING_MINIMUM_DEGREE ||
-                              (ordering == ORDERING_COORDINATES && !points.xyz);
-    if (points.xyz && (is_auto ? nodes >= FEWEST_TO_DISSECT : ordering == ORDERING_COORDINATES)) {
-        TRY(NEW(&scratch, order, nodes));
-        TRY(dissection_create(&c->dissection, &scratch, order, c->graph, points));
-    }
-    TRY(comm_agree(comm));
-    threads_share(comm, c->dissection && nodes ? run_quick_orders : NULL, c);
-    if (c->wants_minimum_degree)
-        enter_by(c, order_by_minimum_degree);
-    TRY(scratch.env->status);
-    double flops = INFINITY;
-    if (c->dissection)
-        TRY(enter(c, order, &flops));
-    if (ordering == ORDERING_METIS)
-        return enter_by(c, order_by_metis);
-    bool wants_metis = is_auto && nodes >= FEWEST_TO_DISSECT && flops > MISLED * c->best.flops &&
-                       c->best.flops > FLOPS_WORTH_METIS * (double)bsr_blocks(c->graph);
+    double links = (double)bsr_blocks(c->graph), by_degree = MINIMUM_DEGREE_A_LINK * links;
+    double by_points = COORDINATES_A_LINK * links + COORDINATES_A_NODE * c->graph->rows;
+    bool dissects_first = has_points && by_points < by_degree;
+    if (!dissects_first)
+        TRY(enter_by(c, order_by_minimum_degree));
+    TRY(enter_by_coordinates(c, has_points && c->best.flops > WORTH_DISSECTION * by_points));
+    if (dissects_first && c->best.flops > WORTH_MINIMUM_DEGREE * by_degree)
+        TRY(enter_by(c, order_by_minimum_degree));
+    bool wants_metis = c->dissected > MISLED * c->best.flops &&
+                       c->best.flops > WORTH_DISSECTION * (METIS_A_LINK * links + METIS_TO_START);
     return wants_metis ? try_metis(c) : SAAMG_OK;
+}
+
+static int hold(Contest *c, int ordering)
+{
+    bool has_points = c->points.xyz && c->graph->rows > 0;
+    if (ordering == ORDERING_AUTO)
+        return choose(c, has_points);
+    if (ordering == ORDERING_COORDINATES)
+        TRY(enter_by_coordinates(c, has_points));
+    if (ordering == ORDERING_COORDINATES && has_points)
+        return SAAMG_OK;
+    return enter_by(c, ordering == ORDERING_METIS ? order_by_metis : order_by_minimum_degree);
 }
 
 int ordering_choose(Elimination *e, Pool *pool, Comm *comm, const Bsr *graph, int block,
                     Points points, int ordering)
 {
-    Contest c = {graph, block, .best.flops = INFINITY, .pool = {pool->env}};
-    int status = hold(&c, comm, points, ordering);
+    Contest c = {comm, graph, block, points, {.flops = INFINITY}, {pool->env}, INFINITY};
+    int status = hold(&c, ordering);
     pool_absorb(pool, &c.pool);
     *e = c.best;
     return status;
