@@ -76,10 +76,12 @@ KERNEL Lanes gather(const Real *const *row, int64_t k)
     return column;
 }
 
-KERNEL void pack_window(Real *out, const Real *const *row, Tridiagonal d, int depth)
+KERNEL void pack_window(Real *out, const Real *const *row, Tridiagonal d, int depth, const Real *ahead)
 {
-    for (int64_t k = 0; k < depth; k++)
+    for (int64_t k = 0; k < depth; k++) {
+        __builtin_prefetch(ahead + k * LANES);
         AT(out + k * TILE_WIDTH) = (Real)d.diagonal[k] * gather(row, k);
+    }
     for (int64_t k = 0; d.beside && k + 1 < depth; k++)
         if (d.beside[k] != 0) {
             AT(out + k * TILE_WIDTH) += (Real)d.beside[k] * gather(row, k + 1);
@@ -100,7 +102,7 @@ static void pack(Packed *packed, Tridiagonal d, const Rows *b, int width)
             row[b->place[j] - start] = (const Real *)b->value + j * depth;
         pack_window(packed->value + w / TILE_VECTORS * depth * TILE_WIDTH +
                         w % TILE_VECTORS * LANES,
-                    row, d, depth);
+                    row, d, depth, (const Real *)b->value + MAX(0, MIN(j, b->count - LANES)) * depth);
     }
     packed->windows = w;
 }

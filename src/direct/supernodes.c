@@ -8,7 +8,7 @@ enum { NONE = -1 };
 /* To send a supernode's product on to later ones takes as long as the flops of this many more
  * columns, and this many flops besides. Its zeros may cost as much. */
 #define OVERHEAD_COLUMNS 6
-#define OVERHEAD_FLOPS 2e4
+#define OVERHEAD_FLOPS 3e4
 
 /* ---- Counting ---- */
 
