@@ -1,8 +1,9 @@
 /* method=direct. The factors themselves are in test_factor.c. */
 // ranks: 1 3
-// wraps: sysconf
+// wraps: sysconf factor_solve
 #include "api/handles.h"
 #include "direct/direct.h"
+#include "support/hard.h"
 #include "support/harness.h"
 #include "support/prng.h"
 #include "support/problem.h"
@@ -73,6 +74,76 @@ TEST(an_update_factors_the_new_values)
     model_free(&model);
 }
 
+/* The model is large enough for them to share its factor. With an empty first rank, the root is
+ * another's thread. */
+TEST(threads_share_the_factor_and_its_solves)
+{
+    Model model = model_dam(4000);
+    for (int k = 0; k < BACKENDS; k++) {
+        char settings[128];
+        snprintf(settings, sizeof settings, "%s method=direct threads=2", backend_settings[k]);
+        check_label("\"%s\"", settings);
+        Problem problem = problem_create(&world, &model, (Form){.split = SPLIT_FIRST_EMPTY});
+        saamg_solver *solver = team_solver(&world, problem.matrix, settings);
+        check_direct(&problem, solver);
+        double *first = must_copy(problem.u, problem.count, sizeof *first);
+        CHECK(saamg_solver_update(solver, SAAMG_REBUILD));
+        check_direct(&problem, solver);
+        assert_memory_equal(first, problem.u, problem.count * sizeof *first);
+        free(first);
+        saamg_solver_destroy(solver);
+        problem_free(&problem);
+    }
+    model_free(&model);
+}
+
+static int solves_of_width[SOLVE_WIDTH + 1];
+// NOLINTBEGIN(bugprone-reserved-identifier)
+void __real_factor_solve(const Factor *f, int columns, double *x, double *work);
+void __wrap_factor_solve(const Factor *f, int columns, double *x, double *work);
+void __wrap_factor_solve(const Factor *f, int columns, double *x, double *work)
+{
+#pragma omp atomic
+    solves_of_width[columns]++;
+    __real_factor_solve(f, columns, x, work);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+static void check_cases(Model model, const char *backend)
+{
+    enum { CASES = SOLVE_WIDTH + 3 };
+    char settings[128];
+    snprintf(settings, sizeof settings, "%s method=direct", backend);
+    check_label("%d unknowns with \"%s\"", model.unknowns, settings);
+    Problem problem = problem_create(&world, &model, (Form){0});
+    saamg_solver *solver = team_solver(&world, problem.matrix, settings);
+    int64_t n = problem.count;
+    Prng prng = {world.rank + 1};
+    double *f = prng_vector(&prng, CASES * problem.count), *u = must_alloc(CASES * n, sizeof *u);
+    memset(solves_of_width, 0, sizeof solves_of_width);
+    CHECK(saamg_solver_solve_cases(solver, CASES, f, u));
+    CHECK_EQUAL(solves_of_width[1], 0);
+    CHECK_AT_MOST(solves_of_width[SOLVE_WIDTH], 4);
+    for (int k = 0; k < CASES; k++) {
+        CHECK(saamg_solver_solve(solver, f + k * n, problem.u));
+        CHECK_AT_MOST(reference_distance(problem.count, u + k * n, problem.u),
+                      1e-9 * team_max(&world, reference_largest(problem.count, problem.u)));
+    }
+    free(f), free(u);
+    saamg_solver_destroy(solver);
+    problem_free(&problem);
+    model_free(&model);
+}
+
+/* A device solves the smaller one by the factor's inverse. */
+TEST(eight_load_cases_share_two_passes_over_the_factor)
+{
+    for (int k = 0; k < BACKENDS; k++) {
+        check_cases(model_lbeam(300), backend_settings[k]);
+        check_cases(model_lbeam(1500), backend_settings[k]);
+    }
+}
+
 /* The model's matrix, with its diagonal multiplied by `factor`. */
 static saamg_matrix *matrix_of(const Model *model, double factor)
 {
@@ -89,6 +160,15 @@ static saamg_matrix *matrix_of(const Model *model, double factor)
     return matrix;
 }
 
+static LevelMatrix *level_of(Pool *pool, const System *system)
+{
+    LevelMatrix like = {.precision = DOUBLE, system, system->matrix}, *level;
+    CHECK(backend_open_cpu(&like.backend, pool, system->comm, &(Options){0}));
+    CHECK(like.backend->ops->level(pool, like, &level));
+    CHECK(level->ops->invert(level));
+    return level;
+}
+
 /* Some elements of the last model are so stiff that it has thousands of doubtful pivots. */
 TEST(a_floating_body_has_its_rigid_motions_free)
 {
@@ -101,16 +181,73 @@ TEST(a_floating_body_has_its_rigid_motions_free)
         memset(models[m].fixed, 0, models[m].unknowns * sizeof(bool));
         saamg_matrix *matrix = matrix_of(&models[m], 1);
         SCOPED Pool pool = {matrix->system.comm->env};
-        const System *system = &matrix->system;
-        LevelMatrix like = {.precision = DOUBLE, system, system->matrix}, *level;
+        LevelMatrix *level = level_of(&pool, &matrix->system);
         DirectPlan plan = {0};
         Direct c;
-        CHECK(backend_open_cpu(&like.backend, &pool, system->comm, &(Options){0}));
-        CHECK(like.backend->ops->level(&pool, like, &level));
-        CHECK(level->ops->invert(level));
         CHECK(direct_create(&c, &pool, &plan, &pool, level, &(Options){0}, &(Statistics){0}));
         CHECK_EQUAL(team_sum(&world, c.pivots.free_modes), 3 * (models[m].dim - 1));
         CHECK_EQUAL(c.pivots.indefinite_at, -1);
+        pool_release(&pool);
+        saamg_matrix_destroy(matrix);
+        model_free(&models[m]);
+    }
+}
+
+/* Leaves the host room for a factor in floats, and none for one in doubles. */
+static void squeeze_memory(const saamg_matrix *matrix)
+{
+    SCOPED Pool pool = {matrix->system.comm->env};
+    DirectPlan plan;
+    CHECK(direct_plan(&plan, &pool, &matrix->system.matrix, matrix->system.space, ORDERING_AUTO));
+    pages_of_memory = (long)(plan.bytes + plan.float_bytes) / 2 / sysconf(_SC_PAGESIZE);
+}
+
+TEST(floats_serve_where_only_they_fit)
+{
+    Model solid = model_dam(4000), slender = model_slender(100, 2, 1);
+    Problem problem = problem_create(&world, &solid, (Form){0});
+    saamg_options *options = team_options(&world, "method=direct");
+    saamg_options *in_double = team_options(&world, "method=direct precision=double");
+    saamg_solver *solver;
+    saamg_hierarchy *hierarchy;
+    squeeze_memory(problem.matrix);
+    CHECK_REFUSED(SAAMG_ERROR_MEMORY, saamg_solver_create(problem.matrix, in_double, &solver));
+    CHECK_REFUSED(SAAMG_ERROR_MEMORY, saamg_hierarchy_create(problem.matrix, options, &hierarchy));
+    CHECK(saamg_solver_create(problem.matrix, options, &solver));
+    CHECK_NEAR(problem_solve_with(&problem, solver), 3, 1);
+    saamg_solver_destroy(solver);
+
+    saamg_matrix *matrix = matrix_of(&slender, 1);
+    squeeze_memory(matrix);
+    CHECK_REFUSED(SAAMG_ERROR_MEMORY, saamg_solver_create(matrix, options, &solver));
+    pages_of_memory = 0;
+    saamg_matrix_destroy(matrix);
+    saamg_options_destroy(options), saamg_options_destroy(in_double);
+    problem_free(&problem);
+    model_free(&solid), model_free(&slender);
+}
+
+/* A factor's peak, beyond the plan, is what the plan says. A plan that claims the flops for floats
+ * has them tried, and they give way to doubles on the slender model. */
+TEST(the_plan_knows_the_memory_of_either_precision)
+{
+    Model models[] = {model_dam(4000), model_slender(100, 2, 1)};
+    for (int m = 0; m < LENGTH(models); m++) {
+        saamg_matrix *matrix = matrix_of(&models[m], 1);
+        Env *env = matrix->system.comm->env;
+        SCOPED Pool pool = {env};
+        LevelMatrix *level = level_of(&pool, &matrix->system);
+        DirectPlan plan;
+        Direct c;
+        CHECK(level->ops->exact(level, &pool, &level->exact));
+        CHECK(direct_plan(&plan, &pool, &level->a, matrix->system.space, ORDERING_AUTO));
+        plan.flops = INFINITY;
+        int64_t before = env->host_peak = env->host_bytes;
+        CHECK(direct_create(&c, &pool, &plan, &pool, level, &(Options){.max_iterations = 100},
+                            &(Statistics){0}));
+        double peak = team_max(&world, (double)(env->host_peak - before));
+        CHECK_EQUAL(c.factor.precision, m ? DOUBLE : SINGLE);
+        CHECK_NEAR(peak / (m ? plan.bytes : plan.float_bytes), 0.98, 0.02);
         pool_release(&pool);
         saamg_matrix_destroy(matrix);
         model_free(&models[m]);
@@ -146,6 +283,10 @@ int main(int argc, char **argv)
         cmocka_unit_test(models_are_solved_in_one_iteration),
         cmocka_unit_test(an_update_factors_the_new_values),
         cmocka_unit_test(a_floating_body_has_its_rigid_motions_free),
+        cmocka_unit_test(threads_share_the_factor_and_its_solves),
+        cmocka_unit_test(eight_load_cases_share_two_passes_over_the_factor),
+        cmocka_unit_test(floats_serve_where_only_they_fit),
+        cmocka_unit_test(the_plan_knows_the_memory_of_either_precision),
         cmocka_unit_test(what_cannot_be_factored_is_refused),
     };
     return harness_run(argc, argv, tests, LENGTH(tests));

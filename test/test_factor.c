@@ -448,6 +448,16 @@ static double *saddle_point(Net *net, int64_t b, int ties, double ground)
     return a;
 }
 
+/* A copy with its upper triangle halved. */
+static double *skew(int64_t n, const double *symmetric)
+{
+    double *a = must_copy(symmetric, (size_t)(n * n), sizeof *a);
+    for (int64_t i = 0; i < n; i++)
+        for (int64_t j = i + 1; j < n; j++)
+            a[i * n + j] /= 2;
+    return a;
+}
+
 TEST(a_saddle_point_has_a_negative_eigenvalue_for_each_constraint)
 {
     const double units[] = {1, 1e9, 1e-9};
@@ -455,13 +465,15 @@ TEST(a_saddle_point_has_a_negative_eigenvalue_for_each_constraint)
         int b = k % 2 ? 3 : 1, ties = k / 2 % 3 ? 40 : 1;
         Net net = grid(b == 1 ? 8 : 5, 5);
         double *a = saddle_point(&net, b, ties, k % 6 >= 4 ? 0.1 : 0);
+        double *skewed = skew(net.nodes * b, a);
         for (int ordering = ORDERING_MINIMUM_DEGREE; ordering <= LAST_ORDERING; ordering++) {
             check_label("case %d, ordering %d", k, ordering);
             CHECK_EQUAL(
                 solve_pivoted(&net, b, a, KIND_INDEFINITE, ordering, units[k / 6], 1e-9).negative,
                 ties * b);
+            solve_pivoted(&net, b, skewed, KIND_GENERAL, ordering, units[k / 6], 1e-9);
         }
-        free(a), net_free(net);
+        free(a), free(skewed), net_free(net);
     }
 }
 
@@ -494,6 +506,23 @@ TEST(pivoting_solves_random_matrices)
         }
         net_free(nets[k]);
     }
+}
+
+/* [0 G; Gᵀ 0] on a grid coloured as a chessboard. No order gives its first panels a pivot. */
+TEST(refinement_makes_up_for_perturbed_pivots)
+{
+    enum { SIDE = 6, BLOCK = 6, N = SIDE * SIDE * BLOCK };
+    Net net = grid(SIDE, 1);
+    double *a = random_matrix(&net, BLOCK, KIND_INDEFINITE, true);
+    for (int i = 0; i < N; i++)
+        memset(a + i * N + i / BLOCK * BLOCK, 0, BLOCK * sizeof *a);
+    for (MatrixKind kind = KIND_INDEFINITE; kind <= KIND_GENERAL; kind++) {
+        Verdict verdict = solve_pivoted(&net, BLOCK, a, kind, ORDERING_AUTO, 1, 1e-9);
+        CHECK_AT_LEAST(verdict.perturbed, 1);
+        if (kind == KIND_INDEFINITE)
+            CHECK_EQUAL(2 * verdict.negative, N);
+    }
+    free(a), net_free(net);
 }
 
 TEST(a_singular_matrix_is_not_passed_off_as_solved)
@@ -533,16 +562,15 @@ static double *solve_on_threads(const Net *net, const double *a, MatrixKind kind
 TEST(any_number_of_threads_gives_the_same_bits)
 {
     Net net = tangle(200, 1, 0.13);
-    double *a = stiffness_of(&net, 12, 0.1);
+    double *symmetric = stiffness_of(&net, 12, 0.1), *skewed = skew(net.nodes * 12, symmetric);
     for (MatrixKind kind = KIND_DEFINITE; kind <= KIND_GENERAL; kind++) {
-        for (int64_t n = net.nodes * 12, at = 0; kind == KIND_GENERAL && at < n * n; at++)
-            a[at] *= at / n < at % n ? 0.5 : 1.0;
+        const double *a = kind == KIND_GENERAL ? skewed : symmetric;
         double *alone = solve_on_threads(&net, a, kind, 1);
         double *shared = solve_on_threads(&net, a, kind, 3);
         assert_memory_equal(alone, shared, (size_t)net.nodes * 12 * sizeof *a);
         free(alone), free(shared);
     }
-    free(a), net_free(net);
+    free(symmetric), free(skewed), net_free(net);
 }
 
 int main(int argc, char **argv)
@@ -557,6 +585,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_shifted_laplacian_has_its_known_inertia),
         cmocka_unit_test(a_saddle_point_has_a_negative_eigenvalue_for_each_constraint),
         cmocka_unit_test(pivoting_solves_random_matrices),
+        cmocka_unit_test(refinement_makes_up_for_perturbed_pivots),
         cmocka_unit_test(a_singular_matrix_is_not_passed_off_as_solved),
     };
     return harness_run(argc, argv, tests, LENGTH(tests));

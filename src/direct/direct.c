@@ -14,6 +14,7 @@
 /* Floats save two fifths of the factor's time, and take CG three iterations for one. With so many
  * flops an entry, that is a gain over the first twenty solves. */
 #define FLOPS_WORTH_FLOATS 1500
+enum { ITERATIONS_FOR_FLOATS = 30 };
 
 /* A block of this rank's part of the whole lower triangle. */
 typedef struct Stored {
@@ -206,7 +207,13 @@ static int try_floats(Factor *factor, Pool *pool, DirectPlan *plan, const Entrie
     return SAAMG_OK;
 }
 
-/* Floats are only for a level that the library's own CG refines. */
+/* Floats are only for a level that the library's own CG refines, and has iterations enough for. */
+static bool allows_floats(const DirectPlan *plan, const LevelMatrix *level, const Options *options)
+{
+    return level->exact && options->precision == PRECISION_MIXED &&
+           options->max_iterations >= ITERATIONS_FOR_FLOATS && !plan->needs_double;
+}
+
 static int factor_level(Factor *factor, Pool *pool, DirectPlan *plan, Pool *plan_pool,
                         LevelMatrix *level, const Options *options)
 {
@@ -216,8 +223,7 @@ static int factor_level(Factor *factor, Pool *pool, DirectPlan *plan, Pool *plan
     double memory;
     TRY(root_memory(&memory, plan, comm));
     bool fits = plan->bytes <= memory;
-    bool tries_floats = level->exact && options->precision == PRECISION_MIXED &&
-                        !plan->needs_double && plan->float_bytes <= memory &&
+    bool tries_floats = allows_floats(plan, level, options) && plan->float_bytes <= memory &&
                         (!fits || plan->flops >= FLOPS_WORTH_FLOATS * plan->entries);
     if (!fits && !tries_floats)
         return refuse_memory(pool->env, plan, memory);

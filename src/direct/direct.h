@@ -1,9 +1,10 @@
 /* The direct solve of a level: the coarsest of a hierarchy, or a whole system. The rank that owns
  * node 0, the root, gathers the level and factors it.
  *
- * A solve is two substitutions on the root's host, in double. Only a small level on a device goes
- * another way, so that nothing crosses the bus: x = Wᵀ W b, where W is the factor's inverse. That
- * is two ordinary products, and stays positive definite however W is rounded. */
+ * The threads of its rank share the work. A solve is two substitutions there, on the host. Only a
+ * small level on a device goes another way, so that nothing crosses the bus: x = Wᵀ W b, where W is
+ * the factor's inverse. That is two ordinary products, and stays positive definite however W is
+ * rounded. */
 #ifndef DIRECT_DIRECT_H
 #define DIRECT_DIRECT_H
 

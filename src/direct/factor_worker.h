@@ -18,6 +18,10 @@ enum {
     STRIDE = WIDEST_PANEL + CACHE_LINE / sizeof(Real)
 };
 
+_Static_assert(WIDEST_PANEL % TILE_ROWS == 0 && WIDEST_PANEL % TILE_WIDTH == 0, "whole tiles");
+_Static_assert(sizeof(Real[WIDEST_PANEL + TILE_ROWS][STRIDE]) <= KERNEL_WORK_BYTES,
+               "a top and a tile");
+
 #define AT(pointer) (*(Lanes *)(pointer))
 #define FOR_TILE(r, v, vectors)                                                                    \
     UNROLLED_FOR (int(r) = 0; (r) < TILE_ROWS; (r)++)                                              \
@@ -43,8 +47,8 @@ static void set_block(int size, const double *block, int row_step, int column_st
             ((Real *)corner)[p * width + q] = (Real)block[p * row_step + q * column_step];
 }
 
-/* sum = A B, for rows a[r] and rows of B that lie `stride` apart. Meanwhile it asks for as many
- * entries as A has at `ahead`, unless that is NULL. */
+/* sum = A B, for rows a[r] and rows of B that lie `stride` apart. With a packed B, it meanwhile
+ * asks for a tile's rows at `ahead`. */
 KERNEL void multiply_tile(int vectors, Lanes sum[TILE_ROWS][TILE_VECTORS], Real *const *a,
                           const Real *b, int stride, int depth, const Real *ahead)
 {
@@ -76,7 +80,8 @@ KERNEL Lanes gather(const Real *const *row, int64_t k)
     return column;
 }
 
-KERNEL void pack_window(Real *out, const Real *const *row, Tridiagonal d, int depth, const Real *ahead)
+KERNEL void pack_window(Real *out, const Real *const *row, Tridiagonal d, int depth,
+                        const Real *ahead)
 {
     for (int64_t k = 0; k < depth; k++) {
         __builtin_prefetch(ahead + k * LANES);
@@ -100,9 +105,9 @@ static void pack(Packed *packed, Tridiagonal d, const Rows *b, int width)
             row[lane] = zeros;
         for (; j < b->count && b->place[j] < start + LANES; j++)
             row[b->place[j] - start] = (const Real *)b->value + j * depth;
-        pack_window(packed->value + w / TILE_VECTORS * depth * TILE_WIDTH +
-                        w % TILE_VECTORS * LANES,
-                    row, d, depth, (const Real *)b->value + MAX(0, MIN(j, b->count - LANES)) * depth);
+        pack_window(
+            packed->value + w / TILE_VECTORS * depth * TILE_WIDTH + w % TILE_VECTORS * LANES, row,
+            d, depth, (const Real *)b->value + MAX(0, MIN(j, b->count - LANES)) * depth);
     }
     packed->windows = w;
 }
@@ -256,10 +261,11 @@ KERNEL void scale_out(Real *row, const Real *y, const Real *scale, const double 
     }
     for (int j = 0; width < LANES && j < width; j++)
         row[j] = y[j] * scale[j];
-    for (int j = 0; beside && j + 1 < width; j++) {
-        row[j] += (Real)beside[j] * y[j + 1];
-        row[j + 1] += (Real)beside[j] * y[j];
-    }
+    for (int j = 0; beside && j + 1 < width; j++)
+        if (beside[j] != 0) {
+            row[j] += (Real)beside[j] * y[j + 1];
+            row[j + 1] += (Real)beside[j] * y[j];
+        }
 }
 
 static void divide(const Rows *c, const int32_t *order, const void *top, Tridiagonal inverse,

@@ -11,8 +11,9 @@ typedef struct Points {
     const double *xyz; /* [nodes][dim], or NULL if they are not known */
 } Points;
 
-/* Collective. One thread at most of each rank has any nodes, and the others help it. The elimination in the
- * order that the option `ordering` asks for. It does not depend on their number. */
+/* Collective. One thread at most of each rank has any nodes, and the others help it. The
+ * elimination in the order that the option `ordering` asks for. It does not depend on their number.
+ */
 int ordering_choose(Elimination *e, Pool *pool, Comm *comm, const Bsr *graph, int block,
                     Points points, int ordering);
 

@@ -13,7 +13,7 @@
 enum {
     SOLVE_WIDTH = 8,
     /* The memory that the kernels of a factorisation work in, aligned to a cache line. */
-    KERNEL_WORK_BYTES = (WIDEST_PANEL + 16) * (WIDEST_PANEL + 64) * sizeof(double)
+    KERNEL_WORK_BYTES = sizeof(double[WIDEST_PANEL + 8][WIDEST_PANEL + 8])
 };
 
 /* A panel's part of D or of its inverse, which have blocks of one or two. beside[k] joins k and

@@ -148,10 +148,12 @@ static int scale_entries(Pivoted *p, Pool *pool, const Entries *a)
     for (int side = 0; side < factor_sides(a->kind); side++) {
         double *blocks;
         TRY(NEW(pool, blocks, couplings * b * b));
-        for (int64_t at = 0; at < couplings * b * b; at++) {
-            Coupling c = a->coupling[at / (b * b)];
-            blocks[at] = a->blocks[side][at] * p->scale[side][c.row * b + at / b % b] *
-                         p->scale[!side][c.column * b + at % b];
+        for (int64_t k = 0, at = 0; k < couplings; k++) {
+            const double *of_row = p->scale[side] + a->coupling[k].row * b;
+            const double *of_column = p->scale[!side] + a->coupling[k].column * b;
+            for (int i = 0; i < b; i++)
+                for (int j = 0; j < b; j++, at++)
+                    blocks[at] = a->blocks[side][at] * (of_row[i] * of_column[j]);
         }
         p->scaled.blocks[side] = p->scaled.blocks[1] = blocks;
     }

@@ -38,7 +38,8 @@ int pivoted_create(Pivoted *p, Pool *pool, Comm *comm, const Supernodes *pattern
 
 /* x = A⁻¹ b, refined for as long as that helps. Returns the backward error |r| / (|A| |x| + |b|) of
  * the scaled system, by largest entries. If that is far above rounding, x is no solution: A is
- * singular, or needs pivots from beyond its panels. */
+ * singular, or needs pivots from beyond its panels. A singular A may also give a small one, with a
+ * huge x. */
 double pivoted_solve(const Pivoted *p, const double *b, double *x);
 
 #endif
