@@ -210,10 +210,10 @@ static double solve_error(Bench *bench, const Factor *f, int columns, const doub
 
 enum { LAST_ORDERING = HAVE_METIS ? ORDERING_METIS : ORDERING_COORDINATES };
 
-static Elimination counts_of(const Net *net, int ordering, int threads)
+static Elimination counts_of(const Net *net, int block, int ordering, int threads)
 {
     BENCH(bench, threads);
-    Elimination e = eliminate(&bench, net, 1, ordering);
+    Elimination e = eliminate(&bench, net, block, ordering);
     return (Elimination){.entries = e.entries, .flops = e.flops};
 }
 
@@ -222,10 +222,10 @@ TEST(the_orderings_keep_the_fill_low)
 {
     Net nets[] = {grid(100, 1), fan(20000), tangle(40, 1, 1)};
     for (int ordering = ORDERING_AUTO; ordering <= LAST_ORDERING; ordering++)
-        CHECK_AT_MOST(counts_of(&nets[0], ordering, 1).entries, 22 * 100 * 100);
-    CHECK_EQUAL(counts_of(&nets[1], ORDERING_AUTO, 1).entries, 3 * 20000 - 3);
-    CHECK_AT_MOST(counts_of(&nets[1], ORDERING_COORDINATES, 1).entries, 4 * 20000);
-    CHECK_EQUAL(counts_of(&nets[2], ORDERING_AUTO, 1).entries, 20 * 41);
+        CHECK_AT_MOST(counts_of(&nets[0], 1, ordering, 1).entries, 22 * 100 * 100);
+    CHECK_EQUAL(counts_of(&nets[1], 1, ORDERING_AUTO, 1).entries, 3 * 20000 - 3);
+    CHECK_AT_MOST(counts_of(&nets[1], 1, ORDERING_COORDINATES, 1).entries, 4 * 20000);
+    CHECK_EQUAL(counts_of(&nets[2], 1, ORDERING_AUTO, 1).entries, 20 * 41);
     for (int k = 0; k < LENGTH(nets); k++)
         net_free(nets[k]);
 }
@@ -233,21 +233,21 @@ TEST(the_orderings_keep_the_fill_low)
 TEST(a_solid_is_dissected_in_any_pose_and_units)
 {
     Net net = grid(24, 24);
-    double unhelped = counts_of(&net, ORDERING_MINIMUM_DEGREE, 1).flops;
-    double upright = counts_of(&net, ORDERING_AUTO, 1).flops;
+    double unhelped = counts_of(&net, 3, ORDERING_MINIMUM_DEGREE, 1).flops;
+    double upright = counts_of(&net, 3, ORDERING_AUTO, 1).flops;
     CHECK_AT_MOST(upright, 0.5 * unhelped);
-    CHECK_EQUAL(counts_of(&net, ORDERING_COORDINATES, 3).flops, upright);
+    CHECK_EQUAL(counts_of(&net, 3, ORDERING_COORDINATES, 3).flops, upright);
     for (int i = 0; i < net.nodes; i++)
         for (int c = 0; c < 2; c++) {
             double *p = &net.xyz[i][c], x = p[0], y = p[1];
             p[0] = 1e100 * (0.8 * x - 0.6 * y), p[1] = (c ? 1e100 : 1) * (0.6 * x + 0.8 * y);
         }
-    CHECK_AT_MOST(counts_of(&net, ORDERING_AUTO, 2).flops, 0.6 * unhelped);
+    CHECK_AT_MOST(counts_of(&net, 3, ORDERING_AUTO, 2).flops, 0.6 * unhelped);
 
     Prng prng = {1};
     for (int i = 0; i < 3 * net.nodes; i++)
         net.xyz[i / 3][i % 3] = prng_uniform(&prng, 0, 1);
-    CHECK_AT_MOST(counts_of(&net, ORDERING_AUTO, 2).flops, unhelped);
+    CHECK_AT_MOST(counts_of(&net, 3, ORDERING_AUTO, 2).flops, unhelped);
     net_free(net);
 }
 
