@@ -561,7 +561,7 @@ static double *solve_on_threads(const Net *net, const double *a, MatrixKind kind
 
 TEST(any_number_of_threads_gives_the_same_bits)
 {
-    Net net = tangle(200, 1, 0.13);
+    Net net = tangle(140, 1, 0.6);
     double *symmetric = stiffness_of(&net, 12, 0.1), *skewed = skew(net.nodes * 12, symmetric);
     for (MatrixKind kind = KIND_DEFINITE; kind <= KIND_GENERAL; kind++) {
         const double *a = kind == KIND_GENERAL ? skewed : symmetric;
