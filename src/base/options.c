@@ -52,7 +52,8 @@ const OptionRow option_table[OPTION_COUNT] = {
     {FIELD(threads), OPTION_INTEGER, "1", "1 to 128",
      "OpenMP threads of each rank in the set-up and the solve"},
     {FIELD(precision), OPTION_WORD, "mixed", "mixed, double",
-     "Keep the hierarchy in float under a double CG, or all in double"},
+     "Keep the hierarchy, or a factor where that pays, in float under a double CG; or all in "
+     "double"},
     {FIELD(isa), OPTION_WORD, "auto", "auto, baseline, avx2, avx512",
      "The widest instruction set that the CPU kernels may use"},
 };

@@ -12,7 +12,7 @@
 #define FEWEST_TO_SHARE 2e5
 
 /* Floats save two fifths of the factor's time, and take CG three iterations for one. With so many
- * flops an entry, that is a gain over the first twenty solves. */
+ * flops an entry, that outweighs tens of solves, and the risk of starting again. */
 #define FLOPS_WORTH_FLOATS 1500
 enum { ITERATIONS_FOR_FLOATS = 30 };
 
