@@ -466,12 +466,12 @@ TEST(a_saddle_point_has_a_negative_eigenvalue_for_each_constraint)
         Net net = grid(b == 1 ? 8 : 5, 5);
         double *a = saddle_point(&net, b, ties, k % 6 >= 4 ? 0.1 : 0);
         double *skewed = skew(net.nodes * b, a);
+        double unit = units[k / 6];
         for (int ordering = ORDERING_MINIMUM_DEGREE; ordering <= LAST_ORDERING; ordering++) {
             check_label("case %d, ordering %d", k, ordering);
-            CHECK_EQUAL(
-                solve_pivoted(&net, b, a, KIND_INDEFINITE, ordering, units[k / 6], 1e-9).negative,
-                ties * b);
-            solve_pivoted(&net, b, skewed, KIND_GENERAL, ordering, units[k / 6], 1e-9);
+            Verdict verdict = solve_pivoted(&net, b, a, KIND_INDEFINITE, ordering, unit, 1e-9);
+            CHECK_EQUAL(verdict.negative, ties * b);
+            solve_pivoted(&net, b, skewed, KIND_GENERAL, ordering, unit, 1e-9);
         }
         free(a), free(skewed), net_free(net);
     }
