@@ -224,8 +224,9 @@ static Model slender_box(void)
 
 TEST(in_the_set_up)
 {
-    const char *const settings[] = {
-        TWO_COARSENINGS, "method=amg coarse_size=100 smoother=ilu0_jacobi", "method=direct"};
+    const char *const settings[] = {TWO_COARSENINGS,
+                                    "method=amg coarse_size=100 smoother=ilu0_jacobi",
+                                    "method=direct ordering=coordinates"};
     Model model = slender_box();
     Problem problem = problem_create(&world, &model, (Form){0});
     for (int k = 0; k < LENGTH(settings); k++) {
