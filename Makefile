@@ -115,7 +115,8 @@ $(BUILD)/obj/%.$(1).o: %.c $(BUILD)/settings
 endef
 $(foreach isa,$(isas),$(eval $(call isa_rule,$(isa))))
 
-$(BUILD)/obj/cl_sources.o: $(wildcard cl/*.cl) src/element/formulas.h $(BUILD)/settings
+$(BUILD)/obj/cl_sources.o: $(wildcard cl/*.cl) src/element/formulas.h src/backend/midside.h \
+                           $(BUILD)/settings
 	$(call show,EMBED) cl/embed.sh $(filter %.cl %.h,$^) | $(CC) $(CFLAGS) $(flags) -xc -c - -o $@
 
 link_library = $(call show,LD) $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F) \

@@ -3,10 +3,46 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-/* Static, or a copy that takes its arrays by address would stay beside the inlined ones. Its
- * parameters must not be restrict, which Oclgrind cannot follow into the caller. */
+/* Static, or a copy that takes its arrays by address would stay beside the inlined ones. */
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED_FOR _Pragma("unroll") for
+
+/* Opens a kernel that has a work-item k for each of `count` things. */
+#define ITEM(k, count)                                                                             \
+    long k = get_global_id(0);                                                                     \
+    if (k >= (count))                                                                              \
+    return
+
+/* Arrays that no other parameter of the kernel writes to, or reads. */
+typedef global const int *restrict Ints;
+typedef global int *restrict NewInts;
+
+/* The first place from `begin` up to `end` of an ascending list that has no less than `value`. */
+int lower_bound(Ints list, int begin, int end, int value)
+{
+    while (begin < end) {
+        int middle = begin + (end - begin) / 2;
+        if (list[middle] < value)
+            begin = middle + 1;
+        else
+            end = middle;
+    }
+    return begin;
+}
+
+/* Row i of a level's lines has the nodes of i's line, of which the first is its leader. Both arrays
+ * are NULL if each node is on its own. */
+#define LINES Ints line_start, Ints line_members
+#define LINE_SIZE(i) (line_start ? line_start[(i) + 1] - line_start[i] : 1)
+#define LINE_MEMBER(i, m) (line_start ? line_members[line_start[i] + (m)] : (int)(i))
+
+/* As in src/base/idmap.h. */
+ulong scramble(ulong x)
+{
+    x = (x + 1) * 0x9e3779b97f4a7c15UL;
+    x = (x ^ x >> 32) * 0xd6e8feb86659fd93UL;
+    return x ^ x >> 32;
+}
 
 /* An entry of a vector: of a plain one, or of all eight columns of a panel. */
 #define PANEL_WIDTH 8
@@ -52,7 +88,14 @@ void leave_partial_sum(Doubles share, local Doubles *shares, global Doubles *par
         partial[get_group_id(0)] = sum;
 }
 
-/* For the elements' formulas. */
+/* For the formulas that are both C and OpenCL C. */
 typedef double Number;
 #define ROOT sqrt
 #define FORMULA INLINE
+#define GLOBAL global
+#define MIN min
+#define MAX max
+typedef int Offset;
+typedef struct Edge {
+    int node;
+} Edge;

@@ -1,176 +1,132 @@
-/* The smoothing of P, and the Galerkin product as src/backend/setup.h has it: Pᵀ H P plus its own
- * transpose. The blocks of P are HEIGHT by WIDTH. */
+/* The Galerkin product as src/backend/setup.h has it: Pᵀ H P plus its own transpose. The blocks of
+ * P are HEIGHT by WIDTH.
+ *
+ * Each block of a product is a sum over the common entries of two ascending lists. A work-item
+ * makes one row of it, so it needs few registers, and every sum has a fixed order. */
+#if !IS_WIDE
 
 #define COARSE_AREA (WIDTH * WIDTH)
 
-/* Blocks of H P that a group holds at once, in 18 KiB at most. */
-#define TILE (GROUP * AREA <= 2304 ? GROUP : 2304 / AREA)
+/* The rows of Pᵀ over `unit`, with transposed blocks. */
+#define RESTRICTION(r) Ints r##_start, Ints r##_node, global const Real *restrict r
 
-/* sum += a t, or aᵀ t. */
-void add_force(bool mirrored, global const double *restrict a, global const double *restrict t,
-               double *sum)
+/* What is left of a list. */
+typedef struct Cursor {
+    global const int *list;
+    int at, end;
+} Cursor;
+
+/* Goes on to the first entry that is no less than `value`, in strides that double. */
+INLINE void gallop(Cursor *c, int value)
 {
-    UNROLLED_FOR (int q = 0; q < HEIGHT; q++)
-        UNROLLED_FOR (int r = 0; r < HEIGHT; r++) {
-            double entry = a[mirrored ? q * HEIGHT + r : r * HEIGHT + q];
+    int stride = 1;
+    for (; stride < c->end - c->at && c->list[c->at + stride] < value; stride *= 2)
+        c->at += stride;
+    c->at = lower_bound(c->list, c->at + 1, c->at + min(stride, c->end - c->at), value);
+}
+
+/* Goes on to the next entry that both have. So the shorter list sets the cost, and the row of a hub
+ * is no burden. */
+INLINE bool meet(Cursor *a, Cursor *b)
+{
+    while (a->at < a->end && b->at < b->end) {
+        int x = a->list[a->at], y = b->list[b->at];
+        if (x == y)
+            return true;
+        if (x < y)
+            gallop(a, y);
+        else
+            gallop(b, x);
+    }
+    return false;
+}
+
+/* sum += weight times row r of a run of the triangle's blocks, times a column of P. */
+INLINE void add_run(double weight, Cursor run, global const double *restrict a, int r, int column,
+                    RESTRICTION(pt), double *sum)
+{
+    for (Cursor p = {pt_node, pt_start[column], pt_start[column + 1]}; meet(&run, &p);
+         run.at++, p.at++)
+        UNROLLED_FOR (int q = 0; q < HEIGHT; q++) {
+            double entry = weight * a[((long)run.at * HEIGHT + r) * HEIGHT + q];
             UNROLLED_FOR (int c = 0; c < WIDTH; c++)
-                sum[r * WIDTH + c] += entry * t[q * WIDTH + c];
+                sum[c] += entry * pt[(long)p.at * AREA + c * HEIGHT + q];
         }
 }
 
-/* P = T − ω D⁻¹ A T, where node j has one block of T, in `column_of[j]`. The lanes of a team take
- * turns at the blocks of their row of P. The walk of the triangle comes first and starts them from
- * T; that of the remote blocks adds to them. */
-KERNEL smooth(WALK, global const int *restrict a_columns, global const double *restrict a,
-              global const double *restrict inverse, global const int *restrict is_hub,
-              global const int *restrict column_of, global const double *restrict t, double omega,
-              global const int *restrict p_start, global const int *restrict p_columns,
-              global double *restrict p)
+/* A chunk of the blocks of H P, which are listed by columns, from `first` on; times `unit`. */
+KERNEL multiply_hp(long count, int first, Ints hp_row, Ints hp_column, Ints lower, Ints remote,
+                   Ints column, global const double *restrict a, RESTRICTION(pt),
+                   RESTRICTION(ghost), double unit, global double *restrict chunk)
 {
-    size_t item = get_global_id(0);
-    if (item >= lanes || rows[item] < 0)
+    ITEM(item, count);
+    int i = hp_row[first + item / HEIGHT], j = hp_column[first + item / HEIGHT], r = item % HEIGHT;
+    double sum[WIDTH];
+    UNROLLED_FOR (int c = 0; c < WIDTH; c++)
+        sum[c] = 0;
+    add_run(unit, (Cursor){column, lower[i], lower[i + 1]}, a, r, j, pt_start, pt_node, pt, sum);
+    add_run(unit / 2, (Cursor){column, i, i + 1}, a, r, j, pt_start, pt_node, pt, sum);
+    add_run(unit / 2, (Cursor){column, remote[i], remote[i + 1]}, a, r, j, ghost_start, ghost_node,
+            ghost, sum);
+    UNROLLED_FOR (int c = 0; c < WIDTH; c++)
+        chunk[item * WIDTH + c] = unit * sum[c];
+}
+
+/* Adds Pᵀ times the chunk, which ends at `end`, to the coarse triangle: its blocks on and below the
+ * diagonal, or else the transposes of those on and above it. Those are the edges of the coarse
+ * graph, from a column j to a row i. */
+KERNEL restrict_hp(long count, int transposes, Ints edge_from, Ints edge_to, Ints block, int first,
+                   int end, Ints hp_start, Ints hp_row, global const double *restrict chunk,
+                   RESTRICTION(pt), global double *restrict coarse)
+{
+    ITEM(item, count);
+    int edge = item / WIDTH, r = item % WIDTH, j = edge_from[edge];
+    Cursor hp = {hp_row, max(hp_start[j], first), min(hp_start[j + 1], end)};
+    if (hp.at >= hp.end || (transposes ? edge_to[edge] > j : edge_to[edge] < j))
         return;
-    Slice slice = slices[item / LANES];
-    long row = rows[item];
-    int length = is_hub[row] ? 0 : lengths[item];
-    for (long at = p_start[row] + team_member(slice); at < p_start[row + 1]; at += slice.z) {
-        int column = p_columns[at];
-        double force[AREA];
-        UNROLLED_FOR (int e = 0; e < AREA; e++)
-            force[e] = 0;
-        for (int k = 0; k < length; k++) {
-            int j = team_column(slice, columns, k);
-            if (column_of[j] != column)
-                continue;
-            long block = place_of(packing, start, a_columns, row, length, k, j);
-            add_force(is_mirrored(packing, row, j), a + block * HEIGHT * HEIGHT, t + (long)j * AREA,
-                      force);
-        }
-        UNROLLED_FOR (int r = 0; r < HEIGHT; r++)
-            UNROLLED_FOR (int c = 0; c < WIDTH; c++) {
-                int e = r * WIDTH + c;
-                double value = packing != PACKED_TRIANGLE ? p[at * AREA + e]
-                               : column_of[row] == column ? t[row * AREA + e]
-                                                          : 0;
-                UNROLLED_FOR (int q = 0; q < HEIGHT; q++)
-                    value -=
-                        omega * inverse[(row * HEIGHT + r) * HEIGHT + q] * force[q * WIDTH + c];
-                p[at * AREA + e] = value;
-            }
-    }
-}
-
-/* The block of a row of P that has the column, or -1. */
-int find_block(global const int *restrict start, global const int *restrict columns, int row,
-               int column)
-{
-    for (int at = start[row], end = start[row + 1]; at < end; at++)
-        if (columns[at] == column)
-            return at;
-    return -1;
-}
-
-/* sum += weight a p. */
-void add_product(double weight, global const double *restrict a, global const Real *restrict p,
-                 double *sum)
-{
-    UNROLLED_FOR (int q = 0; q < HEIGHT; q++)
-        UNROLLED_FOR (int r = 0; r < HEIGHT; r++) {
-            double entry = weight * a[r * HEIGHT + q];
+    double sum[WIDTH];
+    UNROLLED_FOR (int c = 0; c < WIDTH; c++)
+        sum[c] = 0;
+    for (Cursor p = {pt_node, pt_start[edge_to[edge]], pt_start[edge_to[edge] + 1]}; meet(&p, &hp);
+         p.at++, hp.at++)
+        UNROLLED_FOR (int q = 0; q < HEIGHT; q++) {
+            double entry = pt[(long)p.at * AREA + r * HEIGHT + q];
             UNROLLED_FOR (int c = 0; c < WIDTH; c++)
-                sum[r * WIDTH + c] += entry * p[q * WIDTH + c];
+                sum[c] += entry * chunk[(long)(hp.at - first) * AREA + q * WIDTH + c];
         }
+    global double *out = coarse + (long)block[edge] * COARSE_AREA;
+    UNROLLED_FOR (int c = 0; c < WIDTH; c++)
+        out[transposes ? c * WIDTH + r : r * WIDTH + c] += sum[c];
 }
 
-/* A group makes one column of Pᵀ H P, and needs no other group's sums. Its work-items first take a
- * block each of that column of H P, a tile at a time, and then a block each of the result.
- *
- * P is `unit` times p. `hp_rows` lists the rows of each column of H P. An edge of the coarse matrix
- * is (node, block); what lies above the diagonal goes, transposed, to the same block of `above`.
- * The coarse reference is the diagonal of Pᵀ diag(reference) P. */
-KERNEL galerkin(global const int *restrict lower, global const int *restrict remote,
-                global const int *restrict a_columns, global const double *restrict a,
-                global const double *restrict reference, global const int *restrict p_start,
-                global const int *restrict p_columns, global const Real *restrict p, double unit,
-                global const int *restrict hp_start, global const int *restrict hp_rows,
-                global const int *restrict edge_start, global const int2 *restrict edges,
-                global double *restrict below, global double *restrict above,
-                global double *restrict coarse_reference)
+/* The diagonal of Pᵀ diag(reference) P. */
+KERNEL restrict_reference(long dofs, RESTRICTION(pt), double unit,
+                          global const double *restrict reference, global double *restrict coarse)
 {
-    local double hp[AREA][TILE];
-    int node = get_group_id(0), own = get_local_id(0);
-    int begin = hp_start[node], end = hp_start[node + 1];
-    for (int first = begin; first == begin || first < end; first += TILE) {
-        int count = min(TILE, end - first);
-        if (own < count) {
-            int i = hp_rows[first + own];
-            int belows = lower[i + 1] - lower[i], remotes = remote ? remote[i + 1] - remote[i] : 0;
-            double sum[AREA];
-            UNROLLED_FOR (int e = 0; e < AREA; e++)
-                sum[e] = 0;
-            for (int k = 0; k <= belows + remotes; k++) {
-                int at = k < belows ? lower[i] + k : k == belows ? i : remote[i] + k - belows - 1;
-                int found = find_block(p_start, p_columns, k == belows ? i : a_columns[at], node);
-                if (found >= 0)
-                    add_product(k < belows ? unit : unit / 2, a + (long)at * HEIGHT * HEIGHT,
-                                p + (long)found * AREA, sum);
-            }
-            UNROLLED_FOR (int e = 0; e < AREA; e++)
-                hp[e][own] = unit * sum[e];
+    ITEM(dof, dofs);
+    double sum = 0;
+    for (long at = pt_start[dof / WIDTH]; at < pt_start[dof / WIDTH + 1]; at++)
+        UNROLLED_FOR (int q = 0; q < HEIGHT; q++) {
+            double entry = pt[at * AREA + dof % WIDTH * HEIGHT + q];
+            sum += reference[(long)pt_node[at] * HEIGHT + q] * unit * unit * entry * entry;
         }
-        barrier(CLK_LOCAL_MEM_FENCE);
-
-        for (int edge = edge_start[node] + own; edge < edge_start[node + 1]; edge += GROUP) {
-            int row = edges[edge].x;
-            double sum[COARSE_AREA], squares[WIDTH];
-            UNROLLED_FOR (int e = 0; e < COARSE_AREA; e++)
-                sum[e] = 0;
-            UNROLLED_FOR (int r = 0; r < WIDTH; r++)
-                squares[r] = 0;
-            for (int t = 0; t < count; t++) {
-                long i = hp_rows[first + t], found = find_block(p_start, p_columns, i, row);
-                if (found < 0)
-                    continue;
-                UNROLLED_FOR (int q = 0; q < HEIGHT; q++) {
-                    double weight = row == node ? reference[i * HEIGHT + q] * unit * unit : 0;
-                    UNROLLED_FOR (int r = 0; r < WIDTH; r++) {
-                        double entry = p[found * AREA + q * WIDTH + r];
-                        squares[r] += weight * entry * entry;
-                        UNROLLED_FOR (int c = 0; c < WIDTH; c++)
-                            sum[r * WIDTH + c] += entry * hp[q * WIDTH + c][t];
-                    }
-                }
-            }
-            global double *out = (row < node ? above : below) + (long)edges[edge].y * COARSE_AREA;
-            UNROLLED_FOR (int r = 0; r < WIDTH; r++)
-                UNROLLED_FOR (int c = 0; c < WIDTH; c++) {
-                    int e = row < node ? c * WIDTH + r : r * WIDTH + c;
-                    double value = sum[r * WIDTH + c] + (row == node ? sum[c * WIDTH + r] : 0);
-                    out[e] = first == begin ? value : out[e] + value;
-                }
-            out = coarse_reference + (long)node * WIDTH;
-            if (row == node)
-                UNROLLED_FOR (int r = 0; r < WIDTH; r++)
-                    out[r] = first == begin ? squares[r] : out[r] + squares[r];
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-    }
+    coarse[dof] = sum;
 }
 
-/* Adds `above` to the blocks of the triangle, and clears the remote ones, which follow them. */
-KERNEL fold(int first_lower, int first_remote, int blocks, global const double *restrict above,
-            global double *restrict below)
+/* The blocks from one rank, which begin at `first` and all differ. An arrival is (row, column), or
+ * (-1, -1). */
+KERNEL add_arrivals(long count, int first, global const int2 *restrict arrival, int nodes,
+                    Ints lower, Ints remote, Ints column, global const double *restrict arrived,
+                    global double *restrict coarse)
 {
-    long e = (long)first_lower * COARSE_AREA + get_global_id(0);
-    if (e < (long)blocks * COARSE_AREA)
-        below[e] = e < (long)first_remote * COARSE_AREA ? below[e] + above[e] : 0;
+    ITEM(item, count);
+    long e = (long)first * COARSE_AREA + item;
+    int i = arrival[e / COARSE_AREA].x, j = arrival[e / COARSE_AREA].y;
+    if (i < 0)
+        return;
+    global const int *run = (j < nodes ? lower : remote) + i;
+    long at = i == j ? i : lower_bound(column, run[0], run[1], j);
+    coarse[at * COARSE_AREA + e % COARSE_AREA] += arrived[e];
 }
 
-/* The blocks from one rank, whose targets start at `first` and all differ. */
-KERNEL add_arrivals(int first, int count, global const int *restrict targets,
-                    global const double *restrict arrived, global double *restrict values)
-{
-    size_t e = get_global_id(0), k = e / COARSE_AREA;
-    if (k < count && targets[first + k] >= 0)
-        values[(long)targets[first + k] * COARSE_AREA + e % COARSE_AREA] += arrived[e];
-}
+#endif

@@ -1,5 +1,6 @@
-/* What follows from a level's packed triangle of doubles alone. The host's counterparts are in
- * src/backend/cpu/diagonal.c and setup.c. Here HEIGHT is WIDTH. */
+/* What follows from a level's packed triangle of doubles alone, in a program for square blocks. The
+ * host's counterparts are in src/backend/cpu/diagonal.c and strength.c. */
+#if !IS_WIDE && HEIGHT == WIDTH
 
 #define N HEIGHT
 
@@ -83,14 +84,12 @@ void store_symmetric(const double *w, global double *block)
 }
 
 /* Without `reference`, the diagonal is its own. */
-KERNEL invert(int nodes, global const double *restrict blocks,
+KERNEL invert(long nodes, global const double *restrict blocks,
               global const double *restrict reference, double safe_pivot, double free_energy,
               double negative_energy, global double *restrict inverse,
               global double *restrict weights, global double *restrict scale, global int *pivots)
 {
-    size_t i = get_global_id(0);
-    if (i >= nodes)
-        return;
+    ITEM(i, nodes);
     double w[AREA], weight[N], own[N];
     for (int e = 0; e < AREA; e++)
         w[e] = blocks[i * AREA + e];
@@ -110,120 +109,169 @@ KERNEL invert(int nodes, global const double *restrict blocks,
     }
 }
 
-/* sums[i] gets Aᵢⱼ Dⱼ⁻¹ Aⱼᵢ for each j of the row but i. The triangle's rows come first. */
-KERNEL add_couplings(WALK, global const int *restrict packed_columns,
-                     global const double *restrict packed, global const double *restrict inverse,
-                     global double *restrict sums)
+/* The blocks of SPAI-0: the inverse of the sum of Aᵢⱼ Dⱼ⁻¹ Aⱼᵢ over the row. */
+KERNEL spai0(long nodes, Ints start, Ints neighbour, Ints block,
+             global const double *restrict blocks, global const double *restrict weights,
+             global const double *restrict inverse, double free_energy, global double *restrict m)
 {
-    size_t item = get_global_id(0);
-    if (item >= lanes || rows[item] < 0 || team_member(slices[item / LANES]) > 0)
-        return;
-    int row = rows[item], length = lengths[item];
-    double sum[AREA];
-    for (int e = 0; e < AREA; e++)
-        sum[e] = packing == PACKED_TRIANGLE ? 0 : sums[(long)row * AREA + e];
-    for (int k = 0; k < length; k++) {
-        int column = team_column(slices[item / LANES], columns, k);
-        if (column == row)
-            continue;
-        global const double *d = inverse + (long)column * AREA;
-        global const double *a =
-            packed + (long)place_of(packing, start, packed_columns, row, length, k, column) * AREA;
-        int down = is_mirrored(packing, row, column) ? 1 : N, across = N + 1 - down;
-        for (int p = 0; p < N; p++)
-            for (int m = 0; m < N; m++) {
-                double ad = 0;
-                for (int q = 0; q < N; q++)
-                    ad += a[p * down + q * across] * d[q * N + m];
-                for (int q = 0; q < N; q++)
-                    sum[p * N + q] += ad * a[q * down + m * across];
-            }
-    }
-    for (int e = 0; e < AREA; e++)
-        sums[(long)row * AREA + e] = sum[e];
-}
-
-/* Turns those sums into the blocks of SPAI-0. */
-KERNEL invert_couplings(int nodes, global const double *restrict blocks,
-                        global const double *restrict weights,
-                        global const double *restrict inverse, double free_energy,
-                        global double *restrict sums)
-{
-    size_t i = get_global_id(0);
-    if (i >= nodes)
-        return;
+    ITEM(i, nodes);
     double w[AREA], weight[N];
     for (int p = 0; p < N; p++) {
         weight[p] = weights[i * N + p];
         for (int q = 0; q < N; q++)
-            w[p * N + q] =
-                sums[i * AREA + p * N + q] + (p == q ? weight[p] : blocks[i * AREA + p * N + q]);
+            w[p * N + q] = p == q ? weight[p] : blocks[i * AREA + p * N + q];
+    }
+    for (int e = start[i]; e < start[i + 1]; e++) {
+        long j = neighbour[e];
+        global const double *d = inverse + j * AREA, *a = blocks + (long)block[e] * AREA;
+        int down = j > i && j < nodes ? 1 : N, across = N + 1 - down;
+        for (int p = 0; p < N && j != i; p++)
+            for (int r = 0; r < N; r++) {
+                double ad = 0;
+                for (int q = 0; q < N; q++)
+                    ad += a[p * down + q * across] * d[q * N + r];
+                for (int q = 0; q < N; q++)
+                    w[p * N + q] += ad * a[q * down + r * across];
+            }
     }
     if (!eliminate(w, weight, free_energy))
         for (int e = 0; e < AREA; e++)
             w[e] = inverse[i * AREA + e];
-    store_symmetric(w, sums + i * AREA);
+    store_symmetric(w, m + i * AREA);
 }
 
 /* Inverses at a unit diagonal, as the products take them: lower triangles, an entry of all nodes at
  * a time. */
-KERNEL round_inverses(int nodes, global const double *restrict blocks,
+KERNEL round_inverses(long nodes, global const double *restrict blocks,
                       global const double *restrict scale, global Real *restrict m)
 {
-    size_t i = get_global_id(0);
-    if (i >= nodes)
-        return;
+    ITEM(i, nodes);
     for (int p = 0; p < N; p++)
         for (int q = 0; q <= p; q++)
-            m[(p * (p + 1) / 2 + q) * (long)nodes + i] =
+            m[(p * (p + 1) / 2 + q) * nodes + i] =
                 (Real)(blocks[i * AREA + p * N + q] / scale[i * N + p] / scale[i * N + q]);
 }
 
 /* The squared Frobenius norm of each block at a unit diagonal, but 0 for the diagonal ones. */
-KERNEL measure(int nodes, global const int *restrict lower, global const int *restrict remote,
-               global const int *restrict columns, global const double *restrict blocks,
-               global const double *restrict scale, global float *restrict strength)
+KERNEL measure(long count, Ints row, Ints column, global const double *restrict blocks,
+               global const double *restrict scale, Ints is_hub, float to_a_hub,
+               global float *restrict strength)
 {
-    size_t i = get_global_id(0);
-    if (i >= nodes)
+    ITEM(k, count);
+    long i = row[k];
+    if (i < 0)
         return;
-    int belows = lower[i + 1] - lower[i], remotes = remote ? remote[i + 1] - remote[i] : 0;
-    strength[i] = 0;
-    for (int k = 0; k < belows + remotes; k++) {
-        long at = k < belows ? lower[i] + k : remote[i] + k - belows, j = columns[at];
-        double sum = 0;
-        UNROLLED_FOR (int p = 0; p < N; p++)
-            UNROLLED_FOR (int q = 0; q < N; q++) {
-                double entry = blocks[at * AREA + p * N + q] * scale[j * N + q] * scale[i * N + p];
-                sum += entry * entry;
-            }
-        strength[at] = (float)sum;
-    }
+    long j = column[k];
+    double sum = 0;
+    UNROLLED_FOR (int p = 0; p < N; p++)
+        UNROLLED_FOR (int q = 0; q < N; q++) {
+            double entry = blocks[k * AREA + p * N + q] * scale[j * N + q] * scale[i * N + p];
+            sum += entry * entry;
+        }
+    strength[k] = i == j ? 0 : is_hub[i] | is_hub[j] ? to_a_hub : (float)sum;
 }
 
 /* The largest exponents of the scale and of its reciprocal, where no unknown is constrained. */
-KERNEL find_range(int dofs, global const uchar *restrict constrained,
-                  global const double *restrict scale, global int *exponents)
+KERNEL find_range(long nodes, Ints constrained, global const double *restrict scale,
+                  global int *exponents)
 {
-    size_t k = get_global_id(0);
-    if (k >= dofs || constrained[k])
-        return;
-    atomic_max(exponents, ilogb(scale[k]));
-    atomic_max(exponents + 1, ilogb(1 / scale[k]));
+    ITEM(i, nodes);
+    int2 most = INT_MIN;
+    for (int p = 0; p < N; p++)
+        if (!(constrained[i] >> p & 1))
+            most = max(most, (int2)(ilogb(scale[i * N + p]), ilogb(1 / scale[i * N + p])));
+    atomic_max(exponents, most.x);
+    atomic_max(exponents + 1, most.y);
 }
 
 /* `factor` times the scale, or over it; 0 at constrained unknowns, if those are given. A
  * constrained unknown's diagonal can be in any units, and must not give an infinity for its zeros
  * to meet. */
-KERNEL round_scale(int dofs, global const uchar *restrict constrained,
-                   global const double *restrict scale, double factor, int divides,
-                   global Real *restrict rounded)
+KERNEL round_scale(long dofs, Ints constrained, global const double *restrict scale, double factor,
+                   int divides, global Real *restrict rounded)
 {
-    size_t k = get_global_id(0);
-    if (k >= dofs)
-        return;
+    ITEM(k, dofs);
     double value = divides ? factor / scale[k] : factor * scale[k];
-    rounded[k] = constrained && constrained[k]
+    rounded[k] = constrained && constrained[k / N] >> k % N & 1
                      ? 0
                      : (Real)fmin(value, sizeof(Real) == 4 ? FLT_MAX : DBL_MAX);
 }
+
+/* ---- Lines ---- */
+
+/* Row r of the dense matrix of a line that has `size` members. It lies where the member's blocks
+ * would. */
+global double *dense_row(global double *w, Ints start, Ints member, int size, int r)
+{
+    return w + ((long)start[member[r / N]] * N + r % N * size) * N;
+}
+
+/* A line's first node finds W = L⁻¹ for the Cholesky factor L of the line's part of the matrix, as
+ * src/sparse/cholesky.c does. `work` has an entry for each unknown. */
+KERNEL factor_lines(long nodes, Ints start, Ints members, Ints lower, Ints column,
+                    global const double *restrict blocks, global const double *restrict weights,
+                    double free_energy, global double *restrict work, global double *w)
+{
+    ITEM(i, nodes);
+    global const int *member = members + start[i];
+    int size = start[i + 1] - start[i];
+#define UNKNOWN(r) ((long)member[(r) / N] * N + (r) % N)
+    for (int k = 0; k < size * N && member[0] == i; k++) {
+        global double *z = dense_row(w, start, member, size, k);
+        int node = member[k / N], end = lower[node + 1];
+        for (int m = 0; m <= k / N; m++) {
+            long at = m == k / N ? node : lower_bound(column, lower[node], end, member[m]);
+            bool is_stored = m == k / N || (at < end && column[at] == member[m]);
+            for (int q = 0; q < N; q++)
+                z[m * N + q] = is_stored ? blocks[at * AREA + k % N * N + q] : 0;
+        }
+        double energy = z[k], reference = weights[UNKNOWN(k)], whole = reference;
+        for (int r = 0; r < k; r++) {
+            global const double *earlier = dense_row(w, start, member, size, r);
+            double l = 0;
+            for (int c = 0; c <= r; c++)
+                l += earlier[c] * z[c];
+            work[UNKNOWN(r)] = l;
+            energy -= l * l;
+        }
+        for (int r = 0; r < k; r++) {
+            global const double *earlier = dense_row(w, start, member, size, r);
+            double l = work[UNKNOWN(r)];
+            z[r] = 0;
+            for (int c = 0; c <= r; c++)
+                z[c] -= l * earlier[c];
+        }
+        z[k] = 1;
+        for (int c = 0; c < k; c++)
+            whole += weights[UNKNOWN(c)] * z[c] * z[c];
+        double factor = 1 / sqrt(energy > free_energy * whole ? energy : reference);
+        for (int c = 0; c <= k; c++)
+            z[c] *= factor;
+    }
+#undef UNKNOWN
+}
+
+/* Each entry of the lines' inverses, Wᵀ W. */
+KERNEL square_lines(long count, Ints start, Ints members, Ints row, global double *w,
+                    global double *restrict inverse)
+{
+    ITEM(e, count);
+    int i = row[e / AREA], first = start[i], size = start[i + 1] - first;
+    int r = (lower_bound(members, first, first + size, i) - first) * N + e % AREA / N;
+    int c = (e / AREA - first) * N + e % N;
+    double sum = 0;
+    for (int k = max(r, c); k < size * N; k++) {
+        global const double *z = dense_row(w, start, members + first, size, k);
+        sum += z[r] * z[c];
+    }
+    inverse[e] = sum;
+}
+
+/* They take the inverses to a unit diagonal. */
+KERNEL find_roots(long dofs, global const double *restrict weights, global double *restrict roots)
+{
+    ITEM(k, dofs);
+    roots[k] = sqrt(weights[k]);
+}
+
+#endif

@@ -7,6 +7,12 @@ KERNEL axpby(int length, double a, global const Reals *x, double b, global Reals
         y[k] = (a != 0 ? (Real)a * x[k] : (Reals)0) + (b != 0 ? (Real)b * y[k] : (Reals)0);
 }
 
+KERNEL randomize(long length, long first, global Reals *x)
+{
+    ITEM(k, length);
+    x[k] = (Real)(0x1p-63 * (long)scramble(first + k));
+}
+
 KERNEL narrow(int length, double a, global const Real *s, global const Doubles *x, global Reals *y)
 {
     size_t k = get_global_id(0);

@@ -31,9 +31,12 @@ static bool is_faulty(void)
     return world.rank == world.size - 1;
 }
 
+/* Programs that are built in the background would upset the count. */
+static _Thread_local bool is_main_thread;
+
 static bool fails_now(void)
 {
-    return faults.countdown > 0 && --faults.countdown == 0;
+    return is_main_thread && faults.countdown > 0 && --faults.countdown == 0;
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
@@ -143,6 +146,7 @@ static int renew_context(void **state)
     (void)state;
     saamg_context_destroy(world.context);
     memset(&faults, 0, sizeof faults);
+    is_main_thread = true;
     world = team_create(MPI_COMM_WORLD);
     return 0;
 }
@@ -385,8 +389,13 @@ TEST(memory_and_iterations_stay_in_bounds)
     check_iterations(model_lbeam(10000));
 }
 
+static void count_takeovers(void *takeovers, const char *line)
+{
+    *(int *)takeovers += strstr(line, "the CPU takes over") != NULL;
+}
+
 /* The first attempts also open the device and build the programs, and each gets further than the
- * last. */
+ * last. A coarsening goes through the same few calls again and again, so some of them will do. */
 TEST(any_call_may_fail)
 {
     Model model = model_beam2d(160);
@@ -394,8 +403,11 @@ TEST(any_call_may_fail)
     const char *settings =
         "backend=opencl method=amg coarse_size=100 rtol=0.9 sweeps=1 smoother=spai0";
     long call = 0;
+    int takeovers = 0, survived = 0;
+    CHECK(saamg_context_set_log(world.context, count_takeovers, &takeovers));
     for (bool is_first = true;; is_first = false) {
-        check_label("call %ld", ++call);
+        check_label("call %ld", call += call < 100 ? 1 : 7);
+        takeovers = 0;
         faults.countdown = is_faulty() ? call : 0;
         int status = create_and_solve(&problem, settings);
         if (team_max(&world, (double)faults.countdown) > 0) {
@@ -403,11 +415,18 @@ TEST(any_call_may_fail)
             CHECK(status);
             break;
         }
+        CHECK_EQUAL(faults.buffers, 0);
+        if (team_max(&world, takeovers) > 0) {
+            CHECK(status);
+            survived++;
+            continue;
+        }
         CHECK_REFUSED(SAAMG_ERROR_DEVICE, status);
         if (world.size > 1)
             CHECK_MESSAGE("rank %d", world.size - 1);
-        CHECK_EQUAL(faults.buffers, 0);
     }
+    CHECK(saamg_context_set_log(world.context, NULL, NULL));
+    CHECK_AT_LEAST(survived, 1);
     faults.countdown = 0;
     CHECK_AT_LEAST(call, 300);
     int64_t bytes = world.context->env.host_bytes;

@@ -6,6 +6,8 @@
 #include "support/reference.h"
 
 #include "api/handles.h"
+#include "api/solver.h"
+#include "backend/coarsening.h"
 #include "backend/cpu/setup.h"
 #include "backend/opencl/device.h"
 #include "solve/setup.h"
@@ -46,48 +48,86 @@ static void vary_moduli(Problem *problem, Model *model, double factor)
 
 /* ---- Whole cycles ---- */
 
-static const SetupOps *device_steps;
+/* The step of a coarsening in which the last rank's device finds no room, and on which level. */
+typedef enum Step { NO_STEP, P_COARSEN, STRENGTH, AGGREGATE, TENTATIVE, SMOOTH, PLAN } Step;
+typedef struct Refusal {
+    Step step;
+    int level;
+} Refusal;
 
-static int64_t *device_memory(void)
+static struct {
+    Refusal refusal;
+    const SetupOps *own;
+    const CoarseningOps *own_steps;
+    SetupOps ops;
+    int64_t memory;
+} hooks;
+
+static void set_room(const Coarsening *c, Step step)
 {
-    return &world.context->devices.first->facts.memory;
+    bool refuses = step == hooks.refusal.step && hooks.refusal.level == !c->level->system &&
+                   world.rank == world.size - 1;
+    world.context->devices.first->facts.memory = refuses ? 0 : hooks.memory;
 }
 
-static int coarsen_without_room(LevelMatrix *level, Pool *patterns, Pool *pool, LevelMatrix like,
-                                LevelMatrix **coarse)
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define HOOK(name, step, parameters, arguments)                                                    \
+    static int hooked_##name parameters                                                            \
+    {                                                                                              \
+        set_room(c, step);                                                                         \
+        int status = hooks.own_steps->name arguments;                                              \
+        world.context->devices.first->facts.memory = hooks.memory;                                 \
+        return status;                                                                             \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+// clang-format off
+HOOK(p_coarsen, P_COARSEN, (Coarsening *c), (c))
+HOOK(strength, STRENGTH, (Coarsening *c, double threshold), (c, threshold))
+HOOK(aggregate, AGGREGATE, (Coarsening *c, int distance), (c, distance))
+HOOK(tentative, TENTATIVE, (Coarsening *c), (c))
+HOOK(smooth, SMOOTH, (Coarsening *c, double omega), (c, omega))
+HOOK(plan, PLAN, (Coarsening *c, LevelMatrix **coarse), (c, coarse))
+// clang-format on
+
+static int hooked_coarsening(LevelMatrix *level, Pool *pool, Coarsening **c)
 {
-    int64_t memory = *device_memory();
-    *device_memory() = 0;
-    int status = device_steps->coarsen(level, patterns, pool, like, coarse);
-    *device_memory() = memory;
-    return status;
+    static const CoarseningOps steps = {hooked_p_coarsen, hooked_strength, hooked_aggregate,
+                                        hooked_tentative, hooked_smooth,   hooked_plan};
+    TRY(hooks.own->coarsening(level, pool, c));
+    hooks.own_steps = (*c)->ops;
+    (*c)->ops = &steps;
+    return SAAMG_OK;
 }
 
-static int smooth_without_room(LevelMatrix *level, const Smoothing *terms)
+static int hooked_galerkin(LevelMatrix *level, LevelMatrix *coarse)
 {
-    int64_t memory = *device_memory();
-    *device_memory() = 0;
-    int status = device_steps->smooth(level, terms);
-    *device_memory() = memory;
-    return status;
+    if (level->system && coarse->ops == hooks.own)
+        coarse->ops = &hooks.ops;
+    return hooks.own->galerkin(level, coarse);
 }
 
-/* What the device says that it has no room for. */
-typedef enum Refusal { NOTHING, COARSE_LEVELS, SMOOTHING } Refusal;
+static void hook(LevelMatrix *finest, Refusal refusal)
+{
+    hooks.refusal = refusal;
+    hooks.memory = world.context->devices.first->facts.memory;
+    hooks.ops = *(hooks.own = finest->ops);
+    hooks.ops.coarsening = hooked_coarsening;
+    hooks.ops.galerkin = hooked_galerkin;
+    finest->ops = &hooks.ops;
+}
+
+#define NOTHING ((Refusal){NO_STEP})
 
 static void check_cycles(Model model, const char *settings, double tolerance, Refusal refusal)
 {
-    check_label("%s with %s, refusal %d", model.name, settings, refusal);
+    check_label("%s with %s, refusal %d", model.name, settings, refusal.step);
     Problem problem = problem_create(&world, &model, (Form){0});
     Setup setup[2];
     double *z[2];
     open_with(&setup[0], &problem, "cpu", settings);
     open_with(&setup[1], &problem, "opencl", settings);
     CHECK(setup_update(&setup[1], SAAMG_REBUILD));
-    SetupOps ops = *(device_steps = setup[1].finest->ops);
-    ops.coarsen = refusal == COARSE_LEVELS ? coarsen_without_room : ops.coarsen;
-    ops.smooth = refusal == SMOOTHING ? smooth_without_room : ops.smooth;
-    setup[1].finest->ops = &ops;
+    hook(setup[1].finest, refusal);
     for (int round = 0; round < 2; round++) {
         for (int k = 0; k < 2; k++) {
             z[k] = must_alloc(problem.count, sizeof(double));
@@ -101,9 +141,14 @@ static void check_cycles(Model model, const char *settings, double tolerance, Re
     }
     const Hierarchy *h = &setup[1].hierarchy;
     CHECK_AT_LEAST(h->levels, 3);
-    assert_ptr_not_equal(device_steps, &cpu_setup);
-    CHECK_EQUAL(h->level[0]->lines.start != NULL, strncmp(model.name, "plate", 5) == 0);
-    CHECK_EQUAL(h->level[h->levels - 1]->ops == &cpu_setup, refusal == COARSE_LEVELS);
+    CHECK_EQUAL(h->levels, setup[0].hierarchy.levels);
+    CHECK_EQUAL(h->level[0]->has_lines,
+                strncmp(model.name, "plate", 5) == 0 || strcmp(model.name, "needles") == 0);
+    assert_ptr_not_equal(hooks.own, &cpu_setup);
+    for (int k = 0; k < h->levels; k++) {
+        CHECK_EQUAL(h->level[k]->ops == &cpu_setup, refusal.step != NO_STEP && k > refusal.level);
+        CHECK_EQUAL(h->statistics->level[k].nonzeros, setup[0].statistics.level[k].nonzeros);
+    }
     setup_release(&setup[0]);
     setup_release(&setup[1]);
     problem_free(&problem);
@@ -118,12 +163,17 @@ TEST(cycles_equal_the_hosts_before_and_after_a_refresh)
     check_cycles(model_beam2d(500), "precision=double smoother=ilu0_jacobi ilu_sweeps=16", 1e-9,
                  NOTHING);
     check_cycles(model_beam2d(500), "precision=double prolongation=tentative", 1e-9, NOTHING);
+    check_cycles(model_beam2d(2000), "precision=double aggressive_levels=1", 1e-9, NOTHING);
+    check_cycles(model_beam2d(1000), "precision=double strength_threshold=0.3", 1e-9, NOTHING);
 }
 
 TEST(the_host_does_what_the_device_has_no_room_for)
 {
-    check_cycles(model_beam2d(500), "precision=double", 1e-9, COARSE_LEVELS);
-    check_cycles(model_beam2d(500), "precision=double", 1e-9, SMOOTHING);
+    for (Step step = P_COARSEN; step <= PLAN; step++)
+        check_cycles(model_beam2d(500), "precision=double", 1e-9, (Refusal){step});
+    check_cycles(model_beam2d(500), "precision=double", 1e-9, (Refusal){PLAN, 1});
+    check_cycles(model_hard("plate20", 2500), "", 2e-2, (Refusal){PLAN});
+    check_cycles(model_hard("plate20", 2500), "", 2e-2, (Refusal){SMOOTH, 1});
 }
 
 /* One more node, joined by soft triangles to every other node. */
@@ -151,10 +201,33 @@ static Model with_a_hub(Model plane)
 
 TEST(hubs_thin_walls_and_quadratic_meshes_are_treated_as_on_the_host)
 {
-    check_cycles(with_a_hub(model_beam2d(1000)), "precision=double", 1e-9, NOTHING);
+    check_cycles(with_a_hub(model_beam2d(9000)), "precision=double", 1e-9, NOTHING);
+    check_cycles(model_hard("needles", 4000), "precision=double", 1e-5, NOTHING);
     check_cycles(model_hard("plate", 2500), "", 2e-2, NOTHING);
     check_cycles(model_hard("tet10", 1500), "", 2e-3, NOTHING);
     check_cycles(model_hard("plate20", 2500), "", 2e-2, NOTHING);
+}
+
+/* The wave of roots would need thousands of rounds, so random priorities finish its work. */
+TEST(a_slender_mesh_is_aggregated_in_few_rounds)
+{
+    enum { CELLS = 4000 };
+    Model model = model_box((int[]){CELLS, 1, 1}, (double[]){CELLS, 1, 1}, 0.3);
+    for (int k = 0; k < model.unknowns; k++) {
+        const double *x = model.xyz + k - k % 3;
+        model.fixed[k] |= lround(x[0]) % 10 == 0 && x[2] == 0;
+        model.load[k] = !model.fixed[k];
+    }
+    Problem problem = problem_create(&world, &model, (Form){0});
+    saamg_solver *solver = team_solver(&world, problem.matrix, "method=amg backend=opencl");
+    const Setup *setup = &solver_inside(solver)->setup;
+    CHECK_AT_MOST(setup->backend->traffic.launches, 1.25 * CELLS);
+    CHECK_AT_MOST(setup->statistics.level[1].unknowns, 6 * CELLS / 3);
+    CHECK_AT_LEAST(setup->statistics.level[1].unknowns, 6 * CELLS / 5);
+    CHECK_AT_MOST(problem_solve_with(&problem, solver), 40);
+    saamg_solver_destroy(solver);
+    problem_free(&problem);
+    model_free(&model);
 }
 
 TEST(refreshes_leave_no_trace)
@@ -200,7 +273,28 @@ TEST(the_hosts_threads_change_no_bit)
 
 /* ---- Traffic ---- */
 
-/* Beside the triangle, only the coarsest level, the Lanczos starts and the halos cross the bus. */
+static void check_read_back(Model model)
+{
+    check_label("%s", model.name);
+    Problem problem = problem_create(&world, &model, (Form){0});
+    saamg_solver *solver = team_solver(&world, problem.matrix, DEEP "backend=opencl");
+    Traffic traffic = solver_inside(solver)->setup.backend->traffic;
+    CHECK_AT_LEAST(traffic.bytes_read, 1);
+    CHECK_AT_MOST(traffic.bytes_read, 0.01 * (double)(traffic.bytes - traffic.bytes_read));
+    saamg_solver_destroy(solver);
+    problem_free(&problem);
+    model_free(&model);
+}
+
+TEST(one_rank_reads_back_only_counts_and_the_coarsest_level)
+{
+    if (world.size > 1)
+        return;
+    check_read_back(model_beam2d(20000));
+    check_read_back(model_hard("plate20", 5000));
+}
+
+/* Beside the triangle, only the supports, the coarsest level and the halos cross the bus. */
 TEST(a_refresh_uploads_the_values_once)
 {
     Model model = model_beam2d(20000);
@@ -224,6 +318,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(cycles_equal_the_hosts_before_and_after_a_refresh),
         cmocka_unit_test(the_host_does_what_the_device_has_no_room_for),
         cmocka_unit_test(hubs_thin_walls_and_quadratic_meshes_are_treated_as_on_the_host),
+        cmocka_unit_test(a_slender_mesh_is_aggregated_in_few_rounds),
+        cmocka_unit_test(one_rank_reads_back_only_counts_and_the_coarsest_level),
         cmocka_unit_test(refreshes_leave_no_trace),
         cmocka_unit_test(the_hosts_threads_change_no_bit),
         cmocka_unit_test(a_refresh_uploads_the_values_once)};

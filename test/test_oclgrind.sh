@@ -21,8 +21,9 @@ grind() {
         { grep -hvE '^ *[0-9,]+ - |^Instructions|^$' "$work"/{out,log}.* | head -n 60; false; }
 }
 
-grind 3 "$BUILD/test/test_backend" 'opencl*'
-grind 1 "$BUILD/test/test_wide" 'opencl*'
+# Oclgrind does not know the intrinsic that a `restrict` parameter becomes when it is inlined.
+grind 3 --build-options -Drestrict= "$BUILD/test/test_backend" 'opencl*'
+grind 1 --build-options -Drestrict= "$BUILD/test/test_wide" 'opencl*'
 
 # Oclgrind cannot follow uninitialised values through all that optimising and inlining emit.
 grind 2 --uninitialized --inst-counts --build-options '-cl-opt-disable -Drestrict= -Dalways_inline=' \

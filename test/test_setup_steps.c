@@ -6,10 +6,8 @@
 #include "support/reference.h"
 #include "support/table.h"
 
-#include "amg/galerkin.h"
-#include "amg/prolongator.h"
-#include "amg/tentative.h"
 #include "api/handles.h"
+#include "backend/cpu/coarsening.h"
 #include "backend/cpu/setup.h"
 #include "sparse/block.h"
 
@@ -175,11 +173,9 @@ static void check_equilibrate(Walk *w)
     check_close(own, got, expected, w->tolerance);
 }
 
-static void check_strength(Walk *w, Graph *graph)
+static void check_strength(Walk *w, const Graph *graph)
 {
     const Matrix *a = &w->level->a;
-    CHECK(level_graph(w->level));
-    CHECK(strength_graph(graph, &w->pool, w->level, 0));
     for (int32_t i = 0; i < a->rows.nodes; i++)
         for (int64_t e = graph->rows->start[i]; e < graph->rows->start[i + 1]; e++) {
             Edge edge = graph->rows->edge[e];
@@ -194,48 +190,62 @@ static void check_strength(Walk *w, Graph *graph)
 }
 
 /* Every node with a strong edge has an aggregate, and T takes the coarse modes to the fine ones. */
-static Table check_tentative(Walk *w, const Graph *graph, Aggregates *aggregates, Modes *coarse)
+static Table check_tentative(Walk *w)
 {
+    SCOPED Pool scratch = {w->pool.env};
     LevelMatrix *level = w->level;
     const Matrix *a = &level->a;
+    Coarsening *c;
+    CHECK(cpu_setup.coarsening(level, &scratch, &c));
+    const CpuCoarsening *work = (CpuCoarsening *)c;
+    const Graph *graph = &work->graph;
     int k = level->modes.count;
     double *modes = whole(w, a, w->b * k, level->modes.value);
-    CHECK(aggregate(aggregates, &w->pool, &w->pool, graph, 2));
-    CHECK(tentative_prolongator(level, aggregates, coarse, &w->pool));
-    int columns = (int)aggregates->layout.total * k;
+    CHECK(c->ops->strength(c, 0));
+    check_strength(w, graph);
+    CHECK(c->ops->aggregate(c, 2));
+    CHECK(c->ops->tentative(c));
+    int columns = (int)c->nodes.total * k;
     Table transposed = {columns, w->n, zeros(w, columns * w->n)};
     for (int32_t i = 0; i < a->rows.nodes; i++) {
         for (int64_t e = graph->rows->start[i]; e < graph->rows->start[i + 1]; e++)
-            assert_true(aggregates->of[i] >= 0 || !is_strong(graph, graph->rows->edge[e]));
-        for (int e = 0; e < w->b * k && aggregates->of[i] >= 0; e++)
-            transposed
-                .at[(aggregates->of[i] * k + e % k) * w->n + (a->layout.first + i) * w->b + e / k] =
+            assert_true(work->aggregate_of[i] >= 0 || !is_strong(graph, graph->rows->edge[e]));
+        for (int e = 0; e < w->b * k && work->aggregate_of[i] >= 0; e++)
+            transposed.at[(work->aggregate_of[i] * k + e % k) * w->n +
+                          (a->layout.first + i) * w->b + e / k] =
                 level->modes.value[i * w->b * k + e];
     }
     team_reduce(&world, MPI_SUM, columns * w->n, transposed.at);
-    Table below = {columns, k,
-                   whole(w, &(Matrix){.layout = aggregates->layout}, k * k, coarse->value)};
+    Table below = {columns, k, whole(w, &(Matrix){.layout = c->nodes}, k * k, work->modes)};
     check_close(w->n * k, keep(w, table_product(transposed, below)).at, modes, 1e-10);
+    memcpy(level->modes.value, modes + a->layout.first * w->b * k,
+           sizeof *modes * a->rows.nodes * w->b * k);
     Table t = {w->n, columns, zeros(w, columns * w->n)};
     for (int e = 0; e < columns * w->n; e++)
         t.at[e] = transposed.at[e % columns * w->n + e / columns];
     return t;
 }
 
+/* The T of the host's steps stands for that of the level's own. */
 static LevelMatrix *check_descent(Walk *w)
 {
+    SCOPED Pool scratch = {w->pool.env};
     LevelMatrix *level = w->level, *coarse;
-    Graph graph;
-    Aggregates aggregates;
-    Modes modes;
+    Coarsening *c;
     Operator *op;
-    check_strength(w, &graph);
-    Table p = check_tentative(w, &graph, &aggregates, &modes);
+    int k = level->modes.count;
+    Table p = check_tentative(w);
     Table step = keep(w, table_product(w->inverse, keep(w, table_product(w->a, p))));
     for (int e = 0; e < p.rows * p.columns; e++)
         p.at[e] -= OMEGA * step.at[e];
-    CHECK(smoothed_prolongator(level, &w->pool, &graph, &aggregates, OMEGA));
-    CHECK(galerkin_plan(level, &w->pool, &aggregates.layout, 1, &coarse));
+    CHECK(level->ops->coarsening(level, &scratch, &c));
+    CHECK(c->ops->strength(c, 0));
+    CHECK(c->ops->aggregate(c, 2));
+    CHECK_EQUAL(c->nodes.total * k, p.columns);
+    CHECK(c->ops->tentative(c));
+    CHECK(c->ops->smooth(c, OMEGA));
+    CHECK(c->ops->plan(c, &coarse));
+    pool_absorb(&w->pool, &c->kept);
     assert_ptr_equal(coarse->ops, level->ops);
     CHECK(level->ops->galerkin(level, coarse));
     CHECK(coarse->ops->invert(coarse));
@@ -249,11 +259,9 @@ static LevelMatrix *check_descent(Walk *w)
     for (int e = 0; e < p.rows * p.columns; e++)
         reference[e % p.columns] +=
             (above ? above[e / p.columns] : pow(root[e / p.columns], 2)) * p.at[e] * p.at[e];
-    check_close(p.columns, whole(w, &coarse->a, modes.count, coarse->reference), reference,
-                w->tolerance);
+    check_close(p.columns, whole(w, &coarse->a, k, coarse->reference), reference, w->tolerance);
     CHECK(level->ops->prolongator(level, coarse, &w->pool, &op));
-    check_product(w, op, NULL, coarse, p, root, whole(w, &coarse->a, modes.count, coarse->scale));
-    coarse->modes = modes;
+    check_product(w, op, NULL, coarse, p, root, whole(w, &coarse->a, k, coarse->scale));
     return coarse;
 }
 
@@ -284,7 +292,7 @@ static void check_steps(Model model, Precision precision)
         check_equilibrate(&w);
         CHECK(w.level->ops->exact(w.level, &w.pool, &exact));
         check_product(&w, exact, NULL, w.level, w.a, NULL, NULL);
-        CHECK(modes_create(&w.level->modes, &w.pool, system));
+        CHECK(w.level->ops->find_modes(w.level));
         for (int index = 0; index < 2; index++) {
             check_invert(&w);
             check_layouts(&w);

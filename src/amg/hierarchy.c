@@ -1,8 +1,7 @@
 #include "amg/hierarchy.h"
 
-#include "amg/galerkin.h"
-#include "amg/prolongator.h"
-#include "amg/tentative.h"
+#include "backend/coarsening.h"
+#include "backend/cpu/setup.h"
 #include "policy/multigrid.h"
 
 /* Does a step, and books its time under a phase of the statistics. */
@@ -12,32 +11,13 @@
         h->statistics->phase += clock_lap(&h->clock);                                              \
     } while (0)
 
-/* What a level passes down. There is no level below if `nodes` has none. */
-typedef struct Coarsening {
-    Layout nodes;
-    Modes modes;
-    Bsr lines;
-    double unit; /* 1 after aggregation, whose T has columns of unit energy on the diagonal */
-    Pool *pool;  /* of the modes */
-} Coarsening;
-
 /* ---- The prolongator ---- */
 
-static int interpolate_from_vertices(Hierarchy *h, LevelMatrix *level, Coarsening *c)
+static bool tries_p_coarsening(const Options *options, const System *system)
 {
-    SCOPED Pool scratch = {h->pool->env};
-    PCoarsening vertices;
-    STEP(aggregate_s,
-         p_coarsening_find(&vertices, &scratch, h->pool, level->system, &level->graph));
-    if (vertices.layout.total == 0)
-        return SAAMG_OK;
-    c->nodes = vertices.layout;
-    c->unit = level->unit;
-    TRY(p_coarsening_pick_modes(&c->modes, c->pool, &vertices, &level->modes));
-    if (level->lines.start)
-        TRY(p_coarsening_restrict_lines(&c->lines, h->pool, &level->lines, &vertices));
-    STEP(prolongator_s, prolongator_of_p_coarsening(level, h->pool, &vertices));
-    return SAAMG_OK;
+    return system && system->space->coordinates &&
+           system->space->numbering.block == system->space->dim && !options->aggressive_levels &&
+           options->prolongation == PROLONGATION_SMOOTHED;
 }
 
 static int choose_omega(double *omega, const Hierarchy *h, int index)
@@ -56,49 +36,46 @@ static int choose_omega(double *omega, const Hierarchy *h, int index)
 
 static int smooth_aggregates(Hierarchy *h, int index, Coarsening *c)
 {
-    SCOPED Pool scratch = {h->pool->env};
     const Options *options = h->options;
-    LevelMatrix *level = h->level[index];
+    const LevelMatrix *level = c->level;
     int distance = choose_distance(options, index, &h->statistics->level[index], !level->a.source);
-    Graph graph;
-    Aggregates aggregates;
     double omega;
-    STEP(aggregate_s, strength_graph(&graph, &scratch, level, options->strength_threshold));
-    STEP(aggregate_s, aggregate(&aggregates, &scratch, h->pool, &graph, distance));
-    if (aggregates.layout.total == 0)
+    STEP(aggregate_s, c->ops->strength(c, options->strength_threshold));
+    STEP(aggregate_s, c->ops->aggregate(c, distance));
+    if (c->nodes.total == 0)
         return SAAMG_OK;
-    choose_owners(&aggregates.layout, level->a.comm, level->modes.count, options);
-    c->nodes = aggregates.layout;
-    STEP(prolongator_s, tentative_prolongator(level, &aggregates, &c->modes, c->pool));
+    choose_owners(&c->nodes, level->a.comm, level->modes.count, options);
+    STEP(prolongator_s, c->ops->tentative(c));
     STEP(smoother_s, choose_omega(&omega, h, index));
-    STEP(prolongator_s, smoothed_prolongator(level, h->pool, &graph, &aggregates, omega));
+    STEP(prolongator_s, c->ops->smooth(c, omega));
+    return SAAMG_OK;
+}
+
+static int coarsen_with(Hierarchy *h, int index, const SetupOps *ops)
+{
+    SCOPED Pool scratch = {h->pool->env};
+    LevelMatrix *level = h->level[index], *coarse = NULL;
+    Coarsening *c;
+    STEP(aggregate_s, ops->coarsening(level, &scratch, &c));
+    if (tries_p_coarsening(h->options, level->system))
+        STEP(aggregate_s, c->ops->p_coarsen(c));
+    if (c->nodes.total == 0)
+        TRY(smooth_aggregates(h, index, c));
+    if (c->nodes.total == 0)
+        return SAAMG_OK;
+    STEP(galerkin_s, c->ops->plan(c, &coarse));
+    TRY(comm_agree(level->a.comm));
+    pool_absorb(h->pool, &c->kept);
+    h->level[h->levels++] = coarse;
     return SAAMG_OK;
 }
 
 /* Gives the last level its P and the pattern of a level below, unless no two nodes are coupled. */
 static int coarsen(Hierarchy *h, int index)
 {
-    const Options *options = h->options;
-    LevelMatrix *level = h->level[index], *coarse;
-    SCOPED Pool mode_pool = {h->pool->env};
-    Coarsening c = {.unit = 1, &mode_pool};
-    STEP(aggregate_s, level_graph(level));
-    if (index == 0 && !options->aggressive_levels && options->prolongation == PROLONGATION_SMOOTHED)
-        TRY(interpolate_from_vertices(h, level, &c));
-    if (c.nodes.total == 0)
-        TRY(smooth_aggregates(h, index, &c));
-    if (c.nodes.total == 0)
-        return SAAMG_OK;
-    /* The peak of memory is ahead, and none of these is read again. */
-    pool_free(&level->value_pool, level->modes.value);
-    pool_free(&level->value_pool, level->inverse);
-    pool_free(&level->value_pool, level->scale);
-    STEP(galerkin_s, galerkin_plan(level, h->pool, &c.nodes, c.unit, &coarse));
-    coarse->modes = c.modes;
-    coarse->lines = c.lines;
-    pool_absorb(&coarse->value_pool, &mode_pool);
-    h->level[h->levels++] = coarse;
-    return SAAMG_OK;
+    const LevelMatrix *level = h->level[index];
+    int status = coarsen_with(h, index, level->ops);
+    return coarsening_gives_way(level) ? coarsen_with(h, index, &cpu_setup) : status;
 }
 
 /* ---- The cycle ---- */
@@ -118,6 +95,7 @@ static int create_factor(Hierarchy *h, int index)
 {
     Level *level = &h->cycle.level[index];
     h->statistics->level[index].smoother = "direct";
+    STEP(smoother_s, h->level[index]->ops->view(h->level[index], VIEW_VALUES));
     STEP(smoother_s, direct_create(&level->coarsest, h->cycle_pool, &h->coarsest, h->pool,
                                    h->level[index], h->options, h->statistics));
     return create_vectors(h, index, false);
@@ -145,7 +123,7 @@ static int descend(Hierarchy *h, int index)
     STEP(galerkin_s, level->ops->galerkin(level, coarse));
     STEP(smoother_s, coarse->ops->invert(coarse));
     TRY(level_check_pivots(h->statistics, coarse->a.comm, coarse->pivots, NULL));
-    TRY(level_count(&h->statistics->level[index + 1], &coarse->a));
+    TRY(level_describe(&h->statistics->level[index + 1], coarse));
     STEP(upload_s, level->ops->prolongator(level, coarse, h->cycle_pool, &h->cycle.level[index].p));
     if (level->a.source)
         pool_free(h->pool, level->p.extended.value);
@@ -159,8 +137,8 @@ static int set_up_levels(Hierarchy *h, bool refresh)
 {
     LevelMatrix *finest = h->level[0];
     if (!refresh) {
-        STEP(prolongator_s, modes_create(&finest->modes, &finest->value_pool, finest->system));
-        STEP(smoother_s, lines_find(&finest->lines, h->pool, finest->system));
+        STEP(prolongator_s, finest->ops->find_modes(finest));
+        STEP(smoother_s, finest->ops->find_lines(finest, h->pool));
     }
     STEP(upload_s, level_equilibrate(finest, h->cycle_pool, &h->cycle.scale));
     h->cycle.unit = finest->unit;

@@ -1,19 +1,13 @@
 #include "amg/inverse.h"
 
 #include "krylov/eigenvalue.h"
-#include "matrix/lines.h"
 #include "sparse/ilu.h"
 
 int inverse_of_diagonal(Inverse *m, Pool *pool, LevelMatrix *level)
 {
-    Backend *backend = level->backend;
     *m = (Inverse){0};
-    if (!level->lines.start)
-        return level->ops->jacobi(level, pool, &m->blocks);
-    TRY(level->ops->view(level, VIEW_VALUES | VIEW_SCALE));
-    TRY(lines_invert(&level->lines, &level->value_pool, &level->a, level->weight));
-    return backend->ops->general(backend, pool, level->precision, &level->lines, NULL,
-                                 (Scaling){level->root, level->root}, &m->lines);
+    return level->has_lines ? level->ops->line_jacobi(level, pool, &m->lines)
+                            : level->ops->jacobi(level, pool, &m->blocks);
 }
 
 int inverse_ilu0(Inverse *m, Factoring *outcome, Pool *pool, LevelMatrix *level, int jacobi_sweeps)

@@ -132,6 +132,8 @@ typedef struct BackendOps {
     /* Copy a plain vector from and to the host's doubles. On a device, get is for doubles only. */
     void (*put)(Backend *, const double *host, Vector *x);
     void (*get)(Backend *, const Vector *x, double *host);
+    /* Entry k of a plain vector becomes random_unit(first + k). */
+    void (*randomize)(Backend *, int64_t first, Vector *x);
 
     /* y = a x + b y, where a vector whose factor is zero is not read. */
     void (*axpby)(Backend *, double a, const Vector *x, double b, Vector *y);
@@ -181,7 +183,8 @@ typedef struct BackendOps {
 
 /* Between the host and a device, since it was last cleared. */
 typedef struct Traffic {
-    int64_t launches, read_backs, bytes;
+    int64_t launches, read_backs;
+    int64_t bytes, bytes_read; /* either way, and back */
 } Traffic;
 
 struct Backend {
@@ -191,6 +194,7 @@ struct Backend {
     const char *name, *device;
     int64_t device_bytes, device_peak;
     Traffic traffic;
+    bool is_full;        /* it has refused a buffer for want of room */
     bool has_own_memory; /* so that it pays to keep work away from the host */
     Scalars *sum;        /* for backend_dot */
 };

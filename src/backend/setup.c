@@ -5,6 +5,7 @@
 static void finish_level(void *level)
 {
     level_drop_values(level);
+    pool_release(&((LevelMatrix *)level)->pool);
 }
 
 int level_create(LevelMatrix **level, Pool *pool, size_t size, const SetupOps *ops,
@@ -12,7 +13,7 @@ int level_create(LevelMatrix **level, Pool *pool, size_t size, const SetupOps *o
 {
     TRY(pool_status(*level = pool_alloc_resource(pool, size, finish_level)));
     like.ops = ops;
-    like.graph_pool = like.value_pool = (Pool){pool->env};
+    like.pool = like.graph_pool = like.value_pool = (Pool){pool->env};
     **level = like;
     return SAAMG_OK;
 }
@@ -33,7 +34,7 @@ void level_drop_values(LevelMatrix *level)
 {
     level_drop_graph(level);
     pool_release(&level->value_pool);
-    level->a.rows.value = level->reference = level->inverse = NULL;
+    level->a.rows.value = level->reference = level->inverse = level->modes.value = NULL;
     level->weight = level->root = level->scale = NULL;
     level->exact = NULL;
 }
@@ -63,10 +64,9 @@ int level_equilibrate(LevelMatrix *level, Pool *pool, Vector **scale)
     return level->ops->scale(level, *scale);
 }
 
-int level_count(LevelStatistics *figures, const Matrix *a)
+static int describe(LevelStatistics *figures, const Matrix *a, int64_t blocks)
 {
     int b = a->rows.block;
-    int64_t blocks = symmetric_full_blocks(&a->rows);
     TRY(comm_reduce_integers(a->comm, REDUCE_SUM, 1, &blocks));
     *figures = (LevelStatistics){.unknowns = (double)a->layout.total * b,
                                  .nonzeros = (double)blocks * b * b,
@@ -74,6 +74,16 @@ int level_count(LevelStatistics *figures, const Matrix *a)
                                  .ranks = layout_ranks_in_use(&a->layout, a->comm),
                                  .repair = "none"};
     return SAAMG_OK;
+}
+
+int level_count(LevelStatistics *figures, const Matrix *a)
+{
+    return describe(figures, a, symmetric_full_blocks(&a->rows));
+}
+
+int level_describe(LevelStatistics *figures, const LevelMatrix *level)
+{
+    return describe(figures, &level->a, level->full_blocks);
 }
 
 int level_check_pivots(Statistics *statistics, Comm *comm, Pivots pivots, const System *system)

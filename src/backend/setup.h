@@ -16,24 +16,17 @@
 
 typedef struct Prolongator {
     /* A row for each of the fine matrix's nodes and then each of its ghosts, which only the
-     * Galerkin product reads. The columns are the owned aggregates, then `off_process`. */
+     * Galerkin product reads. The columns are the owned aggregates, then `off_process`. It is empty
+     * if a device has P. */
     Bsr extended;
     int64_t *off_process;
-    Halo halo; /* the first of those: the ones in the owned rows */
+    Halo halo;      /* the first of those: the ones in the owned rows */
+    int64_t blocks; /* in those rows */
 } Prolongator;
 
-/* P = T − ω D⁻¹ A T, but T alone in the rows of hubs. D has a block for each node or line. */
-typedef struct Smoothing {
-    const float *strength;    /* A's blocks count only where it is not zero */
-    const int32_t *column_of; /* [extended nodes] that of the node's block of T, or -1 */
-    const double *own_t, *ghost_t;
-    const int32_t *is_hub;
-    double omega;
-} Smoothing;
-
-/* The symbolic phase of Pᵀ A P. With A = H + Hᵀ, where H is the stored triangle with its diagonal
- * and remote blocks halved, that is Pᵀ H P plus its own transpose. So the triangle is read once,
- * and only a triangle is written. */
+/* The host's symbolic phase of Pᵀ A P. With A = H + Hᵀ, where H is the stored triangle with its
+ * diagonal and remote blocks halved, that is Pᵀ H P plus its own transpose. So the triangle is read
+ * once, and only a triangle is written. */
 typedef struct GalerkinPlan {
     Bsr hp, pt;     /* the patterns of H P, and of Pᵀ over the owned rows */
     int32_t *pt_at; /* where each block of Pᵀ is in P */
@@ -42,6 +35,7 @@ typedef struct GalerkinPlan {
 } GalerkinPlan;
 
 typedef struct SetupOps SetupOps;
+typedef struct Coarsening Coarsening;
 
 /* A backend's own struct begins with this. */
 struct LevelMatrix {
@@ -49,17 +43,20 @@ struct LevelMatrix {
     Backend *backend;
     Precision precision;  /* of its part of the cycle */
     const System *system; /* NULL but on the finest level */
-    Matrix a;
-    double unit; /* a power of two near its scale */
+    Matrix a;             /* a device's coarse level shows its rows only in a view */
+    int64_t full_blocks;  /* in this rank's full rows */
+    double unit;          /* a power of two near its scale */
+    Pool pool;            /* for as long as the level */
 
     /* Until the next rebuild. */
-    Bsr lines; /* `start` is NULL if each node is on its own */
+    bool has_lines;
+    Bsr lines; /* a view */
     Prolongator p;
     GalerkinPlan plan;
 
     /* For one set-up. The graph goes before P's values come. */
-    Adjacency graph;
-    Modes modes;
+    Adjacency graph; /* the host's */
+    Modes modes;     /* their values are a view */
     Pivots pivots;   /* on this rank; indefinite_at is an owned dof */
     Operator *exact; /* the finest level's in doubles, or NULL */
     Pool graph_pool, value_pool;
@@ -73,8 +70,9 @@ struct LevelMatrix {
     double *scale;     /* [extended dofs] 1 / root: the cycle has each level at a unit diagonal */
 };
 
-/* The values come with the reference, and the scale with the weight and the root. */
-enum { VIEW_VALUES = 1, VIEW_SCALE = 2, VIEW_INVERSE = 4 };
+/* The values come with their pattern and the reference; the scale with the weight and the root; and
+ * the modes with the lines and their inverses. */
+enum { VIEW_VALUES = 1, VIEW_SCALE = 2, VIEW_INVERSE = 4, VIEW_MODES = 8 };
 
 /* All are collective. */
 struct SetupOps {
@@ -85,13 +83,12 @@ struct SetupOps {
     /* Lets the host read a sum of VIEW flags until the values are dropped. */
     int (*view)(LevelMatrix *, int parts);
 
-    /* For each stored block, the square of its Frobenius norm at a unit diagonal; 0 on that. */
-    int (*strength)(LevelMatrix *, float *strength);
-    /* Fills P's owned rows. The host is sure to get only those that other ranks read. */
-    int (*smooth)(LevelMatrix *, const Smoothing *);
-    /* Takes over P and the plan, whose patterns are in `patterns`, and creates the level below in
-     * `pool`, still without values. */
-    int (*coarsen)(LevelMatrix *, Pool *patterns, Pool *pool, LevelMatrix like, LevelMatrix **);
+    /* Give the finest level its near null space, and the lines of any thin walls. */
+    int (*find_modes)(LevelMatrix *);
+    int (*find_lines)(LevelMatrix *, Pool *);
+
+    /* Local. Starts on the way to a level below, whose steps are in backend/coarsening.h. */
+    int (*coarsening)(LevelMatrix *, Pool *, Coarsening **);
     /* Gives that level its values and its reference. */
     int (*galerkin)(LevelMatrix *, LevelMatrix *coarse);
 
@@ -100,6 +97,8 @@ struct SetupOps {
     int (*exact)(LevelMatrix *, Pool *, Operator **);
     int (*matrix)(LevelMatrix *, Pool *, Operator **);
     int (*jacobi)(LevelMatrix *, Pool *, Diagonal **);
+    /* The inverse of each line's part of the matrix, which the smoothing of P uses too. */
+    int (*line_jacobi)(LevelMatrix *, Pool *, Operator **);
     /* The block diagonal M that minimises ‖I − M A‖ in a norm weighted by A's diagonal. */
     int (*spai0)(LevelMatrix *, Pool *, Diagonal **);
     int (*prolongator)(LevelMatrix *, LevelMatrix *coarse, Pool *, Operator **);
@@ -129,8 +128,9 @@ int level_diagonal(const LevelMatrix *level, Pool *pool, const double *blocks, D
 /* Collective. Sets the finest level's unit, and creates its scale over that. */
 int level_equilibrate(LevelMatrix *level, Pool *pool, Vector **scale);
 
-/* Collective. The sizes of a matrix. */
+/* Collective. The sizes of a matrix on the host, and of a level wherever it is. */
 int level_count(LevelStatistics *figures, const Matrix *a);
+int level_describe(LevelStatistics *figures, const LevelMatrix *level);
 
 /* Collective. Refuses a negative pivot, naming its row if `system` has it, and notes a zero one. */
 int level_check_pivots(Statistics *statistics, Comm *comm, Pivots pivots, const System *system);

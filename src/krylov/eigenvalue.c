@@ -14,13 +14,15 @@
 static int put_noise(Backend *backend, const Layout *nodes, const double *diagonal, Vector *x)
 {
     SCOPED Pool scratch = {backend->comm->env};
+    int64_t first = nodes->first * x->block;
     double *noise;
-    TRY(NEW(&scratch, noise, nodes->count * x->block));
-    for (int64_t k = 0; k < nodes->count * x->block; k++) {
-        noise[k] = random_unit((uint64_t)(nodes->first * x->block + k));
-        if (diagonal)
-            noise[k] = diagonal[k] > 0 ? noise[k] / sqrt(diagonal[k]) : 0;
+    if (!diagonal) {
+        backend->ops->randomize(backend, first, x);
+        return SAAMG_OK;
     }
+    TRY(NEW(&scratch, noise, nodes->count * x->block));
+    for (int64_t k = 0; k < nodes->count * x->block; k++)
+        noise[k] = diagonal[k] > 0 ? random_unit((uint64_t)(first + k)) / sqrt(diagonal[k]) : 0;
     backend->ops->put(backend, noise, x);
     return SAAMG_OK;
 }

@@ -7,16 +7,6 @@
 
 #include <math.h>
 
-/* An edge is short below this share of a node's longest. */
-#define SHORT 0.25f
-
-/* A node is thin if moving along with its short edges leaves less than this share of its stiffness.
- * A hexahedron that is a times wider than thick leaves 3 / (a² + 2). */
-#define LEFT_OVER 0.125
-
-/* Fewer thin nodes than this share are slivers, which cost CG only a few iterations. */
-#define FEW 0.005
-
 typedef struct EdgeSurvey {
     const System *system;
     double *point;   /* [extended nodes][dim] */
@@ -60,7 +50,7 @@ KERNEL int64_t measure_edges(int dim, const EdgeSurvey *s, float *restrict short
         longest[i] = most;
     }
     for (int32_t i = 0; i < a->nodes; i++)
-        count += shortest[i] < SHORT * SHORT * longest[i];
+        count += shortest[i] < SHORT_EDGE * SHORT_EDGE * longest[i];
     return count;
 }
 
@@ -81,7 +71,7 @@ static void weigh_short_edges(const EdgeSurvey *s, const Window *w, const Run *r
         for (int64_t k = run->start[i]; k < run->start[i + 1]; k++) {
             int32_t j = a->column[k];
             s->is_short[k] = length_of(s->system->space->dim, s->point, i, j) <
-                             SHORT * SHORT * MIN(s->longest[i], s->longest[j]);
+                             SHORT_EDGE * SHORT_EDGE * MIN(s->longest[i], s->longest[j]);
             if (!s->is_short[k])
                 continue;
             const double *block = run_block(run, a->block * a->block, k);
@@ -120,10 +110,10 @@ static void keep_edges_of_thin_nodes(const EdgeSurvey *s, const int64_t *start)
             s->is_short[k] &= MIN(s->left[i], s->left[a->column[k]]) < LEFT_OVER;
 }
 
-static int are_few(const Matrix *a, int64_t count, bool *few)
+int anisotropy_is_rare(const Matrix *a, int64_t count, bool *is_rare)
 {
     TRY(comm_reduce_integers(a->comm, REDUCE_SUM, 1, &count));
-    *few = (double)count <= FEW * (double)a->layout.total;
+    *is_rare = (double)count <= FEW_THIN * (double)a->layout.total;
     return SAAMG_OK;
 }
 
@@ -141,13 +131,13 @@ int anisotropy_find(bool **is_anisotropic, Pool *pool, const System *system)
     TRY(NEW(&scratch, s.longest, halo_extent(&a->halo)));
     TRY(NEW(&scratch, shortest, a->rows.nodes));
     TRY(HALO_EXTEND(&a->halo, &scratch, s.point, system->space->coordinates, system->space->dim));
-    TRY(are_few(a, WITH_SIZE(system->space->dim, measure_edges, &s, shortest), &few));
+    TRY(anisotropy_is_rare(a, WITH_SIZE(system->space->dim, measure_edges, &s, shortest), &few));
     if (few)
         return SAAMG_OK;
 
     TRY(NEW_ZEROED(&kept, s.is_short, a->rows.blocks));
     TRY(count_thin_nodes(&s, &scratch, &count));
-    TRY(are_few(a, count, &few));
+    TRY(anisotropy_is_rare(a, count, &few));
     if (few)
         return SAAMG_OK;
     keep_edges_of_thin_nodes(&s, a->rows.lower);

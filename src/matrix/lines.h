@@ -8,6 +8,19 @@
 
 enum { MAX_LINE = 32 };
 
+/* An edge is short below this share of a node's longest. */
+#define SHORT_EDGE 0.25f
+
+/* A node is thin if moving along with its short edges leaves less than this share of its stiffness.
+ * A hexahedron that is a times wider than thick leaves 3 / (a² + 2). */
+#define LEFT_OVER 0.125
+
+/* Fewer thin nodes than this share are slivers, which cost CG only a few iterations. */
+#define FEW_THIN 0.005
+
+/* Collective. Whether the ranks' counts add up to no more than that. */
+int anisotropy_is_rare(const Matrix *a, int64_t count, bool *is_rare);
+
 /* Collective. Flags the anisotropic couplings among the stored blocks: the edge is far shorter than
  * the longest at both ends, and at one end such edges hold nearly all of the stiffness. Both ranks
  * of a remote edge agree. *is_anisotropic is NULL, on all ranks, if there are no coordinates or

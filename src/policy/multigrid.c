@@ -11,12 +11,6 @@ int choose_sweeps(int asked, int smoother)
     return asked ? asked : smoother == SMOOTHER_CHEBYSHEV ? 2 : 1;
 }
 
-/* No element gives a node a hundred neighbours beside others with a tenth as many. */
-int64_t choose_hub_degree(int64_t edges, int64_t coupled_nodes)
-{
-    return MAX(100, 10 * edges / MAX(coupled_nodes, 1));
-}
-
 /* Without a stored matrix, P is most of the memory. Where nodes have as many neighbours as those of
  * hexahedra, larger aggregates make it smaller for few more iterations. */
 int choose_distance(const Options *options, int index, const LevelStatistics *level, bool is_stored)

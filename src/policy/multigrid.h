@@ -38,9 +38,6 @@ enum { SMOOTHER_STEPS = 10, CAUTIOUS_STEPS = 50 };
 int choose_smoother(int asked, bool can_sweep);
 int choose_sweeps(int asked, int smoother);
 
-/* The most neighbours of a node that is no hub. */
-int64_t choose_hub_degree(int64_t edges, int64_t coupled_nodes);
-
 /* The distance between the roots of level `index`'s aggregates. */
 int choose_distance(const Options *options, int index, const LevelStatistics *level,
                     bool is_stored);

@@ -61,6 +61,17 @@ bool kernels_agree(const Model *model, const Party *party);
 /* Likewise for a mesh that the device assembles, and for entries that go there as they come. */
 bool assembly_agrees(const Model *model, const Party *party);
 
+/* Its part for the set-up's patterns, on about so many unknowns. */
+bool setup_agrees(int unknowns, const Party *party);
+
+/* Prints the error of a check, and tells whether it passes. */
+bool verdict(const char *name, double error, double tolerance);
+
+/* Solvers on the CPU and with the party's settings, which are to do the same. */
+void create_pair(saamg_solver **pair, saamg_matrix *matrix, const char *settings,
+                 const char *method);
+void destroy_pair(saamg_solver **pair);
+
 /* The device's copy bandwidth and each kernel's share of it. It spoils the solver's vectors, and
  * returns the seconds that it took. */
 double kernels_time(saamg_solver *solver);

@@ -139,7 +139,7 @@ static double error_of(int length, const double *x, const double *expected)
     return distance > 0 ? distance / team_max(&world, reference_largest(length, expected)) : 0;
 }
 
-static bool verdict(const char *name, double error, double tolerance)
+bool verdict(const char *name, double error, double tolerance)
 {
     SAY(" %s %.0e%s", name, error, error <= tolerance ? "" : " (WRONG)");
     return error <= tolerance;
@@ -198,8 +198,8 @@ static bool wide_vectors_agree(saamg_solver *const *pair)
     return verdict("wide", error_of(WIDTH * WIDTH, got, expected), 1e-2);
 }
 
-static void create_pair(saamg_solver **pair, saamg_matrix *matrix, const char *settings,
-                        const char *method)
+void create_pair(saamg_solver **pair, saamg_matrix *matrix, const char *settings,
+                 const char *method)
 {
     for (int k = 0; k < 2; k++) {
         char all[400];
@@ -209,7 +209,7 @@ static void create_pair(saamg_solver **pair, saamg_matrix *matrix, const char *s
     }
 }
 
-static void destroy_pair(saamg_solver **pair)
+void destroy_pair(saamg_solver **pair)
 {
     saamg_solver_destroy(pair[0]);
     saamg_solver_destroy(pair[1]);
@@ -299,6 +299,7 @@ bool kernels_agree(const Model *model, const Party *party)
     mesh_share_free(&s);
     agree &= buffers_agree(model, party);
     agree &= assembly_agrees(model, party);
+    agree &= setup_agrees(model->unknowns, party);
     SAY("\n");
     return agree;
 }
@@ -336,8 +337,8 @@ static double bytes_of(const Solver *solver, int index, Operation operation)
     double real = solver->setup.options.precision == PRECISION_DOUBLE ? 8 : 4,
            indices = 4 * entries / (b * b);
     if (operation == RESTRICT || operation == PROLONG) {
-        const Bsr *p = &solver->setup.hierarchy.level[index]->p.extended;
-        return (double)p->start[level->p->rows] * (real * p->height * p->width + 4) +
+        double blocks = (double)solver->setup.hierarchy.level[index]->p.blocks;
+        return blocks * (real * level->p->height * level->p->width + 4) +
                real * (figures[1].unknowns + (operation == PROLONG ? 2 : 1) * n);
     }
     const double bytes[] = {[COPY] = 16 * n,

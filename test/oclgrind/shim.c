@@ -1,9 +1,11 @@
 /* Loaded before Oclgrind 21.10, whose record of a buffer's initialised bytes has three faults. It
  * passes to the next buffer at the same address, a write from the host cuts it to that write's
- * length, and it misses a fill. All invent errors, and the first hides some too. */
+ * length, and it misses a fill. All invent errors, and the first hides some too. Nor can it build a
+ * program while another thread uses it, so here each is built when its kernels are asked for. */
 #include <CL/cl.h>
 
 #include <dlfcn.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,4 +45,33 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pa
         clEnqueueWriteBuffer(queue, buffer, CL_TRUE, offset, bytes, filling, waits, after, event);
     free(filling);
     return code;
+}
+
+static struct {
+    _Atomic(cl_program) program;
+    const char *options;
+} builds[64];
+static atomic_int build_count;
+
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
+                      const char *options, void (*notify)(cl_program, void *), void *data)
+{
+    int k = build_count++ % (int)(sizeof builds / sizeof *builds);
+    (void)count, (void)devices, (void)notify, (void)data;
+    builds[k].options = options;
+    builds[k].program = program;
+    return CL_SUCCESS;
+}
+
+cl_int clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel *kernels,
+                                cl_uint *count)
+{
+    __typeof__(clBuildProgram) *build = dlsym(RTLD_NEXT, "clBuildProgram");
+    __typeof__(clCreateKernelsInProgram) *create = dlsym(RTLD_NEXT, "clCreateKernelsInProgram");
+    for (size_t k = 0; k < sizeof builds / sizeof *builds; k++)
+        if (builds[k].program == program) {
+            builds[k].program = NULL;
+            build(program, 0, NULL, builds[k].options, NULL, NULL);
+        }
+    return create(program, room, kernels, count);
 }

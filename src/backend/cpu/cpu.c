@@ -19,6 +19,18 @@ static void put(Backend *backend, const double *host, Vector *x)
                 ((float *)data(x))[at + c] = (float)*host;
 }
 
+static void randomize(Backend *backend, int64_t first, Vector *x)
+{
+    uint64_t seed = (uint64_t)first;
+    (void)backend;
+    for (int64_t i = 0, at = 0; i < x->nodes; i++, at += STRIDE(x->block))
+        for (int c = 0; c < x->block; c++, seed++)
+            if (x->precision == DOUBLE)
+                ((double *)data(x))[at + c] = random_unit(seed);
+            else
+                ((float *)data(x))[at + c] = (float)random_unit(seed);
+}
+
 static void get(Backend *backend, const Vector *x, double *host)
 {
     (void)backend;
@@ -335,6 +347,7 @@ static const BackendOps cpu_ops = {
     .elements = cpu_elements,
     .put = put,
     .get = get,
+    .randomize = randomize,
     .axpby = axpby,
     .convert = convert,
     .dot = dot,

@@ -15,7 +15,8 @@ int cpu_level(Pool *pool, LevelMatrix like, LevelMatrix **created);
 int cpu_find_scale(LevelMatrix *level);
 int cpu_share_inverse(LevelMatrix *level);
 
-/* The steps of cpu_setup that are in diagonal.c. */
+/* The steps of cpu_setup that are in galerkin.c, and in diagonal.c. */
+int cpu_galerkin(LevelMatrix *, LevelMatrix *coarse);
 int cpu_invert(LevelMatrix *);
 int cpu_jacobi(LevelMatrix *, Pool *, Diagonal **);
 int cpu_spai0(LevelMatrix *, Pool *, Diagonal **);

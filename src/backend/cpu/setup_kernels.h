@@ -5,6 +5,15 @@
 #include "backend/setup.h"
 #include "matrix/window.h"
 
+/* P = T − ω D⁻¹ A T, but T alone in the rows of hubs. D has a block for each node or line. */
+typedef struct Smoothing {
+    const float *strength;    /* A's blocks count only where it is not zero */
+    const int32_t *column_of; /* [extended nodes] that of the node's block of T, or -1 */
+    const double *own_t, *ghost_t;
+    const int32_t *is_hub;
+    double omega;
+} Smoothing;
+
 typedef struct SmoothingWork {
     Smoothing terms;
     const Symmetric *a;

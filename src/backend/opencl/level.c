@@ -11,59 +11,27 @@ static size_t block_bytes(const Symmetric *a)
     return (size_t)(a->block * a->block) * sizeof(double);
 }
 
-static Variant variant_of(const LevelMatrix *level, Source source, Precision precision)
+static Variant squares_of(const LevelMatrix *level)
 {
-    return (Variant){source, precision, level->a.rows.block, level->a.rows.block};
-}
-
-static int find_kernel(cl_kernel *kernel, const LevelMatrix *level, const char *name)
-{
-    const Program *program;
-    TRY(device_program(opencl_of(level)->device, variant_of(level, LEVEL_SOURCE, level->precision),
-                       &program));
-    *kernel = kernel_named(program, name);
-    return SAAMG_OK;
-}
-
-/* Whether this rank can take a matrix, whose kernels want the triangle in one buffer. */
-static bool level_fits(const Opencl *cl, const Symmetric *a)
-{
-    const DeviceFacts *facts = &cl->device->facts;
-    int64_t bytes = a->blocks * (int64_t)block_bytes(a);
-    for (int32_t i = 0; i < a->nodes; i++)
-        if (a->lower[i + 1] - a->lower[i] + a->remote[i + 1] - a->remote[i] > LONGEST_ROW)
-            return false;
-    return bytes <= facts->largest_buffer &&
-           TRIANGLES * bytes <= facts->memory - cl->backend.device_bytes;
+    return blocks_of(level, level->a.rows.block);
 }
 
 int device_level_open(DeviceLevel *d)
 {
     Opencl *cl = opencl_of(&d->level);
-    const Symmetric *a = &d->level.a.rows;
-    TRY(buffer_create(&d->columns, cl, &d->level.value_pool, a->blocks, sizeof(cl_int), NULL));
-    WALK_SPLIT(&d->layout, cl, kernel_named(d->layout.inner.program, "pack_rows"),
-               BUFFER(d->columns), BUFFER(NULL));
-    return queue_status(cl);
+    TRY(triangle_mark_rows(&d->row, cl, &d->level.graph_pool, &d->triangle));
+    return triangle_unfold(&d->graph, cl, &d->level.graph_pool, &d->triangle, d->row);
 }
 
 static int load(LevelMatrix *level)
 {
     DeviceLevel *d = (DeviceLevel *)level;
-    level->a = level->system->matrix;
-    TRY(device_values(&d->values, opencl_of(level), &level->value_pool, level->system));
-    return device_level_open(d);
-}
-
-static int fill_ghosts(const LevelMatrix *level, int doubles, cl_mem extended)
-{
-    SCOPED Pool scratch = {level->value_pool.env};
     Opencl *cl = opencl_of(level);
-    Exchange e;
-    TRY(exchange_create(&e, cl, &scratch, &level->a.halo, DOUBLE, doubles));
-    TRY(comm_agree(level->a.comm));
-    exchange_finish_fill(&e, cl, exchange_start_fill(&e, cl, extended), extended);
-    return queue_status(cl);
+    level->a = level->system->matrix;
+    TRY(device_values(&d->values, cl, &level->value_pool, level->system));
+    TRY(buffer_create(&d->constrained, cl, &level->value_pool, halo_extent(&level->a.halo),
+                      sizeof(cl_int), level->system->supports.mask));
+    return device_level_open(d);
 }
 
 static int invert(LevelMatrix *level)
@@ -73,22 +41,20 @@ static int invert(LevelMatrix *level)
     Opencl *cl = opencl_of(level);
     const Symmetric *a = &level->a.rows;
     int64_t extent = halo_extent(&level->a.halo);
-    cl_kernel kernel;
     cl_int found[] = {0, INT32_MAX};
-    cl_mem flags;
-    d->smoothed = NULL;
-    TRY(find_kernel(&kernel, level, "invert"));
     TRY(buffer_create(&d->inverse, cl, pool, extent, block_bytes(a), NULL));
     TRY(buffer_create(&d->weight, cl, pool, matrix_dofs(&level->a), sizeof(double), NULL));
     TRY(buffer_create(&d->scale, cl, pool, extent * a->block, sizeof(double), NULL));
-    TRY(buffer_create(&flags, cl, pool, 1, sizeof found, found));
-    LAUNCH(cl, kernel, a->nodes, INTEGER(a->nodes), BUFFER(d->values), BUFFER(d->reference),
-           FACTOR(SAFE_PIVOT), FACTOR(FREE_ENERGY), FACTOR(NEGATIVE_ENERGY), BUFFER(d->inverse),
-           BUFFER(d->weight), BUFFER(d->scale), BUFFER(flags));
-    queue_read(cl, flags, 0, sizeof found, found);
+    queue_write(cl, AT_ONCE, cl->result, 0, sizeof found, found);
+    RUN(cl, squares_of(level), "invert", a->nodes, BUFFER(d->values), BUFFER(d->reference),
+        FACTOR(SAFE_PIVOT), FACTOR(FREE_ENERGY), FACTOR(NEGATIVE_ENERGY), BUFFER(d->inverse),
+        BUFFER(d->weight), BUFFER(d->scale), BUFFER(cl->result));
+    queue_read(cl, cl->result, 0, sizeof found, found);
     level->pivots = (Pivots){found[0], found[1] == INT32_MAX ? -1 : found[1]};
-    return fill_ghosts(level, a->block, d->scale);
+    return device_fill_ghosts(d, (size_t)a->block * sizeof(double), d->scale);
 }
+
+/* ---- Views ---- */
 
 /* `count` doubles, into an array with room for `room`. */
 static int fetch(double **host, LevelMatrix *level, cl_mem from, int64_t count, int64_t room)
@@ -98,17 +64,40 @@ static int fetch(double **host, LevelMatrix *level, cl_mem from, int64_t count, 
     return queue_status(opencl_of(level));
 }
 
+static int view_values(DeviceLevel *d)
+{
+    LevelMatrix *level = &d->level;
+    Symmetric *a = &level->a.rows;
+    if (!a->column)
+        TRY(triangle_download(a, opencl_of(level), &d->level.pool, &d->triangle));
+    TRY(fetch(&a->value, level, d->values, symmetric_entries(a), symmetric_entries(a)));
+    return fetch(&level->reference, level, d->reference, matrix_dofs(&level->a),
+                 matrix_dofs(&level->a));
+}
+
+static int view_modes(DeviceLevel *d)
+{
+    LevelMatrix *level = &d->level;
+    int b = level->a.rows.block;
+    int64_t count = matrix_dofs(&level->a) * level->modes.count;
+    TRY(fetch(&level->modes.value, level, d->modes, count, count));
+    if (!level->has_lines)
+        return SAAMG_OK;
+    level->lines = (Bsr){.columns = d->lines.rows, b, b};
+    TRY(pattern_download(&level->lines, opencl_of(level), &level->value_pool, &d->lines));
+    count = (int64_t)d->lines.count * b * b;
+    return fetch(&level->lines.value, level, d->line_inverse, count, count);
+}
+
 static int view(LevelMatrix *level, int parts)
 {
-    const DeviceLevel *d = (DeviceLevel *)level;
-    Symmetric *a = &level->a.rows;
+    DeviceLevel *d = (DeviceLevel *)level;
+    const Symmetric *a = &level->a.rows;
     int64_t dofs = matrix_dofs(&level->a), area = a->block * a->block;
     if (parts & VIEW_VALUES)
         matrix_fetch(&level->a);
-    if (parts & VIEW_VALUES && !a->value) {
-        TRY(fetch(&a->value, level, d->values, a->blocks * area, a->blocks * area));
-        TRY(fetch(&level->reference, level, d->reference, dofs, dofs));
-    }
+    if (parts & VIEW_VALUES && !a->value)
+        TRY(view_values(d));
     if (parts & VIEW_SCALE && !level->weight) {
         TRY(fetch(&level->weight, level, d->weight, dofs, dofs));
         TRY(cpu_find_scale(level));
@@ -118,42 +107,34 @@ static int view(LevelMatrix *level, int parts)
                   halo_extent(&level->a.halo) * area));
         TRY(cpu_share_inverse(level));
     }
+    return parts & VIEW_MODES && !level->modes.value ? view_modes(d) : SAAMG_OK;
+}
+
+/* ---- The solve's layouts ---- */
+
+static int lay_out(DeviceLevel *d)
+{
+    SCOPED Pool trial = {d->level.pool.env};
+    const Matrix *a = &d->level.a;
+    Split layout;
+    TRY(split_lay_out(&layout, opencl_of(&d->level), &trial, &d->graph, a->rows.nodes,
+                      a->halo.ghosts, a->rows.block * a->rows.block));
+    pool_absorb(&d->level.pool, &trial);
+    d->layout = layout;
     return SAAMG_OK;
 }
 
-static int strength(LevelMatrix *level, float *strength)
-{
-    SCOPED Pool scratch = {level->value_pool.env};
-    const DeviceLevel *d = (DeviceLevel *)level;
-    Opencl *cl = opencl_of(level);
-    const Symmetric *a = &level->a.rows;
-    cl_kernel kernel;
-    cl_mem norms;
-    TRY(find_kernel(&kernel, level, "measure"));
-    TRY(buffer_create(&norms, cl, &scratch, a->blocks, sizeof *strength, NULL));
-    LAUNCH(cl, kernel, a->nodes, INTEGER(a->nodes), BUFFER(d->layout.inner.start),
-           BUFFER(d->layout.border.start), BUFFER(d->columns), BUFFER(d->values), BUFFER(d->scale),
-           BUFFER(norms));
-    queue_read(cl, norms, 0, (size_t)a->blocks * sizeof *strength, strength);
-    return queue_status(cl);
-}
-
 /* Fills the level's layout from its packed values. `scale` may be NULL. */
-static int derive(const DeviceLevel *d, Pool *pool, Precision precision, cl_mem scale,
-                  Operator **created)
+static int derive(DeviceLevel *d, Pool *pool, Precision precision, cl_mem scale, Operator **created)
 {
     Opencl *cl = opencl_of(&d->level);
-    const Symmetric *s = &d->level.a.rows;
     DeviceOperator *a;
-    TRY(operator_start(&a, cl, pool, (Operator){precision, s->block, s->block, s->nodes},
-                       &d->level.a.halo));
+    if (!d->layout.inner.pattern)
+        TRY(lay_out(d));
+    TRY(symmetric_create(&a, cl, pool, precision, &d->level.a, &d->layout));
     *created = &a->op;
-    Variant variant = variant_of(&d->level, MATRIX_SOURCE, precision);
-    TRY(sell_share(&a->rows.inner, cl, pool, variant, &d->layout.inner));
-    TRY(sell_share(&a->rows.border, cl, pool, variant, &d->layout.border));
-    WALK_SPLIT(&a->rows, cl, kernel_named(a->rows.inner.program, "refill"), BUFFER(d->columns),
-               BUFFER(d->values), BUFFER(scale));
-    return scale ? queue_status(cl) : operator_allow_dot(a, cl, pool);
+    symmetric_fill(a, cl, &d->graph, (Blocks){d->values, 0, INT32_MAX, 1, {scale, scale}});
+    return queue_status(cl);
 }
 
 static int exact(LevelMatrix *level, Pool *pool, Operator **created)
@@ -165,7 +146,7 @@ static int exact(LevelMatrix *level, Pool *pool, Operator **created)
 
 static int matrix(LevelMatrix *level, Pool *pool, Operator **created)
 {
-    const DeviceLevel *d = (DeviceLevel *)level;
+    DeviceLevel *d = (DeviceLevel *)level;
     return derive(d, pool, level->precision, d->scale, created);
 }
 
@@ -173,13 +154,11 @@ static int round_inverses(const LevelMatrix *level, Pool *pool, cl_mem blocks, D
 {
     Opencl *cl = opencl_of(level);
     const Symmetric *a = &level->a.rows;
-    cl_kernel kernel;
     DeviceDiagonal *m;
-    TRY(find_kernel(&kernel, level, "round_inverses"));
     TRY(diagonal_start(&m, cl, pool, (Diagonal){level->precision, a->block, a->nodes}, NULL));
     *created = &m->diagonal;
-    LAUNCH(cl, kernel, a->nodes, INTEGER(a->nodes), BUFFER(blocks),
-           BUFFER(((const DeviceLevel *)level)->scale), BUFFER(m->memory));
+    RUN(cl, squares_of(level), "round_inverses", a->nodes, BUFFER(blocks),
+        BUFFER(((const DeviceLevel *)level)->scale), BUFFER(m->memory));
     return queue_status(cl);
 }
 
@@ -194,91 +173,102 @@ static int spai0(LevelMatrix *level, Pool *pool, Diagonal **created)
     const DeviceLevel *d = (DeviceLevel *)level;
     Opencl *cl = opencl_of(level);
     const Symmetric *a = &level->a.rows;
-    cl_kernel add_couplings, invert_couplings;
-    cl_mem sums;
-    TRY(find_kernel(&add_couplings, level, "add_couplings"));
-    TRY(find_kernel(&invert_couplings, level, "invert_couplings"));
-    TRY(buffer_create(&sums, cl, &scratch, a->nodes, block_bytes(a), NULL));
-    TRY(fill_ghosts(level, a->block * a->block, d->inverse));
-    WALK_SPLIT(&d->layout, cl, add_couplings, BUFFER(d->columns), BUFFER(d->values),
-               BUFFER(d->inverse), BUFFER(sums));
-    LAUNCH(cl, invert_couplings, a->nodes, INTEGER(a->nodes), BUFFER(d->values), BUFFER(d->weight),
-           BUFFER(d->inverse), FACTOR(FREE_ENERGY), BUFFER(sums));
-    return round_inverses(level, pool, sums, created);
-}
-
-static int upload_constrained(cl_mem *mask, const LevelMatrix *level, Pool *pool)
-{
-    const uint8_t *constrained = level->system->supports.constrained;
-    return buffer_create(mask, opencl_of(level), pool, matrix_dofs(&level->a), sizeof *constrained,
-                         constrained);
+    cl_mem blocks;
+    TRY(buffer_create(&blocks, cl, &scratch, a->nodes, block_bytes(a), NULL));
+    TRY(device_fill_ghosts(d, block_bytes(a), d->inverse));
+    RUN(cl, squares_of(level), "spai0", a->nodes, EDGES_OF(d->graph), BUFFER(d->values),
+        BUFFER(d->weight), BUFFER(d->inverse), FACTOR(FREE_ENERGY), BUFFER(blocks));
+    return round_inverses(level, pool, blocks, created);
 }
 
 static int scale_range(LevelMatrix *level, int64_t exponents[2])
 {
-    SCOPED Pool scratch = {level->value_pool.env};
+    const DeviceLevel *d = (DeviceLevel *)level;
     Opencl *cl = opencl_of(level);
-    cl_kernel kernel;
     cl_int found[] = {INT32_MIN, INT32_MIN};
-    cl_mem flags, mask;
-    TRY(find_kernel(&kernel, level, "find_range"));
-    TRY(upload_constrained(&mask, level, &scratch));
-    TRY(buffer_create(&flags, cl, &scratch, 1, sizeof found, found));
-    LAUNCH(cl, kernel, matrix_dofs(&level->a), INTEGER(matrix_dofs(&level->a)), BUFFER(mask),
-           BUFFER(((DeviceLevel *)level)->scale), BUFFER(flags));
-    queue_read(cl, flags, 0, sizeof found, found);
+    queue_write(cl, AT_ONCE, cl->result, 0, sizeof found, found);
+    RUN(cl, squares_of(level), "find_range", level->a.rows.nodes, BUFFER(d->constrained),
+        BUFFER(d->scale), BUFFER(cl->result));
+    queue_read(cl, cl->result, 0, sizeof found, found);
     exponents[0] = found[0];
     exponents[1] = found[1];
     return queue_status(cl);
 }
 
-int device_round_scale(const DeviceLevel *d, cl_mem constrained, double factor, bool divides,
-                       cl_mem rounded)
+void device_round_scale(const DeviceLevel *d, cl_mem constrained, double factor, bool divides,
+                        cl_mem rounded)
 {
-    Opencl *cl = opencl_of(&d->level);
-    cl_kernel kernel;
-    TRY(find_kernel(&kernel, &d->level, "round_scale"));
-    LAUNCH(cl, kernel, matrix_dofs(&d->level.a), INTEGER(matrix_dofs(&d->level.a)),
-           BUFFER(constrained), BUFFER(d->scale), FACTOR(factor), INTEGER(divides),
-           BUFFER(rounded));
-    return queue_status(cl);
+    RUN(opencl_of(&d->level), squares_of(&d->level), "round_scale", matrix_dofs(&d->level.a),
+        BUFFER(constrained), BUFFER(d->scale), FACTOR(factor), INTEGER(divides), BUFFER(rounded));
 }
 
 static int scale(LevelMatrix *level, Vector *scale)
 {
-    SCOPED Pool scratch = {level->value_pool.env};
-    cl_mem mask;
-    TRY(upload_constrained(&mask, level, &scratch));
-    return device_round_scale((DeviceLevel *)level, mask, 1 / level->unit, false, memory_of(scale));
+    const DeviceLevel *d = (DeviceLevel *)level;
+    device_round_scale(d, d->constrained, 1 / level->unit, false, memory_of(scale));
+    return queue_status(opencl_of(level));
 }
 
 static const SetupOps device_setup = {
     .load = load,
     .invert = invert,
     .view = view,
-    .strength = strength,
-    .smooth = device_smooth,
-    .coarsen = device_coarsen,
+    .find_modes = device_find_modes,
+    .find_lines = device_find_lines,
+    .coarsening = device_coarsening,
     .galerkin = device_galerkin,
     .exact = exact,
     .matrix = matrix,
     .jacobi = jacobi,
+    .line_jacobi = device_line_jacobi,
     .spai0 = spai0,
     .prolongator = device_prolongator,
     .scale_range = scale_range,
     .scale = scale,
 };
 
+/* ---- New levels ---- */
+
+/* The kernels want the triangle in one buffer. */
+static bool has_room(const Opencl *cl, int64_t triangle_bytes)
+{
+    const DeviceFacts *facts = &cl->device->facts;
+    return triangle_bytes <= facts->largest_buffer &&
+           TRIANGLES * triangle_bytes <= facts->memory - cl->backend.device_bytes;
+}
+
+int device_level_require_room(Opencl *cl, int64_t blocks, int block)
+{
+    int64_t bytes = blocks * block * block * (int64_t)sizeof(double);
+    return has_room(cl, bytes) ? SAAMG_OK : queue_refuse_memory(cl, (size_t)(TRIANGLES * bytes));
+}
+
+int device_level_create(DeviceLevel **created, Pool *pool, LevelMatrix like,
+                        const Triangle *triangle)
+{
+    LevelMatrix *level;
+    like.full_blocks = triangle_full_blocks(triangle);
+    TRY(level_create(&level, pool, sizeof(DeviceLevel), &device_setup, like));
+    DeviceLevel *d = *created = (DeviceLevel *)level;
+    d->triangle = *triangle;
+    d->shared.count = (int32_t)like.a.halo.route.arrivals;
+    return buffer_create(&d->shared.at, opencl_of(level), pool, d->shared.count, sizeof(cl_int),
+                         like.a.halo.shared);
+}
+
 int device_level(Pool *pool, LevelMatrix like, LevelMatrix **created)
 {
     Opencl *cl = opencl_of(&like);
-    int64_t fits = !like.a.source && level_fits(cl, &like.a.rows);
+    const Symmetric *a = &like.a.rows;
+    int64_t fits = !like.a.source && has_room(cl, a->blocks * (int64_t)block_bytes(a));
+    Triangle triangle;
+    DeviceLevel *d;
+    TRY(device_start_programs(cl->device, like.precision, a->block, modes_count(like.system)));
     TRY(comm_reduce_integers(like.a.comm, REDUCE_MIN, 1, &fits));
     if (!fits)
         return cpu_level(pool, like, created);
-    TRY(level_create(created, pool, sizeof(DeviceLevel), &device_setup, like));
-    TRY(level_graph(*created));
-    return split_symmetric(&((DeviceLevel *)*created)->layout, cl, pool,
-                           variant_of(&like, MATRIX_SOURCE, like.precision), &like.a.rows,
-                           &(*created)->graph, (Blocks){0}, (Factors){0});
+    TRY(triangle_upload(&triangle, cl, pool, a));
+    TRY(device_level_create(&d, pool, like, &triangle));
+    *created = &d->level;
+    return SAAMG_OK;
 }

@@ -13,6 +13,7 @@ static const BackendOps opencl_ops = {
     .elements = elements_upload,
     .put = vector_put,
     .get = vector_get,
+    .randomize = vector_randomize,
     .axpby = vector_axpby,
     .convert = vector_convert,
     .dot = vector_dot,

@@ -28,30 +28,30 @@ typedef struct DeviceDiagonal {
     cl_mem memory;
 } DeviceDiagonal;
 
-#define WALK_SPLIT(split, ...)                                                                     \
-    (WALK(&(split)->inner, __VA_ARGS__), WALK(&(split)->border, __VA_ARGS__))
+/* Slices for rows whose columns from `owned` on are ghosts, with blocks of `area`. */
+int split_lay_out(Split *, Opencl *, Pool *, const Pattern *, int32_t owned, int32_t ghosts,
+                  int area);
 
-/* The full rows of a symmetric matrix, which can be packed into its triangle. */
-int split_symmetric(Split *, Opencl *, Pool *, Variant, const Symmetric *, const Adjacency *,
-                    Blocks, Factors);
+/* A symmetric matrix in the slices of its graph; and its values, from the stored triangle. */
+int symmetric_create(DeviceOperator **, Opencl *, Pool *, Precision, const Matrix *,
+                     const Split *layout);
+void symmetric_fill(const DeviceOperator *, Opencl *, const Pattern *graph, Blocks);
 
-/* An operator that still lacks its matrices; and, once it has them, room for multiply_dot. */
-int operator_start(DeviceOperator **, Opencl *, Pool *, Operator, const Halo *);
-int operator_allow_dot(DeviceOperator *, Opencl *, Pool *);
+/* A general matrix has the halo's extended columns, or no ghosts if that is NULL. `transposed` has
+ * a row for each at least, or is NULL if no product will need it. */
+typedef struct General {
+    const Pattern *rows, *transposed;
+    int32_t columns;
+    const Halo *halo;
+} General;
 
-/* As pattern_transpose gives it. */
-typedef struct Transpose {
-    Bsr pattern;
-    int32_t *source;
-} Transpose;
+int general_create(DeviceOperator **, Opencl *, Pool *, Variant, General);
+void general_fill(const DeviceOperator *, Opencl *, General, Blocks);
 
-/* The matrix has just the halo's extended columns. */
-int general_create(DeviceOperator **, Opencl *, Pool *, Precision, const Bsr *, Transpose,
-                   const Halo *, Blocks, Factors, Packing);
 /* `packed`, unless NULL, has the lower triangles, an entry of all nodes at a time. */
 int diagonal_start(DeviceDiagonal **, Opencl *, Pool *, Diagonal, const void *packed);
 
-/* These are entries of BackendOps. */
+/* These are entries of BackendOps, of which the first three are in upload.c. */
 int symmetric_upload(Backend *, Pool *, Precision, const Matrix *, Scaling, Operator **);
 int general_upload(Backend *, Pool *, Precision, const Bsr *, const Halo *, Scaling, Operator **);
 int diagonal_upload(Backend *, Pool *, Precision, int block, int32_t nodes, const double *blocks,

@@ -41,9 +41,18 @@ static void release_buffer(void *object)
     buffer->cl->backend.device_bytes -= buffer->bytes;
 }
 
-static int refuse_memory(const Opencl *cl, size_t bytes)
+int queue_refuse_size(Opencl *cl, const char *what)
+{
+    cl->backend.is_full = true;
+    return FAIL(env_of(cl), SAAMG_ERROR_DEVICE,
+                "on one device, %s may have at most %d entries; use more devices, or backend=cpu",
+                what, MAX_LOCAL);
+}
+
+int queue_refuse_memory(Opencl *cl, size_t bytes)
 {
     const DeviceFacts *facts = &cl->device->facts;
+    cl->backend.is_full = true;
     return FAIL(env_of(cl), SAAMG_ERROR_DEVICE,
                 "out of device memory: at least %lld bytes are needed on %s, which has %lld in all "
                 "and allows %lld in one buffer; use more devices, or backend=cpu",
@@ -52,10 +61,10 @@ static int refuse_memory(const Opencl *cl, size_t bytes)
 }
 
 /* Some drivers find out only at a buffer's first use that it does not fit. */
-static void check_use(const Opencl *cl, cl_int code, const char *call)
+static void check_use(Opencl *cl, cl_int code, const char *call)
 {
     if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE)
-        refuse_memory(cl, 0);
+        queue_refuse_memory(cl, 0);
     else
         check_cl(env_of(cl), code, call);
 }
@@ -79,7 +88,7 @@ int buffer_create(cl_mem *created, Opencl *cl, Pool *pool, int64_t count, size_t
     TRY(queue_status(cl));
     if ((int64_t)bytes >
         MIN(device->facts.largest_buffer, device->facts.memory - backend->device_bytes))
-        return refuse_memory(cl, bytes);
+        return queue_refuse_memory(cl, bytes);
     Buffer *buffer = pool_alloc_resource(pool, sizeof *buffer, release_buffer);
     TRY(pool_status(buffer));
     cl_int code;
@@ -89,7 +98,7 @@ int buffer_create(cl_mem *created, Opencl *cl, Pool *pool, int64_t count, size_t
         code = clEnqueueMigrateMemObjects(device->queue, 1, &buffer->memory,
                                           CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, NULL, NULL);
     if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_RESOURCES)
-        return refuse_memory(cl, bytes);
+        return queue_refuse_memory(cl, bytes);
     TRY(check_cl(env_of(cl), code, "clCreateBuffer"));
     count_bytes(buffer, (int64_t)bytes);
     *created = buffer->memory;
@@ -147,6 +156,7 @@ static void enqueue_read(Opencl *cl, cl_mem buffer, size_t offset, size_t bytes,
         return;
     ENQUEUE(cl, clEnqueueReadBuffer, buffer, !event, offset, bytes, host, 0, NULL, event);
     cl->backend.traffic.bytes += (int64_t)bytes;
+    cl->backend.traffic.bytes_read += (int64_t)bytes;
     cl->backend.traffic.read_backs++;
 }
 
@@ -203,4 +213,13 @@ void queue_launch(Opencl *cl, cl_kernel kernel, int64_t items, const Argument *a
     if (cl->milestone)
         wait_for(cl, cl->milestone);
     cl->milestone = milestone;
+}
+
+void queue_run(Opencl *cl, Variant variant, const char *name, int64_t count,
+               const Argument *arguments)
+{
+    const Program *program;
+    if (count > 0 && queue_status(cl) == SAAMG_OK &&
+        device_program(cl->device, variant, &program) == SAAMG_OK)
+        queue_launch(cl, kernel_named(program, name), count, arguments);
 }

@@ -180,6 +180,7 @@ static int take_replica(cl_mem *values, Opencl *cl, Pool *pool, Replica *replica
     if (replica->pool.newest && d->cl->device == cl->device) {
         TRY(buffer_share(d->values, cl, pool, d->cl->backend.device_bytes));
         cl->backend.traffic.bytes += d->cl->backend.traffic.bytes;
+        cl->backend.traffic.bytes_read += d->cl->backend.traffic.bytes_read;
         *values = d->values;
     }
     pool_release(&replica->pool);

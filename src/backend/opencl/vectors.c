@@ -2,9 +2,8 @@
 
 #include <math.h>
 
-/* A reduction has enough groups to fill the largest GPU, and few enough for one to add them up.
- * Each takes at least so many entries, which pays for its barriers. */
-enum { MOST_SUMS = 2048, FEWEST_STEPS = 4, FEWEST_ENTRIES = FEWEST_STEPS * LEAST_GROUP };
+/* A reduction's group takes at least so many entries, which pays for its barriers. */
+enum { FEWEST_STEPS = 4, FEWEST_ENTRIES = FEWEST_STEPS * LEAST_GROUP };
 
 typedef struct DeviceScalars {
     Scalars scalars;
@@ -45,7 +44,7 @@ void vector_clear(Opencl *cl, Vector *x, int32_t nodes)
 static int prepare_wide(DeviceVector *x, Opencl *cl, Pool *pool)
 {
     const Vector *v = &x->vector;
-    Variant variant = {MATRIX_SOURCE, v->precision, v->block, v->block, .is_wide = true};
+    Variant variant = {BLOCK_SOURCE, v->precision, v->block, v->block, .is_wide = true};
     TRY(device_program(cl->device, variant, &x->block_program));
     return buffer_create(&x->partial_sums, cl, pool, MIN(MOST_SUMS, length(v) / FEWEST_ENTRIES + 1),
                          sizeof(Tile), NULL);
@@ -91,6 +90,12 @@ void vector_put(Backend *backend, const double *host, Vector *x)
         queue_write(cl, AT_ONCE, memory_of(x), (size_t)first * sizeof(float),
                     (size_t)count * sizeof(float), cl->staging);
     }
+}
+
+void vector_randomize(Backend *backend, int64_t first, Vector *x)
+{
+    LAUNCH((Opencl *)backend, kernel(x, "randomize"), length(x), LONG(length(x)), LONG(first),
+           BUFFER(memory_of(x)));
 }
 
 void vector_get(Backend *backend, const Vector *x, double *host)

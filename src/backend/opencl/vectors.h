@@ -43,6 +43,7 @@ int scalars_create(Backend *, Pool *, int slots, int width, Scalars **);
 void scalars_read(Backend *, Scalars *);
 void vector_put(Backend *, const double *host, Vector *x);
 void vector_get(Backend *, const Vector *x, double *host);
+void vector_randomize(Backend *, int64_t first, Vector *x);
 void vector_axpby(Backend *, double a, const Vector *x, double b, Vector *y);
 void vector_convert(Backend *, double a, const Vector *s, const Vector *x, Vector *y);
 void vector_dot(Backend *, const Vector *x, const Vector *y, Scalars *, int slot);

@@ -1,12 +1,10 @@
-#include "amg/tentative.h"
+#include "backend/cpu/coarsening.h"
 
+#include "backend/border.h"
 #include "base/parallel.h"
 #include "sparse/block.h"
 
 #include <math.h>
-
-/* A column depends on the earlier ones if no more than this share of its length is left. */
-#define DEPENDENT 1e-9
 
 /* Gram-Schmidt on k columns of length n, repeated where cancellation calls for it. r comes zeroed.
  */
@@ -24,7 +22,7 @@ static void factor_qr(int64_t n, int k, double *q, double *r)
                     column[i] -= overlap * earlier[i];
             }
             left = dense_dot(n, column, column);
-            if (left > 1e-8 * whole)
+            if (left > CANCELLED * CANCELLED * whole)
                 break;
         }
         r[j * k + j] = left > DEPENDENT * DEPENDENT * whole ? sqrt(left) : 0;
@@ -68,39 +66,26 @@ static int factor_aggregates(const Range *s, void *data)
     return SAAMG_OK;
 }
 
-/* The nodes whose aggregates live elsewhere lend their blocks to those ranks. */
-typedef struct Loan {
-    Route route;
-    int32_t *node;      /* [route.items] */
-    double *lent;       /* their blocks */
-    int64_t *aggregate; /* [route.arrivals] */
-    double *borrowed;
-} Loan;
-
-static int lend_blocks(Loan *loan, Pool *scratch, const Matrix *a, const int64_t *aggregate_of,
-                       const Layout *owners, int area, const double *blocks)
+/* *lenders gets the nodes that lend. */
+static int lend_blocks(Loan *loan, int32_t **lenders, Pool *scratch, const CpuCoarsening *work,
+                       int area, const double *blocks)
 {
-    int32_t count = 0;
-    TRY(NEW(scratch, loan->node, a->rows.nodes));
-    for (int32_t i = 0; i < a->rows.nodes; i++)
-        if (aggregate_of[i] >= 0 && !layout_owns(owners, aggregate_of[i]))
-            loan->node[count++] = i;
-    int *owner;
-    int64_t *wanted;
-    void *arrived;
+    const Matrix *a = &work->coarsening.level->a;
+    const Layout *owners = &work->coarsening.nodes;
     size_t bytes = (size_t)area * sizeof *blocks;
-    TRY(NEW(scratch, owner, count));
+    int32_t count = 0, *node;
+    int64_t *wanted;
+    TRY(NEW(scratch, node, a->rows.nodes));
+    for (int32_t i = 0; i < a->rows.nodes; i++)
+        if (work->aggregate_of[i] >= 0 && !layout_owns(owners, work->aggregate_of[i]))
+            node[count++] = i;
     TRY(NEW(scratch, wanted, count));
-    TRY(NEW(scratch, loan->lent, (int64_t)count * area));
-    for (int32_t k = 0; k < count; k++) {
-        wanted[k] = aggregate_of[loan->node[k]];
-        owner[k] = layout_owner(owners, wanted[k]);
-        memcpy(loan->lent + (int64_t)k * area, blocks + (int64_t)loan->node[k] * area, bytes);
-    }
-    TRY(route_deliver(&loan->route, scratch, a->comm, count, owner, sizeof *wanted, wanted,
-                      &arrived));
-    loan->aggregate = arrived;
-    TRY(NEW(scratch, loan->borrowed, loan->route.arrivals * area));
+    for (int32_t k = 0; k < count; k++)
+        wanted[k] = work->aggregate_of[node[k]];
+    TRY(border_plan_loan(loan, scratch, a->comm, owners, count, wanted, area));
+    for (int32_t k = 0; k < count; k++)
+        memcpy(loan->lent + (int64_t)k * area, blocks + (int64_t)node[k] * area, bytes);
+    *lenders = node;
     return route_send(&loan->route, bytes, loan->lent, loan->borrowed);
 }
 
@@ -113,14 +98,14 @@ static int list_members(Members *members, Pool *scratch, int32_t nodes, const in
         if (layout_owns(owners, aggregate_of[i]))
             start[aggregate_of[i] - owners->first + 1]++;
     for (int64_t k = 0; k < loan->route.arrivals; k++)
-        start[loan->aggregate[k] - owners->first + 1]++;
+        start[loan->aggregate[k] + 1]++;
     TRY(NEW(scratch, members->block, offsets_for_filling(start, (int32_t)owners->count)));
     for (int32_t i = 0; i < nodes; i++)
         if (layout_owns(owners, aggregate_of[i]))
             members->block[start[aggregate_of[i] - owners->first + 1]++] =
                 blocks + (int64_t)i * area;
     for (int64_t k = 0; k < loan->route.arrivals; k++)
-        members->block[start[loan->aggregate[k] - owners->first + 1]++] = loan->borrowed + k * area;
+        members->block[start[loan->aggregate[k] + 1]++] = loan->borrowed + k * area;
     members->start = start;
     return SAAMG_OK;
 }
@@ -132,30 +117,29 @@ static void scale_rows(int64_t rows, int k, const double *factor, double *values
             values[i * k + j] *= factor[i];
 }
 
-int tentative_prolongator(LevelMatrix *level, const Aggregates *aggregates, Modes *coarse,
-                          Pool *coarse_pool)
+int cpu_tentative(Coarsening *c)
 {
-    SCOPED Pool scratch = {coarse_pool->env};
+    SCOPED Pool scratch = {c->kept.env};
+    CpuCoarsening *work = (CpuCoarsening *)c;
+    const LevelMatrix *level = c->level;
     const Matrix *a = &level->a;
     const Modes *modes = &level->modes;
-    const Layout *owners = &aggregates->layout;
-    const int64_t *aggregate_of = aggregates->of;
+    const Layout *owners = &c->nodes;
     int b = a->rows.block, k = modes->count, area = b * k;
     int64_t dofs = (int64_t)a->rows.nodes * b;
     size_t bytes = (size_t)area * sizeof(double);
     Loan loan;
-    coarse->count = k;
-    TRY(level->ops->view(level, VIEW_SCALE));
-    TRY(NEW_ZEROED(coarse_pool, coarse->value, owners->count * k * k));
+    int32_t *lenders;
+    TRY(NEW_ZEROED(&c->mode_pool, work->modes, owners->count * k * k));
     scale_rows(dofs, k, level->root, modes->value);
-    Members members = {.height = b, k, coarse->value};
-    TRY(lend_blocks(&loan, &scratch, a, aggregate_of, owners, area, modes->value));
-    TRY(list_members(&members, &scratch, a->rows.nodes, aggregate_of, owners, &loan, area,
+    Members members = {.height = b, k, work->modes};
+    TRY(lend_blocks(&loan, &lenders, &scratch, work, area, modes->value));
+    TRY(list_members(&members, &scratch, a->rows.nodes, work->aggregate_of, owners, &loan, area,
                      modes->value));
     TRY(parallel_for(&scratch, (int32_t)owners->count, factor_aggregates, &members));
     TRY(route_reply(&loan.route, bytes, loan.borrowed, loan.lent));
     for (int64_t m = 0; m < loan.route.items; m++)
-        memcpy(modes->value + (int64_t)loan.node[m] * area, loan.lent + m * area, bytes);
+        memcpy(modes->value + (int64_t)lenders[m] * area, loan.lent + m * area, bytes);
     scale_rows(dofs, k, level->scale, modes->value);
     return SAAMG_OK;
 }

@@ -2,7 +2,7 @@
  * too deep inside a rank to clash with another's come first, in their own order: one greedy sweep
  * settles them without communication, and packs them closely. Only the thin band that is left along
  * the borders needs rounds of random priorities. */
-#include "amg/aggregate.h"
+#include "backend/cpu/coarsening.h"
 
 #include "base/idmap.h"
 
@@ -164,11 +164,11 @@ static int64_t best_aggregate(const Graph *graph, int32_t i, const int64_t *of)
 }
 
 /* The roots' neighbours first, which have no choice, and then ring by ring. */
-static int grow(Aggregates *aggregates, Pool *scratch, const Selection *s)
+static int grow(int64_t *of, Pool *scratch, const Selection *s)
 {
     const Graph *graph = s->graph;
     const Halo *halo = &graph->matrix->halo;
-    int64_t *of = aggregates->of, *joins;
+    int64_t *joins;
     TRY(NEW(scratch, joins, s->nodes));
     for (int ring = 1; ring <= s->distance; ring++) {
         TRY(halo_fill(halo, sizeof *of, of));
@@ -182,10 +182,9 @@ static int grow(Aggregates *aggregates, Pool *scratch, const Selection *s)
     return halo_fill(halo, sizeof *of, of);
 }
 
-static int aggregate_nodes(Aggregates *aggregates, Pool *pool, Pool *layout_pool,
-                           const Graph *graph, int distance)
+static int aggregate_nodes(int64_t *of, Coarsening *c, const Graph *graph, int distance)
 {
-    SCOPED Pool scratch = {pool->env};
+    SCOPED Pool scratch = {c->kept.env};
     const Matrix *a = graph->matrix;
     Selection s = {graph, a->rows.nodes, distance};
     TRY(select_roots(&s, &scratch));
@@ -193,12 +192,11 @@ static int aggregate_nodes(Aggregates *aggregates, Pool *pool, Pool *layout_pool
     int64_t roots = 0;
     for (int32_t i = 0; i < s.nodes; i++)
         roots += s.key[i] == ROOT;
-    TRY(layout_create(&aggregates->layout, layout_pool, a->comm, roots));
-    TRY(NEW(pool, aggregates->of, halo_extent(&a->halo)));
-    int64_t number = aggregates->layout.first;
+    TRY(layout_create(&c->nodes, &c->kept, a->comm, roots));
+    int64_t number = c->nodes.first;
     for (int32_t i = 0; i < s.nodes; i++)
-        aggregates->of[i] = s.key[i] == ROOT ? number++ : -1;
-    return grow(aggregates, &scratch, &s);
+        of[i] = s.key[i] == ROOT ? number++ : -1;
+    return grow(of, &scratch, &s);
 }
 
 /* Gives each leader the edges of its whole line, and leaves the other members none. */
@@ -223,13 +221,16 @@ static int contract_edges(Adjacency *contracted, Pool *pool, const Adjacency *ro
 }
 
 /* The leaders aggregate for their lines, and answer for them in the halo too. */
-int aggregate(Aggregates *aggregates, Pool *pool, Pool *layout_pool, const Graph *graph,
-              int distance)
+int cpu_aggregate(Coarsening *c, int distance)
 {
-    SCOPED Pool scratch = {pool->env};
+    SCOPED Pool scratch = {c->kept.env};
+    const Graph *graph = &((CpuCoarsening *)c)->graph;
     const Bsr *lines = graph->lines;
+    int64_t *of;
+    TRY(NEW(&c->scratch, of, halo_extent(&graph->matrix->halo)));
+    ((CpuCoarsening *)c)->aggregate_of = of;
     if (!lines)
-        return aggregate_nodes(aggregates, pool, layout_pool, graph, distance);
+        return aggregate_nodes(of, c, graph, distance);
     Matrix leaders = *graph->matrix;
     Adjacency rows;
     Graph contracted = *graph;
@@ -239,8 +240,8 @@ int aggregate(Aggregates *aggregates, Pool *pool, Pool *layout_pool, const Graph
     TRY(NEW(&scratch, leaders.halo.shared, leaders.halo.route.arrivals));
     for (int64_t k = 0; k < leaders.halo.route.arrivals; k++)
         leaders.halo.shared[k] = line_leader(lines, graph->matrix->halo.shared[k]);
-    TRY(aggregate_nodes(aggregates, pool, layout_pool, &contracted, distance));
+    TRY(aggregate_nodes(of, c, &contracted, distance));
     for (int32_t i = 0; i < rows.nodes; i++)
-        aggregates->of[i] = aggregates->of[line_leader(lines, i)];
+        of[i] = of[line_leader(lines, i)];
     return SAAMG_OK;
 }
