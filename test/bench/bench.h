@@ -2,15 +2,36 @@
 #ifndef BENCH_BENCH_H
 #define BENCH_BENCH_H
 
+#include "base/env.h"
 #include "support/model.h"
 #include "support/must.h"
 #include "support/team.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #define SAY(...) (world.rank == 0 ? (void)(printf(__VA_ARGS__), fflush(stdout)) : (void)0)
+
+/* `own` is the processor time of the calling thread. */
+typedef struct Times {
+    double wall, own;
+} Times;
+
+static inline Times times_now(void)
+{
+    struct timespec own;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &own);
+    return (Times){clock_seconds(), (double)own.tv_sec + 1e-9 * (double)own.tv_nsec};
+}
+
+static inline void keep_best(Times *best, Times start)
+{
+    Times end = times_now();
+    *best = (Times){fmin(best->wall, end.wall - start.wall), fmin(best->own, end.own - start.own)};
+}
 
 static inline Model bench_model_named(const char *name, int unknowns)
 {

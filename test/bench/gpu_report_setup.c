@@ -80,15 +80,15 @@ static double cycle_error(saamg_solver *const *pair, const double *f, int count)
 
 bool setup_agrees(int unknowns, const Party *party)
 {
-    int side = (int)fmax(3, sqrt(unknowns / 22.0));
-    Model model =
-        model_quadratic(model_box((int[]){side, side, 1}, (double[]){side, side, 0.1}, 0.3));
+    int side = (int)fmax(1, sqrt(unknowns / 22.0) - 2);
+    Model model = model_quadratic(
+        model_box((int[]){side + 1, side, 1}, (double[]){side + 1, side, 0.1}, 0.3));
     ModelRows rows = model_share(&model, world.rank, world.size);
     saamg_matrix *matrix;
     saamg_solver *pair[2];
     CHECK(model_matrix(world.context, &model, &rows, &matrix));
     create_pair(pair, matrix, party->settings,
-                "method=amg coarse_size=40 max_iterations=1 precision=double");
+                "method=amg coarse_size=12 max_iterations=1 precision=double");
     Backend *backend = solver_inside(pair[1])->setup.backend;
     bool agree = !backend->has_own_memory || patterns_agree((Opencl *)backend, 6 * unknowns);
     agree = verdict("patterns", team_max(&world, !agree), 0);

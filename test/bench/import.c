@@ -6,30 +6,11 @@
  * processor time of the calling thread, which leaves out a device that shares the host's cores. */
 #include "bench.h"
 
-#include "base/env.h"
 #include "support/model_mesh.h"
 
 #include <math.h>
-#include <time.h>
 
 enum { REPEATS = 5 };
-
-typedef struct Times {
-    double wall, own;
-} Times;
-
-static Times now(void)
-{
-    struct timespec own;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &own);
-    return (Times){clock_seconds(), (double)own.tv_sec + 1e-9 * (double)own.tv_nsec};
-}
-
-static void keep_best(Times *best, Times start)
-{
-    Times end = now();
-    *best = (Times){fmin(best->wall, end.wall - start.wall), fmin(best->own, end.own - start.own)};
-}
 
 /* The first values, and then new ones. */
 static void time_rows(Times best[2], const Model *model, const ModelRows *rows,
@@ -39,7 +20,7 @@ static void time_rows(Times best[2], const Model *model, const ModelRows *rows,
     CHECK(saamg_matrix_create(world.context, rows->count, model->block, &matrix));
     CHECK(saamg_matrix_prepare(matrix, options));
     for (int k = 0; k < 2; k++) {
-        Times start = now();
+        Times start = times_now();
         CHECK(saamg_matrix_set_csr(matrix, 0, rows->offsets, rows->columns, rows->values));
         keep_best(&best[k], start);
     }
@@ -51,7 +32,7 @@ static void time_mesh(Times best[2], MeshShare *share, const saamg_options *opti
     mesh_share_describe(share, &world);
     CHECK(saamg_matrix_prepare(share->matrix, options));
     for (int k = 0; k < 2; k++) {
-        Times start = now();
+        Times start = times_now();
         CHECK(mesh_share_add(share));
         CHECK(saamg_matrix_use_mesh(share->matrix, SAAMG_ASSEMBLED));
         keep_best(&best[k], start);

@@ -3,7 +3,8 @@
 
 #include "backend/opencl/values.h"
 
-/* The space may not be numbered yet, nor have its coordinates. A structure is likely to get them. */
+/* The space may not be numbered yet, nor have its coordinates. A structure is likely to get them.
+ */
 static int expected_modes(const Space *space)
 {
     int block = space->unknowns.block;
