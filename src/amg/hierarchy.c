@@ -8,7 +8,7 @@
 #define STEP(phase, call)                                                                          \
     do {                                                                                           \
         TRY(call);                                                                                 \
-        h->statistics->phase += clock_lap(&h->clock);                                              \
+        h->statistics->phase += backend_lap(h->level[0]->backend, &h->clock);                      \
     } while (0)
 
 /* ---- The prolongator ---- */

@@ -25,6 +25,13 @@ int backend_open(Backend **backend, Pool *pool, Comm *comm, const Options *optio
     return (*backend)->ops->scalars(*backend, pool, 1, 1, &(*backend)->sum);
 }
 
+double backend_lap(Backend *backend, double *clock)
+{
+    if (backend->ops->wait)
+        backend->ops->wait(backend);
+    return clock_lap(clock);
+}
+
 double backend_dot(Backend *backend, const Vector *x, const Vector *y)
 {
     backend->ops->dot(backend, x, y, backend->sum, 0);

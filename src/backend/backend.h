@@ -129,6 +129,9 @@ typedef struct BackendOps {
     /* It may go on using the mesh. */
     int (*elements)(Backend *, Pool *, const Mesh *, Elements **);
 
+    /* Local. Returns when all that was asked of a device is done; NULL on the CPU. */
+    void (*wait)(Backend *);
+
     /* Copy a plain vector from and to the host's doubles. On a device, get is for doubles only. */
     void (*put)(Backend *, const double *host, Vector *x);
     void (*get)(Backend *, const Vector *x, double *host);
@@ -229,6 +232,9 @@ static inline int backend_vector(Backend *backend, Pool *pool, Precision precisi
     Vector like = {precision, block, nodes, ghosts};
     return backend->ops->vector_like(backend, pool, &like, 1, created);
 }
+
+/* Local. clock_lap, once the backend has done its work. */
+double backend_lap(Backend *backend, double *clock);
 
 /* Collective. x·y of plain vectors, brought to the host at once. */
 double backend_dot(Backend *backend, const Vector *x, const Vector *y);

@@ -77,6 +77,18 @@ void pool_advise(void *first, void *end, bool is_sparse)
 #endif
 }
 
+static void release_nested(void *pool)
+{
+    pool_release(pool);
+}
+
+int pool_nest(Pool **inner, Pool *outer)
+{
+    TRY(pool_status(*inner = pool_alloc_resource(outer, sizeof **inner, release_nested)));
+    (*inner)->env = outer->env;
+    return SAAMG_OK;
+}
+
 static void unlink_and_free(Env *env, Allocation **link)
 {
     Allocation *allocation = *link;

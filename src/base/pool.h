@@ -40,6 +40,9 @@ void *pool_grow(Pool *pool, void *array, int64_t *capacity, int64_t needed, size
 /* A zeroed object that holds more than memory; `finish` runs on it before it is freed. */
 void *pool_alloc_resource(Pool *pool, size_t size, void (*finish)(void *object));
 
+/* A pool that can be released early, and otherwise is with `outer`. */
+int pool_nest(Pool **inner, Pool *outer);
+
 /* Says whether only scattered parts of this range of an array will be touched. The rest then takes
  * up no memory, and no time to clear. */
 void pool_advise(void *first, void *end, bool is_sparse);

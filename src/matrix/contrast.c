@@ -19,10 +19,11 @@ static double unit_of(const System *system, int64_t dof)
     return system->space->modes[component * numbering_dofs(&system->space->numbering) + dof];
 }
 
-/* Zero for a support. `attached` may be NULL. */
-static double stiffness_of(const System *system, const double *attached, bool by_modes, int64_t dof)
+/* Of entry c of its node; zero for a support. `attached` may be NULL. */
+static inline double stiffness_of(const System *system, const double *attached, bool by_modes,
+                                  int64_t dof, int c)
 {
-    double diagonal = matrix_diagonal(&system->matrix, dof);
+    double diagonal = system->matrix.rows.value[dof * system->matrix.rows.block + c];
     if (system->supports.constrained[dof] || (attached && is_penalty(attached[dof], diagonal)))
         return 0;
     return by_modes ? fmax(diagonal * unit_of(system, dof) * unit_of(system, dof), DBL_MIN)
@@ -42,8 +43,10 @@ static int scan(double *contrast, const System *system, const double *attached, 
         for (int c = 0, end; c < b; c = end) {
             int kind = first + c < translations ? TRANSLATION : ROTATION;
             double stiffness = 0;
-            for (end = c; end < (kind == ROTATION ? b : c + 1); end++)
-                stiffness = fmax(stiffness, stiffness_of(system, attached, by_modes, dof + end));
+            for (end = c; end < (kind == ROTATION ? b : c + 1); end++) {
+                double own = stiffness_of(system, attached, by_modes, dof + end, end);
+                stiffness = MAX(stiffness, own);
+            }
             largest[0][kind] = MAX(largest[0][kind], stiffness);
             largest[1][kind] = stiffness > 0 ? MAX(largest[1][kind], -stiffness) : largest[1][kind];
         }
@@ -63,13 +66,13 @@ static int scan(double *contrast, const System *system, const double *attached, 
 static double penalty_in_row(const Matrix *a, int32_t i, int p)
 {
     int b = a->rows.block, faint = 0, others = 0;
-    double strongest = 0;
+    double strongest = 0, own = symmetric_block(&a->rows, i)[p * b + p];
     for (int64_t k = a->rows.lower[i]; k < a->rows.lower[i + 1]; k++) {
         const double *entry = symmetric_block(&a->rows, k) + p * b;
+        const double *other = symmetric_block(&a->rows, a->rows.column[k]);
         double square = 0;
         for (int q = 0; q < b; q++)
-            square += entry[q] / matrix_diagonal(a, (int64_t)i * b + p) * entry[q] /
-                      matrix_diagonal(a, (int64_t)a->rows.column[k] * b + q);
+            square += entry[q] / own * entry[q] / other[q * b + q];
         others += square >= FAINT;
         faint += square > NOISE && square < FAINT;
         strongest = square < FAINT ? fmax(strongest, square) : strongest;

@@ -143,7 +143,7 @@ static int create_preconditioner(Setup *setup, bool refresh)
         TRY(create_factor(setup));
     else if (setup->method != METHOD_AMG)
         TRY(jacobi_preconditioner(&setup->preconditioner, pool, finest));
-    s->smoother_s += clock_lap(&clock);
+    s->smoother_s += backend_lap(setup->backend, &clock);
     if (setup->method != METHOD_AMG)
         return SAAMG_OK;
     setup->preconditioner = &setup->hierarchy.cycle.preconditioner;
@@ -160,7 +160,7 @@ static int take_values(Setup *setup, int reuse, int method)
         TRY(start_rebuild(setup, method));
     if (reuse != SAAMG_KEEP || setup->wants_operator)
         TRY(load_values(setup));
-    s->upload_s += clock_lap(&clock);
+    s->upload_s += backend_lap(setup->backend, &clock);
     if (reuse != SAAMG_KEEP)
         TRY(create_preconditioner(setup, reuse == SAAMG_REFRESH));
     return comm_agree(setup->system->comm);

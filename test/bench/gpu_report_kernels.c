@@ -306,21 +306,15 @@ bool kernels_agree(const Model *model, const Party *party)
 
 /* ---- Speed, on one rank ---- */
 
-static double lap_when_idle(Backend *backend, double *clock)
-{
-    backend->ops->read_scalars(backend, backend->sum);
-    return clock_lap(clock);
-}
-
 /* The least of three means, each over at least 5 ms. */
 static double time_operation(Solver *solver, int index, Operation operation)
 {
     double least = INFINITY, clock = 0;
     for (int trials = 0, repeats = 2; trials < 3;) {
-        lap_when_idle(solver->setup.backend, &clock);
+        backend_lap(solver->setup.backend, &clock);
         for (int k = 0; k < repeats; k++)
             perform(solver, index, operation);
-        double all = lap_when_idle(solver->setup.backend, &clock);
+        double all = backend_lap(solver->setup.backend, &clock);
         least = fmin(least, all / repeats);
         trials += all >= 0.005;
         repeats *= all < 0.005 ? 4 : 1;

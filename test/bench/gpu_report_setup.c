@@ -90,7 +90,7 @@ bool setup_agrees(int unknowns, const Party *party)
     create_pair(pair, matrix, party->settings,
                 "method=amg coarse_size=12 max_iterations=1 precision=double");
     Backend *backend = solver_inside(pair[1])->setup.backend;
-    bool agree = !backend->has_own_memory || patterns_agree((Opencl *)backend, 6 * unknowns);
+    bool agree = !backend->has_own_memory || patterns_agree((Opencl *)backend, 1100 + unknowns);
     agree = verdict("patterns", team_max(&world, !agree), 0);
     agree &=
         verdict("quadratic-wall", cycle_error(pair, model.load + rows.first, rows.count), 1e-6);

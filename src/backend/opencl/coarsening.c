@@ -10,7 +10,7 @@ int device_coarsening(LevelMatrix *level, Pool *pool, Coarsening **created)
     DeviceCoarsening *work = (DeviceCoarsening *)*created;
     work->cl = opencl_of(level);
     work->fine = d;
-    return SAAMG_OK;
+    return pool_nest(&work->p_pool, &(*created)->plan_pool);
 }
 
 int device_number_nodes(DeviceCoarsening *work, cl_mem flags, List *flagged)

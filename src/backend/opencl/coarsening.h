@@ -21,6 +21,7 @@ typedef struct DeviceCoarsening {
     /* In the plan's pool: P's owned rows, in doubles. */
     Pattern p;
     int width;
+    Pool *p_pool; /* of the values, which go first */
     cl_mem p_values;
 
     /* Of the level below. */

@@ -117,12 +117,14 @@ int device_galerkin(LevelMatrix *level, LevelMatrix *next)
         return cpu_setup.galerkin(level, next);
     }
     level_drop_graph(level);
-    TRY(ints_create(&coarse->values, cl, &next->value_pool, words));
+    TRY(pool_nest(&coarse->spent, &next->value_pool));
+    TRY(ints_create(&coarse->values, cl, coarse->spent, words));
     ints_count_up(cl, coarse->values, words, 0, 0);
     TRY(pack_restriction(&pt, cl, &scratch, fine->transfer));
     TRY(multiply(cl, fine, &pt, coarse->values));
-    TRY(assemble(cl, fine, coarse));
+    pool_release(fine->spent);
     TRY(restrict_reference(cl, fine, &pt, coarse));
     pool_release(&scratch);
+    TRY(assemble(cl, fine, coarse));
     return device_level_open(coarse);
 }

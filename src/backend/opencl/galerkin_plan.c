@@ -134,8 +134,6 @@ int device_plan(Coarsening *c, LevelMatrix **coarse)
     Triangle triangle;
     Transfer *t;
     DeviceLevel *next;
-    pool_release(&c->scratch);
-    level_drop_graph(level);
     TRY(NEW(&c->kept, t, 1));
     *t = (Transfer){.unit = level->unit / c->unit, level->unit, c->unit};
     TRY(plan_product(&triangle, &like.a, work, t));

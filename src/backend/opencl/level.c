@@ -28,7 +28,8 @@ static int load(LevelMatrix *level)
     DeviceLevel *d = (DeviceLevel *)level;
     Opencl *cl = opencl_of(level);
     level->a = level->system->matrix;
-    TRY(device_values(&d->values, cl, &level->value_pool, level->system));
+    TRY(pool_nest(&d->spent, &level->value_pool));
+    TRY(device_values(&d->values, cl, d->spent, level->system));
     TRY(buffer_create(&d->constrained, cl, &level->value_pool, halo_extent(&level->a.halo),
                       sizeof(cl_int), level->system->supports.mask));
     return device_level_open(d);

@@ -23,7 +23,9 @@ typedef struct DeviceLevel {
 
     /* For one set-up. The graph goes once P is there. */
     Pattern graph;
-    cl_mem row, values;
+    cl_mem row;
+    Pool *spent; /* within the pool of values: what the Galerkin product is the last to read */
+    cl_mem values;
     cl_mem reference; /* NULL on the finest level */
     cl_mem inverse, weight, scale, modes, line_inverse;
     cl_mem constrained, point; /* the finest level's; the second if it has coordinates */

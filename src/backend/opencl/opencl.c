@@ -11,6 +11,7 @@ static const BackendOps opencl_ops = {
     .diagonal = diagonal_upload,
     .level = device_level,
     .elements = elements_upload,
+    .wait = queue_wait,
     .put = vector_put,
     .get = vector_get,
     .randomize = vector_randomize,

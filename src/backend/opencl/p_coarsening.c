@@ -84,7 +84,7 @@ static int interpolate(const Survey *s, DeviceCoarsening *work)
     TRY(device_find_columns(work, &foreign, &numbers));
     TRY(COLLECT(&work->p, cl, &c->plan_pool, nodes, USUAL_VERTICES, "add_stencils", nodes,
                 SURVEY(s), BUFFER(ends), BUFFER(work->column_of)));
-    TRY(buffer_create(&work->p_values, cl, &c->plan_pool, (int64_t)work->p.count * b * b,
+    TRY(buffer_create(&work->p_values, cl, work->p_pool, (int64_t)work->p.count * b * b,
                       sizeof(double), NULL));
     RUN(cl, PATTERNS, "weigh_stencils", nodes, SURVEY(s), BUFFER(ends), BUFFER(work->column_of),
         BUFFER(d->constrained), ROWS_OF(work->p), BUFFER(work->p_values));
@@ -110,6 +110,8 @@ int device_p_coarsen(Coarsening *c)
     }
     if (is_quadratic)
         TRY(interpolate(&s, work));
+    if (c->nodes.total > 0)
+        level_drop_graph(c->level);
     pool_release(&c->scratch);
     return SAAMG_OK;
 }

@@ -16,13 +16,15 @@ int device_smooth(Coarsening *c, double omega)
                 nodes, EDGES_OF(d->graph), BUFFER(omega != 0 ? work->strength : NULL),
                 BUFFER(work->is_hub), ROWS_OF(d->lines), BUFFER(work->column_of)));
     TRY(pattern_mark_rows(&row, cl, &c->scratch, &work->p));
-    TRY(buffer_create(&work->p_values, cl, &c->plan_pool, (int64_t)work->p.count * area,
+    TRY(buffer_create(&work->p_values, cl, work->p_pool, (int64_t)work->p.count * area,
                       sizeof(double), NULL));
     RUN(cl, blocks_of(c->level, work->width), "smooth", (int64_t)work->p.count * work->width,
         INTEGER(nodes), BUFFER(row), BUFFER(work->p.column), EDGES_OF(d->graph), BUFFER(d->values),
         ROWS_OF(d->lines), BUFFER(c->level->has_lines ? d->line_inverse : d->inverse),
         BUFFER(work->is_hub), BUFFER(work->column_of), BUFFER(work->t), FACTOR(omega),
         BUFFER(work->p_values));
+    pool_release(&c->scratch);
+    level_drop_graph(c->level);
     return queue_status(cl);
 }
 
@@ -107,6 +109,7 @@ int device_slice_prolongator(DeviceCoarsening *work, Transfer *t, Pattern *ghost
     TRY(pattern_transposed(&transposed, cl, &scratch, &work->p, ghosts.columns));
     TRY(general_create(&t->p, cl, &c->kept, blocks_of(level, work->width), p));
     general_fill(t->p, cl, p, (Blocks){work->p_values, 0, INT32_MAX, 1 / t->unit});
+    pool_release(work->p_pool);
     t->own_t = (Pattern){transposed.rows, transposed.count};
     TRY(ints_create(&t->own_t.start, cl, &c->kept, transposed.rows + 1));
     ints_copy(cl, transposed.rows + 1, transposed.start, 0, 0, t->own_t.start, 0);

@@ -16,29 +16,54 @@ static Env *env_of(const Opencl *cl)
     return cl->backend.comm->env;
 }
 
-static void release_milestone(void *object)
+static void note_idle(Opencl *cl)
+{
+    cl->released_bytes = 0;
+    cl->reads_host = false;
+}
+
+/* Clean-up has no failure to report. */
+static void drain(Opencl *cl)
+{
+    clFinish(cl->device->queue);
+    note_idle(cl);
+}
+
+void queue_wait(Backend *backend)
+{
+    Opencl *cl = (Opencl *)backend;
+    CALL_CL(env_of(cl), clFinish, cl->device->queue);
+    note_idle(cl);
+}
+
+static void release_queue(void *object)
 {
     Opencl *cl = object;
+    if (cl->device)
+        drain(cl);
     if (cl->milestone)
         clReleaseEvent(cl->milestone);
 }
 
 int queue_create(Opencl **cl, Pool *pool)
 {
-    return pool_status(*cl = pool_alloc_resource(pool, sizeof **cl, release_milestone));
+    return pool_status(*cl = pool_alloc_resource(pool, sizeof **cl, release_queue));
 }
 
+/* The runtime frees a buffer once its commands are done, so the host goes on. But it must not free
+ * an array of its own that a command has yet to read, and that may come next. */
 static void release_buffer(void *object)
 {
     Buffer *buffer = object;
-    cl_command_queue queue = buffer->cl->device->queue;
+    Opencl *cl = buffer->cl;
     if (buffer->mapped)
-        clEnqueueUnmapMemObject(queue, buffer->memory, buffer->mapped, 0, NULL, NULL);
-    /* Until its commands are done, the memory would still count against the device. */
-    clFinish(queue);
+        clEnqueueUnmapMemObject(cl->device->queue, buffer->memory, buffer->mapped, 0, NULL, NULL);
+    if (buffer->mapped || cl->reads_host)
+        drain(cl);
     if (buffer->memory)
         clReleaseMemObject(buffer->memory);
-    buffer->cl->backend.device_bytes -= buffer->bytes;
+    cl->backend.device_bytes -= buffer->bytes;
+    cl->released_bytes += buffer->bytes;
 }
 
 int queue_refuse_size(Opencl *cl, const char *what)
@@ -89,6 +114,10 @@ int buffer_create(cl_mem *created, Opencl *cl, Pool *pool, int64_t count, size_t
     if ((int64_t)bytes >
         MIN(device->facts.largest_buffer, device->facts.memory - backend->device_bytes))
         return queue_refuse_memory(cl, bytes);
+    /* Released buffers never add to the peak. */
+    if (cl->released_bytes > 0 &&
+        backend->device_bytes + cl->released_bytes + (int64_t)bytes > backend->device_peak)
+        queue_wait(backend);
     Buffer *buffer = pool_alloc_resource(pool, sizeof *buffer, release_buffer);
     TRY(pool_status(buffer));
     cl_int code;
@@ -139,6 +168,7 @@ void queue_write(Opencl *cl, Waiting waiting, cl_mem buffer, size_t offset, size
         return;
     ENQUEUE(cl, clEnqueueWriteBuffer, buffer, waiting == AT_ONCE, offset, bytes, host, 0, NULL,
             NULL);
+    cl->reads_host |= waiting == LATER;
     cl->backend.traffic.bytes += (int64_t)bytes;
 }
 
@@ -158,6 +188,8 @@ static void enqueue_read(Opencl *cl, cl_mem buffer, size_t offset, size_t bytes,
     cl->backend.traffic.bytes += (int64_t)bytes;
     cl->backend.traffic.bytes_read += (int64_t)bytes;
     cl->backend.traffic.read_backs++;
+    if (!event && queue_status(cl) == SAAMG_OK)
+        note_idle(cl);
 }
 
 void queue_read(Opencl *cl, cl_mem buffer, size_t offset, size_t bytes, void *host)
@@ -185,7 +217,7 @@ void queue_finish_read(Opencl *cl, cl_event started)
     if (started)
         wait_for(cl, started);
     else
-        CALL_CL(env_of(cl), clFinish, cl->device->queue);
+        queue_wait(&cl->backend);
 }
 
 int64_t kernel_group(Opencl *cl, cl_kernel kernel)

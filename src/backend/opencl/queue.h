@@ -17,6 +17,10 @@ typedef struct Opencl {
     Backend backend;
     Device *device;
     int64_t launched;
+    /* Since the queue was last known to be idle: the bytes of the buffers that were released, and
+     * whether a write was put off. */
+    int64_t released_bytes;
+    bool reads_host;
     cl_event milestone;  /* the end of the last full round of launches, or NULL */
     cl_mem partial_sums; /* [MOST_SUMS] for the reductions of plain vectors, and for scans */
     cl_mem result;       /* a Tile, or less, on its way to the host */
@@ -25,6 +29,9 @@ typedef struct Opencl {
 
 /* A zeroed one, which belongs to the pool. */
 int queue_create(Opencl **cl, Pool *pool);
+
+/* An entry of BackendOps. */
+void queue_wait(Backend *);
 
 static inline int queue_status(const Opencl *cl)
 {

@@ -63,20 +63,13 @@ static int keep_unless_failed(int status, Replica **replica, Pool *pool, Pool *t
     return SAAMG_OK;
 }
 
-static void release_pool(void *pool)
-{
-    pool_release(pool);
-}
-
 static int open_ring(Replica **created, const Sink *sink, Pool *pool, const Assembly *assembly)
 {
     TRY(start_replica(created, sink, pool, assembly));
     DeviceReplica *d = (DeviceReplica *)*created;
     d->replica.send = send_blocks;
     d->replica.close = close_ring;
-    TRY(pool_status(d->ring_pool =
-                        pool_alloc_resource(&d->replica.pool, sizeof(Pool), release_pool)));
-    d->ring_pool->env = pool->env;
+    TRY(pool_nest(&d->ring_pool, &d->replica.pool));
     return ring_create(&d->ring, d->cl, d->ring_pool,
                        bytes_of(&assembly->part, assembly->part.blocks));
 }
