@@ -44,16 +44,16 @@ void study_sizes(const Report *report, const Study *study, double seconds);
 void study_one_size(const Report *report, const Study *study, int unknowns);
 
 /* This rank's rows of a model, in CSR with global columns. */
-typedef struct Rows {
+typedef struct CsrRows {
     int first, count;
     int64_t *offsets;
     int *columns;
     double *values;
-} Rows;
+} CsrRows;
 
 /* Collective over everyone. Hands each rank's share to one of the first `ranks`. */
-Rows rows_collect(const Team *everyone, const ModelRows *share, int ranks);
-void rows_free(Rows *rows);
+CsrRows rows_collect(const Team *everyone, const ModelRows *share, int ranks);
+void rows_free(CsrRows *rows);
 
 /* Compares each kernel with the CPU on a small model, and tells whether all agree. */
 bool kernels_agree(const Model *model, const Party *party);
@@ -78,6 +78,6 @@ double kernels_time(saamg_solver *solver);
 
 /* Local. Jacobi-preconditioned CG on cuSPARSE, for a whole matrix. Returns the seconds that it
  * took. */
-double cusparse_compare(const Rows *rows, const double *f, double seconds);
+double cusparse_compare(const CsrRows *rows, const double *f, double seconds);
 
 #endif

@@ -98,7 +98,7 @@ static void *upload(Cg *cg, const void *host, size_t bytes)
     return memory;
 }
 
-static void create(Cg *cg, const Rows *rows, const double *f)
+static void create(Cg *cg, const CsrRows *rows, const double *f)
 {
     int n = cg->n, entries = (int)rows->offsets[n], *offsets = must_alloc(n + 1, sizeof *offsets);
     double *work = must_alloc(n, sizeof *work);
@@ -164,7 +164,7 @@ static void add(Cg *cg, double a, const double *x, double *y)
 }
 
 /* ‖y − A x‖ / ‖y‖, by the host. */
-static double mismatch(const Rows *rows, const double *x, const double *y)
+static double mismatch(const CsrRows *rows, const double *x, const double *y)
 {
     double squares = 0;
     for (int i = 0; i < rows->count; i++) {
@@ -176,7 +176,7 @@ static double mismatch(const Rows *rows, const double *x, const double *y)
     return sqrt(squares / reference_dot(rows->count, y, y));
 }
 
-static void time_product(Cg *cg, const Rows *rows)
+static void time_product(Cg *cg, const CsrRows *rows)
 {
     enum { REPEATS = 20 };
     double *x = prng_vector(&(Prng){1}, cg->n), *y = must_alloc(cg->n, sizeof *y);
@@ -198,7 +198,7 @@ static void time_product(Cg *cg, const Rows *rows)
 }
 
 /* The residual is looked at every tenth iteration, and the true one is left out of the time. */
-static void time_solve(Cg *cg, const Rows *rows, const double *f, double most_seconds)
+static void time_solve(Cg *cg, const CsrRows *rows, const double *f, double most_seconds)
 {
     double start = clock_seconds(), load = dot(cg, cg->r, cg->r), left = 1, rz = INFINITY;
     int n = cg->n, iterations = 0;
@@ -226,7 +226,7 @@ static void time_solve(Cg *cg, const Rows *rows, const double *f, double most_se
     free(u);
 }
 
-double cusparse_compare(const Rows *rows, const double *f, double seconds)
+double cusparse_compare(const CsrRows *rows, const double *f, double seconds)
 {
     static enum { UNTRIED, LOADED, ABSENT } state;
     double start = clock_seconds();

@@ -8,9 +8,9 @@ typedef struct Extent {
 } Extent;
 
 /* Of the shares from `first` up to `end`. */
-static Rows receive(MPI_Comm comm, const Extent *extent, int first, int end)
+static CsrRows receive(MPI_Comm comm, const Extent *extent, int first, int end)
 {
-    Rows rows = {extent[first].first};
+    CsrRows rows = {extent[first].first};
     int64_t entries = 0;
     for (int k = first; k < end; k++) {
         rows.count += extent[k].count;
@@ -33,7 +33,7 @@ static Rows receive(MPI_Comm comm, const Extent *extent, int first, int end)
     return rows;
 }
 
-Rows rows_collect(const Team *everyone, const ModelRows *share, int ranks)
+CsrRows rows_collect(const Team *everyone, const ModelRows *share, int ranks)
 {
     MPI_Comm comm = everyone->comm;
     int rank = everyone->rank, size = everyone->size, to = ((rank + 1) * ranks - 1) / size;
@@ -45,7 +45,7 @@ Rows rows_collect(const Team *everyone, const ModelRows *share, int ranks)
     MPI_Isend(share->offsets, own.count + 1, MPI_INT, to, 0, comm, &sent[0]);
     MPI_Isend(share->columns, own.entries, MPI_INT, to, 0, comm, &sent[1]);
     MPI_Isend(share->values, own.entries, MPI_DOUBLE, to, 0, comm, &sent[2]);
-    Rows rows = {0};
+    CsrRows rows = {0};
     if (rank < ranks)
         rows = receive(comm, extent, rank * size / ranks, (rank + 1) * size / ranks);
     MPI_Waitall(LENGTH(sent), sent, statuses);
@@ -53,7 +53,7 @@ Rows rows_collect(const Team *everyone, const ModelRows *share, int ranks)
     return rows;
 }
 
-void rows_free(Rows *rows)
+void rows_free(CsrRows *rows)
 {
     free(rows->offsets);
     free(rows->columns);

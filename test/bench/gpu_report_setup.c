@@ -82,7 +82,7 @@ bool setup_agrees(int unknowns, const Party *party)
 {
     int side = (int)fmax(1, sqrt(unknowns / 22.0) - 2);
     Model model = model_quadratic(
-        model_box((int[]){side + 1, side, 1}, (double[]){side + 1, side, 0.1}, 0.3));
+        model_box((int[]){side + 2, side, 1}, (double[]){side + 2, side, 0.1}, 0.3));
     ModelRows rows = model_share(&model, world.rank, world.size);
     saamg_matrix *matrix;
     saamg_solver *pair[2];

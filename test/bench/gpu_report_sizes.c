@@ -83,7 +83,7 @@ static void show_phases(const char *what, const saamg_solver *solver)
     SAY("\n");
 }
 
-static int give_rows(saamg_matrix *matrix, const Rows *rows)
+static int give_rows(saamg_matrix *matrix, const CsrRows *rows)
 {
     return saamg_matrix_set_csr(matrix, SAAMG_OFFSETS_64, rows->offsets, rows->columns,
                                 rows->values);
@@ -129,7 +129,7 @@ static int time_buffers(Run *run, cl_command_queue queue, saamg_solver *solver, 
 }
 
 /* `rows`, unless NULL, are the matrix's, to refresh with. */
-static void run_solver(Trial *t, int index, saamg_matrix *matrix, const Rows *rows, int count,
+static void run_solver(Trial *t, int index, saamg_matrix *matrix, const CsrRows *rows, int count,
                        const double *f)
 {
     const Party *party = &t->report->party[index];
@@ -161,7 +161,7 @@ static void run_solver(Trial *t, int index, saamg_matrix *matrix, const Rows *ro
     saamg_options_destroy(options);
 }
 
-static void run_assembled(Trial *t, int index, const Rows *rows)
+static void run_assembled(Trial *t, int index, const CsrRows *rows)
 {
     const Model *model = &t->model;
     const double *xyz = model->xyz + (int64_t)(rows->first / model->block) * model->dim;
@@ -220,7 +220,7 @@ static Trial run_trial(const Report *report, const Study *study, double unknowns
         const Party *party = &report->party[k];
         if (k == ONE_CORE && unknowns > MOST_ON_ONE_CORE)
             continue;
-        Rows rows = has_rows ? rows_collect(&world, &share, party->ranks) : (Rows){0};
+        CsrRows rows = has_rows ? rows_collect(&world, &share, party->ranks) : (CsrRows){0};
         if (party_begin(party))
             has_rows ? run_assembled(&t, k, &rows) : run_mesh(&t, k);
         rows_free(&rows);
