@@ -41,33 +41,33 @@ INLINE bool meet(Cursor *a, Cursor *b)
     return false;
 }
 
-/* sum += weight times row r of a run of the triangle's blocks, times a column of P. */
-INLINE void add_run(double weight, Cursor run, global const double *restrict a, int r, int column,
-                    RESTRICTION(pt), double *sum)
-{
-    for (Cursor p = {pt_node, pt_start[column], pt_start[column + 1]}; meet(&run, &p);
-         run.at++, p.at++)
-        UNROLLED_FOR (int q = 0; q < HEIGHT; q++) {
-            double entry = weight * a[((long)run.at * HEIGHT + r) * HEIGHT + q];
-            UNROLLED_FOR (int c = 0; c < WIDTH; c++)
-                sum[c] += entry * pt[(long)p.at * AREA + c * HEIGHT + q];
-        }
-}
-
 /* A chunk of the blocks of H P, which are listed by columns, from `first` on; times `unit`. */
 KERNEL multiply_hp(long count, int first, Ints hp_row, Ints hp_column, Ints lower, Ints remote,
                    Ints column, global const double *restrict a, RESTRICTION(pt),
                    RESTRICTION(ghost), double unit, global double *restrict chunk)
 {
+    enum { LOWER, DIAGONAL, REMOTE };
     ITEM(item, count);
     int i = hp_row[first + item / HEIGHT], j = hp_column[first + item / HEIGHT], r = item % HEIGHT;
     double sum[WIDTH];
     UNROLLED_FOR (int c = 0; c < WIDTH; c++)
         sum[c] = 0;
-    add_run(unit, (Cursor){column, lower[i], lower[i + 1]}, a, r, j, pt_start, pt_node, pt, sum);
-    add_run(unit / 2, (Cursor){column, i, i + 1}, a, r, j, pt_start, pt_node, pt, sum);
-    add_run(unit / 2, (Cursor){column, remote[i], remote[i + 1]}, a, r, j, ghost_start, ghost_node,
-            ghost, sum);
+    for (int part = LOWER; part <= REMOTE; part++) {
+        bool is_remote = part == REMOTE;
+        global const int *start = is_remote ? remote + i : lower + i;
+        Cursor run = {column, part == DIAGONAL ? i : start[0], part == DIAGONAL ? i + 1 : start[1]};
+        start = is_remote ? ghost_start + j : pt_start + j;
+        Cursor p = {is_remote ? ghost_node : pt_node, start[0], start[1]};
+        for (; meet(&run, &p); run.at++, p.at++) {
+            global const double *h = a + ((long)run.at * HEIGHT + r) * HEIGHT;
+            global const Real *block = (is_remote ? ghost : pt) + (long)p.at * AREA;
+            UNROLLED_FOR (int q = 0; q < HEIGHT; q++) {
+                double entry = (part == LOWER ? unit : unit / 2) * h[q];
+                UNROLLED_FOR (int c = 0; c < WIDTH; c++)
+                    sum[c] += entry * block[c * HEIGHT + q];
+            }
+        }
+    }
     UNROLLED_FOR (int c = 0; c < WIDTH; c++)
         chunk[item * WIDTH + c] = unit * sum[c];
 }

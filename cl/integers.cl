@@ -38,8 +38,8 @@ long2 join(long2 a, long2 b)
 long2 sum_run(long count, int run, global const int *x)
 {
     long2 sum = 0;
-    FOR_RUN(k, count, run)
-    sum = join(sum, (long2)x[k]);
+    FOR_RUN (k, count, run)
+        sum = join(sum, (long2)x[k]);
     return sum;
 }
 
@@ -75,8 +75,7 @@ KERNEL scan_runs(long count, int run, global const int *x, global const long2 *r
         sum = join(sum, earlier_groups[k]);
     for (int k = 0; k < own; k++)
         sum = join(sum, runs[k]);
-    FOR_RUN(k, count, run)
-    {
+    FOR_RUN (k, count, run) {
         long2 term = x[k];
         offsets[k] = (int)sum.x;
         sum = join(sum, term);

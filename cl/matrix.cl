@@ -3,6 +3,12 @@
 
 #define LONGER_SIDE (HEIGHT > WIDTH ? HEIGHT : WIDTH)
 
+/* The bound is a constant even before the function is inlined, or its arrays would stay in memory.
+ */
+#define FOR_SIDE(p, length)                                                                        \
+    UNROLLED_FOR (int p = 0; p < LONGER_SIDE; p++)                                                 \
+        if (p < (length))
+
 /* A step loads all that it needs before it computes, so that the loads are in flight together. */
 INLINE void sum_steps(int height, int steps, Ints columns, global const Real *restrict values,
                       global const Reals *restrict x, bool has_factor,
@@ -15,10 +21,10 @@ INLINE void sum_steps(int height, int steps, Ints columns, global const Real *re
         Reals entry[LONGER_SIDE];
         UNROLLED_FOR (int e = 0; e < AREA; e++)
             block[e] = values[e * LANES];
-        UNROLLED_FOR (int q = 0; q < width; q++)
+        FOR_SIDE (q, width)
             entry[q] = has_factor ? x[node + q] * x_factor[node + q] : x[node + q];
-        UNROLLED_FOR (int q = 0; q < width; q++)
-            UNROLLED_FOR (int p = 0; p < height; p++)
+        FOR_SIDE (q, width)
+            FOR_SIDE (p, height)
                 sum[p] += block[p * width + q] * entry[q];
     }
 }
@@ -30,7 +36,7 @@ INLINE void sum_lane(int height, Slice slice, Ints columns, global const Real *r
 {
     columns += first_entry(slice, 1);
     values += first_entry(slice, AREA);
-    UNROLLED_FOR (int p = 0; p < height; p++)
+    FOR_SIDE (p, height)
         sum[p] = 0;
     if (x_factor)
         sum_steps(height, slice.y, columns, values, x, true, x_factor, sum);
@@ -43,11 +49,11 @@ INLINE void sum_lane(int height, Slice slice, Ints columns, global const Real *r
 INLINE void store_row(int height, long i, const Reals *t, global const Real *m, int nodes,
                       double step, global const Reals *base, global Reals *y)
 {
-    UNROLLED_FOR (int p = 0; p < height; p++) {
+    FOR_SIDE (p, height) {
         Reals value = t[p];
         if (HEIGHT == WIDTH && m) {
             value = 0;
-            UNROLLED_FOR (int q = 0; q < height; q++)
+            FOR_SIDE (q, height)
                 value += m[(max(p, q) * (max(p, q) + 1) / 2 + min(p, q)) * (long)nodes + i] * t[q];
             value *= (Real)step;
         }
@@ -68,7 +74,7 @@ INLINE void store_row(int height, long i, const Reals *t, global const Real *m, 
 
 INLINE void finish_row(int height, long i, Reals *sum, PRODUCT)
 {
-    UNROLLED_FOR (int p = 0; p < height; p++) {
+    FOR_SIDE (p, height) {
         if (y_factor)
             sum[p] *= y_factor[i * height + p];
         sum[p] = (Real)a * sum[p] + (b ? b[i * height + p] : (Reals)0);
@@ -96,7 +102,7 @@ INLINE Doubles multiply_by_teams(int height, local Reals (*shares)[GROUP], bool 
     if (row >= 0) {
         Reals sum[LONGER_SIDE];
         sum_lane(height, slices[item / LANES], columns, values, x, x_factor, sum);
-        UNROLLED_FOR (int p = 0; p < height; p++)
+        FOR_SIDE (p, height)
             shares[p][own] = sum[p];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -104,13 +110,13 @@ INLINE Doubles multiply_by_teams(int height, local Reals (*shares)[GROUP], bool 
     int team = row >= 0 ? slices[item / LANES].z : 1;
     if (row >= 0 && (own & (team - 1)) == 0) {
         Reals sum[LONGER_SIDE];
-        UNROLLED_FOR (int p = 0; p < height; p++)
+        FOR_SIDE (p, height)
             sum[p] = shares[p][own];
         for (int mate = 1; mate < team; mate++)
-            UNROLLED_FOR (int p = 0; p < height; p++)
+            FOR_SIDE (p, height)
                 sum[p] += shares[p][own + mate];
         if (has_energy)
-            UNROLLED_FOR (int p = 0; p < height; p++)
+            FOR_SIDE (p, height)
                 energy += TO_DOUBLES(x[(long)row * height + p]) * TO_DOUBLES(sum[p]);
         finish_row(height, row, sum, OPERANDS);
     }

@@ -42,8 +42,8 @@ KERNEL scale_rows(long entries, global const double *restrict scale, int divides
 double column_dot(int begin, int end, Ints members, global double *t, int j, int k)
 {
     double sum = 0;
-    FOR_ROWS(row)
-    sum += row[j] * row[k];
+    FOR_ROWS (row)
+        sum += row[j] * row[k];
     return sum;
 }
 
@@ -63,8 +63,8 @@ KERNEL factor_aggregates(long aggregates, Ints start, Ints members, double cance
             for (int k = 0; k < j; k++) {
                 double overlap = column_dot(begin, end, members, t, k, j);
                 r[k * WIDTH + j] += overlap;
-                FOR_ROWS(row)
-                row[j] -= overlap * row[k];
+                FOR_ROWS (row)
+                    row[j] -= overlap * row[k];
             }
             left = column_dot(begin, end, members, t, j, j);
             if (left > cancelled * cancelled * whole)
@@ -72,8 +72,8 @@ KERNEL factor_aggregates(long aggregates, Ints start, Ints members, double cance
         }
         double length = r[j * WIDTH + j] = left > dependent * dependent * whole ? sqrt(left) : 0;
         double factor = length > 0 ? 1 / length : 0;
-        FOR_ROWS(row)
-        row[j] *= factor;
+        FOR_ROWS (row)
+            row[j] *= factor;
     }
 }
 

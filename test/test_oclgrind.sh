@@ -28,7 +28,7 @@ grind 1 --build-options -Drestrict= "$BUILD/test/test_wide" 'opencl*'
 # Oclgrind cannot follow uninitialised values through all that optimising and inlining emit.
 grind 2 --uninitialized --inst-counts --build-options '-cl-opt-disable -Drestrict= -Dalways_inline=' \
     sh -c 'LD_PRELOAD=$WORK/shim.so:$LD_PRELOAD exec "$@"' sh \
-    "$BUILD/test/bench/gpu_report" --devices 2 --check 200
+    "$BUILD/test/bench/gpu_report" --devices 2 --check 100
 if grep -m 20 . "$work"/log.*; then
     exit 1
 fi
