@@ -149,17 +149,18 @@ static int explain_singular(const Convergence *convergence, Env *env, const char
 }
 
 static int explain_stagnation(const Convergence *convergence, Env *env, const char *subject,
-                              const char *other_method)
+                              const char *other_method, const char *obstacle)
 {
     if (convergence->is_uncertain)
         return FAIL(env, SAAMG_NOT_CONVERGED,
                     "rounding leaves the displacements of %s uncertain, as the stiffnesses lie too "
-                    "far apart for double precision; lower the penalties that tie unknowns",
-                    subject);
+                    "far apart for double precision; lower the penalties that tie unknowns%s",
+                    subject, obstacle);
     return FAIL(env, SAAMG_NOT_CONVERGED,
                 "%s stagnated at the residual %.1e after %d iterations; look for parts that are "
-                "barely held%s",
-                subject, convergence->residual, convergence->progress.iterations, other_method);
+                "barely held%s%s",
+                subject, convergence->residual, convergence->progress.iterations, other_method,
+                obstacle);
 }
 
 static int explain_iterations(const Convergence *convergence, Env *env, const char *subject,
@@ -186,7 +187,7 @@ int convergence_status(const Convergence *convergence, Env *env, const char *sub
     case REASON_MAX_ITERATIONS:
         return explain_iterations(convergence, env, subject, advice, other_method, obstacle);
     case REASON_STAGNATION:
-        return explain_stagnation(convergence, env, subject, *obstacle ? obstacle : other_method);
+        return explain_stagnation(convergence, env, subject, other_method, obstacle);
     case REASON_SINGULAR:
         return explain_singular(convergence, env, subject);
     case REASON_INDEFINITE:

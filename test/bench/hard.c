@@ -1,6 +1,7 @@
 /* hard [UNKNOWNS [SETTINGS [MODEL]...]]
  *
- * The models that are hard for multigrid, to a residual of 1e-8 or the limit of rounding. */
+ * The models that are hard for multigrid, to a residual of 1e-8 or the limit of rounding. The
+ * settings are method=amg, unless there are others. */
 #include "support/hard.h"
 
 #include "support/team.h"
@@ -36,7 +37,7 @@ int main(int argc, char **argv)
     world = team_create(MPI_COMM_WORLD);
     for (int k = 0; k < (argc > 3 ? argc - 3 : HARD_MODELS); k++)
         solve(argc > 3 ? argv[k + 3] : hard_models[k].name,
-              argc > 1 ? (int)strtod(argv[1], NULL) : 300000, argc > 2 ? argv[2] : "");
+              argc > 1 ? (int)strtod(argv[1], NULL) : 300000, argc > 2 ? argv[2] : "method=amg");
     saamg_context_destroy(world.context);
     MPI_Finalize();
     return 0;
