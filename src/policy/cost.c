@@ -6,9 +6,10 @@
 /* Nanoseconds on one core. */
 #define SET_UP_PER_NONZERO 10.0
 #define SET_UP_PER_NODE 1200.0
-#define PRODUCT_PER_NONZERO 0.25
+#define PRODUCT_PER_NONZERO 0.2
 #define CYCLE_PER_NONZERO 0.3
-#define ITERATION_PER_UNKNOWN 20.0
+#define ITERATION_PER_BLOCK 1.5
+#define ITERATION_PER_UNKNOWN 14.0
 #define ORDERING_PER_NODE 900.0
 #define ORDERING_PER_BLOCK 90.0
 #define FACTORING_PER_FLOP 0.013
@@ -130,7 +131,7 @@ double cost_of_set_up(const Workload *work, bool is_refresh)
 double cost_of_iteration(const Workload *work)
 {
     double alone = (PRODUCT_PER_NONZERO + CYCLE_PER_NONZERO * work->cycle) * nonzeros(work) +
-                   ITERATION_PER_UNKNOWN * unknowns(work);
+                   ITERATION_PER_BLOCK * work->blocks + ITERATION_PER_UNKNOWN * unknowns(work);
     if (work->is_on_device)
         return DEVICE_LATENCY + NANOSECOND * alone / (work->ranks * DEVICE_CORES);
     return seconds_on(work->ranks * work->threads, alone);
