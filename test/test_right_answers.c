@@ -158,11 +158,9 @@ static const struct {
     const char *settings;
     int cases;
     bool is_callback, is_sturdy; /* the second must solve all that doubles easily allow */
-    bool is_reluctant;           /* to factor, as for a large solid */
 } ways[] = {
     {"", 1, .is_sturdy = true},
     {"coarse_size=12 threads=2", 1, .is_sturdy = true},
-    {"coarse_size=12", 1, .is_sturdy = true, .is_reluctant = true},
     {SMALL_LEVELS, 1},
     {SMALL_LEVELS "precision=double smoother=chebyshev", 1},
     {SMALL_LEVELS, CASES},
@@ -174,7 +172,7 @@ static const struct {
     {SMALL_LEVELS "backend=opencl", 1}, /* seldom, for its time */
 };
 
-static bool is_reluctant;
+static bool is_reluctant; /* to factor, as for a large solid */
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names
 __typeof__(cost_of_factoring) __real_cost_of_factoring, __wrap_cost_of_factoring;
@@ -211,11 +209,32 @@ static int count_solved(Trial *t, saamg_solver *solver, int cases, const double 
     return solved;
 }
 
+static bool solves(Trial *t, saamg_matrix *matrix, const char *settings, int cases,
+                   const double *exact)
+{
+    saamg_options *options = team_options(&world, settings);
+    saamg_solver *solver;
+    bool is_solved = saamg_solver_create(matrix, options, &solver) == SAAMG_OK &&
+                     count_solved(t, solver, cases, exact) == cases;
+    saamg_solver_destroy(solver);
+    saamg_options_destroy(options);
+    return is_solved;
+}
+
+/* Whatever a factor solves, auto does too, though it starts with multigrid. */
+static void check_last_resort(Trial *t, saamg_matrix *matrix, const double *exact)
+{
+    if (!solves(t, matrix, "method=direct", 1, exact))
+        return;
+    is_reluctant = true;
+    CHECK(solves(t, matrix, "coarse_size=12", 1, exact) ? SAAMG_OK : SAAMG_NOT_CONVERGED);
+    is_reluctant = false;
+}
+
 static bool run_trial(int seed)
 {
     Trial t = {{seed}};
     int way = BACKENDS > 1 && seed % 40 == 0 ? LENGTH(ways) - 1 : seed % (LENGTH(ways) - 1);
-    is_reluctant = ways[way].is_reluctant;
     t.model = random_model(&t);
     choose_units(&t);
     t.dense = dense_create(&t.model);
@@ -228,16 +247,13 @@ static bool run_trial(int seed)
 
     double *exact = dense_solve(&t.dense);
     saamg_matrix *matrix = ways[way].is_callback ? callback_matrix(&t) : NULL;
-    saamg_options *options = team_options(&world, ways[way].settings);
-    saamg_solver *solver;
     if (!matrix)
         dense_give(&t.dense, true, &matrix);
-    bool is_solved = saamg_solver_create(matrix, options, &solver) == SAAMG_OK &&
-                     count_solved(&t, solver, ways[way].cases, exact) == ways[way].cases;
+    bool is_solved = solves(&t, matrix, ways[way].settings, ways[way].cases, exact);
     if (ways[way].is_sturdy && t.tie <= 1e6)
         CHECK(is_solved ? SAAMG_OK : SAAMG_NOT_CONVERGED);
-    saamg_solver_destroy(solver);
-    saamg_options_destroy(options);
+    if (!ways[way].is_callback && t.tie > 1e6)
+        check_last_resort(&t, matrix, exact);
     saamg_matrix_destroy(matrix);
     free(exact);
     dense_free(&t.dense);
