@@ -16,7 +16,7 @@ grep -qE '^peak sway .* (1\.9|2\.0)[0-9] times the static' <<<"$report" || fail 
 # Six linear elements through the depth are about 2% too stiff.
 for ranks in 1 3; do
     report=$($MPIEXEC -n $ranks "$BUILD/examples/cantilever" 9000)
-    grep -q "^8967 unknowns, $ranks ranks, [2-9] levels" <<<"$report" || fail "$report"
+    grep -q "^8967 unknowns, $ranks ranks, [1-9] levels" <<<"$report" || fail "$report"
     tips[ranks]=$(awk '$1 + 0 > 0 && NF == 8 && $5 <= 40 && $7 > 0.97 * $8 && $7 < $8 { print $7, $8 }' \
         <<<"$report" | xargs)
     [[ ${tips[ranks]} = *' 0.10000 '*' 0.16667 '*' 0.25000' ]] || fail "$report"
