@@ -153,7 +153,7 @@ int remedy_choose(Remedy *remedy, Symptoms s, Treatment *t, Forecast *forecast, 
     if (*remedy == NO_REMEDY && is_searching && !is_outpaced) {
         *remedy = t->on_trial = worth_a_trial(signs, t, options);
         t->has_tried[t->on_trial] = true;
-        t->rate = s.is_slow ? s.progress.rate : 0;
+        t->rate = is_undone ? t->rate : s.is_slow ? s.progress.rate : 0;
         t->is_just_slow = *remedy == NO_REMEDY;
     }
     if (is_multigrid)

@@ -30,7 +30,7 @@ typedef struct Treatment {
     bool has_tried[REMEDY_DIRECT];
     bool is_just_slow; /* a stall has found no remedy, which spares later ones the search */
     Remedy on_trial;   /* in this solve, one that no symptom called for by name */
-    double rate;       /* of the iteration before that */
+    double rate;       /* of the iteration without it */
 } Treatment;
 
 /* Collective. Also changes `options`, which are the forecast's, for the rebuild that the remedy is.
