@@ -332,6 +332,17 @@ TEST(a_matrix_may_exceed_the_largest_buffer_and_programs_are_built_once)
     model_free(&model);
 }
 
+TEST(a_prepared_matrix_starts_all_seven_builds)
+{
+    Model model = model_lbeam(1000);
+    Problem problem = problem_create(&world, &model, (Form){.prepared = "backend=opencl"});
+    CHECK_EQUAL(faults.builds, 7);
+    problem_solve(&problem, "backend=opencl", 3);
+    CHECK_EQUAL(faults.builds, 7);
+    problem_free(&problem);
+    model_free(&model);
+}
+
 TEST(only_scalars_and_halos_cross_the_bus_during_a_solve)
 {
     Model model = model_beam2d(16000);
@@ -486,6 +497,7 @@ int main(int argc, char **argv)
         cmocka_unit_test_setup(auto_leaves_a_gpu_that_is_too_small, renew_context),
         cmocka_unit_test_setup(a_matrix_may_exceed_the_largest_buffer_and_programs_are_built_once,
                                renew_context),
+        cmocka_unit_test_setup(a_prepared_matrix_starts_all_seven_builds, renew_context),
         cmocka_unit_test_setup(only_scalars_and_halos_cross_the_bus_during_a_solve, renew_context),
         cmocka_unit_test_setup(memory_and_iterations_stay_in_bounds, renew_context),
         cmocka_unit_test_setup(any_call_may_fail, renew_context),
