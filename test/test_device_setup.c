@@ -222,8 +222,8 @@ TEST(a_slender_mesh_is_aggregated_in_few_rounds)
     saamg_solver *solver = team_solver(&world, problem.matrix, "method=amg backend=opencl");
     const Setup *setup = &solver_inside(solver)->setup;
     CHECK_AT_MOST(setup->backend->traffic.launches, 1.25 * CELLS);
-    CHECK_AT_MOST(setup->statistics.level[1].unknowns, 6 * CELLS / 3);
-    CHECK_AT_LEAST(setup->statistics.level[1].unknowns, 6 * CELLS / 5);
+    CHECK_AT_MOST(setup->statistics.level[1].unknowns, 6.0 * CELLS / 3);
+    CHECK_AT_LEAST(setup->statistics.level[1].unknowns, 6.0 * CELLS / 5);
     CHECK_AT_MOST(problem_solve_with(&problem, solver), 40);
     saamg_solver_destroy(solver);
     problem_free(&problem);

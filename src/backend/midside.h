@@ -88,8 +88,9 @@ FORMULA Ends find_ends(const Survey *s, int i)
     if (degree[i] > MOST_NEIGHBOURS)
         return ends;
     for (int k = 0; k < degree[i]; k++) {
-        candidate[count] = neighbour_of(s, i, k);
-        count += degree[candidate[count]] >= degree[i];
+        int j = s->edge[s->start[i] + k].node;
+        if (degree[j] >= degree[i])
+            candidate[count++] = j;
     }
     for (int m = 1; m < count; m++)
         for (int n = 0; n < m; n++) {

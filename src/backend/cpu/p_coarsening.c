@@ -35,7 +35,7 @@ static int fetch_ghost_rows(Survey *s, Coarsening *c)
     TRY(NEW(&scratch, shared.column, bsr_blocks(&shared)));
     for (int32_t k = 0; k < shared.rows; k++)
         for (int m = 0; m < s->degree[halo->shared[k]]; m++)
-            shared.column[shared.start[k] + m] = neighbour_of(s, halo->shared[k], m);
+            shared.column[shared.start[k] + m] = s->edge[s->start[halo->shared[k]] + m].node;
     TRY(border_fetch_neighbours(&ghosts, &c->scratch, &c->level->a, &shared));
     s->ghost_start = ghosts.start;
     s->ghost_neighbour = ghosts.column;
@@ -119,12 +119,13 @@ static int extend_weights(Coarsening *c, const Bsr *weights)
 {
     const Halo *halo = &c->level->a.halo;
     Prolongator *p = &c->level->p;
+    Bsr e = {.height = weights->height, .width = weights->width};
     Route ghost_rows;
     level_drop_graph(c->level);
-    p->extended = (Bsr){.height = weights->height, .width = weights->width};
-    TRY(border_extend_pattern(&p->extended, &ghost_rows, halo, &c->kept, &c->scratch, weights));
-    memcpy(p->extended.value, weights->value,
-           (size_t)(bsr_blocks(weights) * weights->height * weights->width) * sizeof(double));
+    TRY(border_extend_pattern(&e, &ghost_rows, halo, &c->kept, &c->scratch, weights));
+    memcpy(e.value, weights->value,
+           (size_t)(bsr_blocks(weights) * e.height * e.width) * sizeof *e.value);
+    p->extended = e;
     return border_fetch_prolongator(p, &c->kept, halo, &ghost_rows, &c->nodes);
 }
 
