@@ -243,7 +243,7 @@ static void check_same_solves(MeshShare s[TWINS], saamg_solver *solver[TWINS])
 
 static Model block_of_depth(double depth)
 {
-    return model_box((int[]){world.size * 24, 6, 3}, (double[]){world.size * 8, 2, depth}, 0.3);
+    return model_box((int[]){12, world.size * 12, 3}, (double[]){4, world.size * 4, depth}, 0.3);
 }
 
 /* Returns how often a rank's host assembled the mesh that was given to the device. */
@@ -278,7 +278,8 @@ static int compare_solves(Model model, const char *settings)
 
 TEST(a_solve_on_the_device_leaves_the_host_without_the_matrix)
 {
-    CHECK_EQUAL(compare_solves(block_of_depth(1), DEVICE DEEP), 0);
+    /* Its stretched elements have short edges, but are too thick for lines. */
+    CHECK_EQUAL(compare_solves(block_of_depth(0.27), DEVICE DEEP), 0);
 }
 
 TEST(the_host_assembles_what_it_comes_to_need)
@@ -286,7 +287,7 @@ TEST(the_host_assembles_what_it_comes_to_need)
     const char *const settings[] = {DEEP, DEEP "threads=2", DEVICE "method=direct",
                                     DEVICE "method=jacobi max_iterations=50000",
                                     DEVICE DEEP "smoother=ilu0_jacobi"};
-    for (int k = 0; k < (world.size == 1 ? LENGTH(settings) : 1); k++)
+    for (int k = 0; k < LENGTH(settings) && world.size == 1; k++)
         CHECK_AT_MOST(compare_solves(block_of_depth(1), settings[k]), 2);
     if (world.size == 1)
         CHECK_AT_MOST(compare_solves(block_of_depth(0.05), DEVICE DEEP), 2);

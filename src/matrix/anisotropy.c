@@ -81,14 +81,28 @@ static void weigh_short_edges(const EdgeSurvey *s, const Window *w, const Run *r
         }
 }
 
+static int mark_rows_of_short_edges(bool **marks, Pool *pool, const EdgeSurvey *s)
+{
+    const Symmetric *a = &s->system->matrix.rows;
+    TRY(NEW_ZEROED(pool, *marks, a->nodes));
+    for (int32_t i = 0; i < a->nodes; i++)
+        for (int64_t k = a->lower[i]; k < a->lower[i + 1]; k++)
+            (*marks)[i] |= length_of(s->system->space->dim, s->point, i, a->column[k]) <
+                           SHORT_EDGE * SHORT_EDGE * MIN(s->longest[i], s->longest[a->column[k]]);
+    return SAAMG_OK;
+}
+
 static int count_thin_nodes(EdgeSurvey *s, Pool *scratch, int64_t *count)
 {
     const Matrix *a = &s->system->matrix;
     Window w;
+    bool *is_read = NULL;
     TRY(halo_fill(&a->halo, sizeof *s->longest, s->longest));
     TRY(NEW_ZEROED(scratch, s->carried, a->rows.nodes));
     TRY(NEW(scratch, s->left, halo_extent(&a->halo)));
-    TRY(window_open(&w, scratch, a));
+    if (a->deferred)
+        TRY(mark_rows_of_short_edges(&is_read, scratch, s));
+    TRY(window_open_on(&w, scratch, a, is_read));
     while (window_next(&w)) {
         weigh_short_edges(s, &w, &w.lower);
         weigh_short_edges(s, &w, &w.remote);

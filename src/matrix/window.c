@@ -12,10 +12,16 @@ static int64_t blocks_between(const Symmetric *a, int32_t first, int32_t end)
 
 int window_open(Window *w, Pool *pool, const Matrix *a)
 {
+    return window_open_on(w, pool, a, NULL);
+}
+
+int window_open_on(Window *w, Pool *pool, const Matrix *a, const bool *marks)
+{
     const Symmetric *rows = &a->rows;
     *w = (Window){a, .lower = {rows->lower, 0, rows->value},
                   .remote = {rows->remote, 0, rows->value}};
-    matrix_fetch(a);
+    if (a->deferred)
+        a->deferred->fetch(a->deferred, marks);
     if (!a->source)
         return SAAMG_OK;
     w->room = MAX(LEAST_ROOM, blocks_between(rows, 0, rows->nodes) / WINDOWS);

@@ -28,6 +28,10 @@ typedef struct Window {
 int window_open(Window *w, Pool *pool, const Matrix *a);
 bool window_next(Window *w);
 
+/* For a reader of only the rows that are marked, which is all that a deferred matrix then fetches.
+ */
+int window_open_on(Window *w, Pool *pool, const Matrix *a, const bool *marks);
+
 static inline double *run_block(const Run *run, int area, int64_t k)
 {
     return run->value + (k - run->first) * area;
