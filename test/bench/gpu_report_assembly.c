@@ -16,6 +16,8 @@ static MeshShare assemble_some(const Model *model, const char *settings)
     MeshShare s = mesh_share(model, world.rank, world.size);
     s.elements = (s.elements + 5) / 6;
     mesh_share_describe(&s, &world);
+    /* The host would compute the rows at the supports, and these may be all. */
+    CHECK(saamg_matrix_prescribe(s.matrix, 0, 0, NULL, NULL));
     team_prepare(&world, s.matrix, settings);
     CHECK(mesh_share_add(&s));
     CHECK(saamg_matrix_use_mesh(s.matrix, SAAMG_ASSEMBLED));
