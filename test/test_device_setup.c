@@ -176,6 +176,31 @@ TEST(the_host_does_what_the_device_has_no_room_for)
     check_cycles(model_hard("plate20", 2500), "", 2e-2, (Refusal){SMOOTH, 1});
 }
 
+/* The inverses of long lines take more than the matrix does. The last rank's device has room for
+ * all but the peak, from the start or only for a refresh. */
+TEST(the_host_sets_up_where_only_the_cycle_fits)
+{
+    Model model = model_hard("needles", 6000);
+    Problem problem = problem_create(&world, &model, (Form){0});
+    saamg_solver *solver = team_solver(&world, problem.matrix, DEEP "backend=opencl");
+    DeviceFacts *facts = &world.context->devices.first->facts;
+    int64_t memory = facts->memory, peak = solver_inside(solver)->setup.backend->device_peak;
+    int iterations = problem_solve_with(&problem, solver);
+    if (world.rank == world.size - 1)
+        facts->memory = peak - peak / 8;
+    CHECK(saamg_solver_update(solver, SAAMG_REFRESH));
+    for (int round = 0; round < 2; round++) {
+        assert_ptr_equal(solver_inside(solver)->setup.finest->ops, &cpu_setup);
+        assert_string_equal(word_of(solver, "backend"), "opencl");
+        CHECK_AT_MOST(problem_solve_with(&problem, solver), 1.15 * iterations);
+        saamg_solver_destroy(solver);
+        solver = round ? NULL : team_solver(&world, problem.matrix, DEEP "backend=opencl");
+    }
+    facts->memory = memory;
+    problem_free(&problem);
+    model_free(&model);
+}
+
 /* One more node, joined by soft triangles to every other node. */
 static Model with_a_hub(Model plane)
 {
@@ -317,6 +342,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cycles_equal_the_hosts_before_and_after_a_refresh),
         cmocka_unit_test(the_host_does_what_the_device_has_no_room_for),
+        cmocka_unit_test(the_host_sets_up_where_only_the_cycle_fits),
         cmocka_unit_test(hubs_thin_walls_and_quadratic_meshes_are_treated_as_on_the_host),
         cmocka_unit_test(a_slender_mesh_is_aggregated_in_few_rounds),
         cmocka_unit_test(one_rank_reads_back_only_counts_and_the_coarsest_level),

@@ -75,7 +75,9 @@ static int coarsen(Hierarchy *h, int index)
 {
     const LevelMatrix *level = h->level[index];
     int status = coarsen_with(h, index, level->ops);
-    return coarsening_gives_way(level) ? coarsen_with(h, index, &cpu_setup) : status;
+    if (!backend_ran_out(level->backend, "a level's coarsening"))
+        return status;
+    return coarsen_with(h, index, &cpu_setup);
 }
 
 /* ---- The cycle ---- */

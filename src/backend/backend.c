@@ -11,6 +11,20 @@ bool backend_gives_way(Comm *comm, const Options *options)
     return true;
 }
 
+bool backend_ran_out(Backend *backend, const char *work)
+{
+    Comm *comm = backend->comm;
+    double is_full = backend->is_full;
+    if (comm_agree(comm) != SAAMG_ERROR_DEVICE)
+        return false;
+    comm_reduce_unchecked(comm, REDUCE_MAX, 1, &is_full);
+    if (is_full == 0)
+        return false;
+    env_log(comm->env, "the CPU takes over %s: %s", work, comm->env->message);
+    env_clear(comm->env);
+    return true;
+}
+
 int backend_open(Backend **backend, Pool *pool, Comm *comm, const Options *options,
                  DeviceCache *cache)
 {

@@ -225,6 +225,10 @@ int backend_open_cpu(Backend **backend, Pool *pool, Comm *comm, const Options *o
  */
 bool backend_gives_way(Comm *comm, const Options *options);
 
+/* Collective, after some `work` that began by clearing `is_full`. Whether it failed for want of
+ * room on a device. If so the failure is logged and forgotten, and the CPU is to start it anew. */
+bool backend_ran_out(Backend *backend, const char *work);
+
 /* Local. A plain zero vector, with room for the ghosts of any operator that will read it. */
 static inline int backend_vector(Backend *backend, Pool *pool, Precision precision, int block,
                                  int32_t nodes, int32_t ghosts, Vector **created)

@@ -47,17 +47,3 @@ int coarsening_is_quadratic(const Coarsening *c, int64_t midside, int64_t couple
     *is = majority > 0;
     return SAAMG_OK;
 }
-
-bool coarsening_gives_way(const LevelMatrix *level)
-{
-    Comm *comm = level->a.comm;
-    double is_full = level->backend->is_full;
-    if (comm_agree(comm) != SAAMG_ERROR_DEVICE)
-        return false;
-    comm_reduce_unchecked(comm, REDUCE_MAX, 1, &is_full);
-    if (is_full == 0)
-        return false;
-    env_log(comm->env, "the CPU takes over a level's coarsening: %s", comm->env->message);
-    env_clear(comm->env);
-    return true;
-}

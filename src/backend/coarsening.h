@@ -70,8 +70,4 @@ int coarsening_hub_degree(const Coarsening *c, int64_t uncoupled, int64_t *most)
 enum { SAMPLES = 256 };
 int coarsening_is_quadratic(const Coarsening *c, int64_t midside, int64_t coupled, bool *is);
 
-/* Collective, after a level's coarsening. Whether it failed for want of room on a device. If so the
- * failure is logged and forgotten, and the CPU is to start anew. */
-bool coarsening_gives_way(const LevelMatrix *level);
-
 #endif

@@ -78,6 +78,17 @@ void setup_release(void *object)
 
 /* ---- Updates ---- */
 
+static int replace_finest(Setup *setup, Precision precision, bool is_hosts)
+{
+    const System *system = setup->system;
+    LevelMatrix like = {.backend = setup->backend, precision, system, system->matrix}, *finest;
+    drop_finest(setup);
+    TRY((is_hosts ? cpu_level : setup->backend->ops->level)(&setup->finest_pool, like, &finest));
+    TRY(comm_agree(system->comm));
+    setup->finest = finest;
+    return SAAMG_OK;
+}
+
 /* The finest level's layout outlasts a rebuild, unless the method or the precision changes. Only
  * multigrid has steps that are worth a device. */
 static int start_rebuild(Setup *setup, int method)
@@ -92,14 +103,8 @@ static int start_rebuild(Setup *setup, int method)
     s->near_nullspace = modes_kind(system);
     bool is_multigrid = setup->method == METHOD_AMG;
     Precision precision = is_multigrid && options->precision == PRECISION_MIXED ? SINGLE : DOUBLE;
-    if (!setup->finest || setup->method != before || setup->finest->precision != precision) {
-        LevelMatrix like = {.backend = setup->backend, precision, system, system->matrix}, *finest;
-        drop_finest(setup);
-        TRY((is_multigrid ? setup->backend->ops->level : cpu_level)(&setup->finest_pool, like,
-                                                                    &finest));
-        TRY(comm_agree(system->comm));
-        setup->finest = finest;
-    }
+    if (!setup->finest || setup->method != before || setup->finest->precision != precision)
+        TRY(replace_finest(setup, precision, !is_multigrid));
     setup->hierarchy = (Hierarchy){
         options, s, &setup->rebuild_pool, &setup->preconditioner_pool, 1, {setup->finest}};
     return SAAMG_OK;
@@ -166,13 +171,22 @@ static int take_values(Setup *setup, int reuse, int method)
     return comm_agree(setup->system->comm);
 }
 
-static int try_values(Setup *setup, int reuse, int method)
+/* A device that has no room for the set-up may still hold the cycle. The host then rebuilds. */
+static int try_values(Setup *setup, int *reuse, int method)
 {
     setup->value_version = setup->support_version = 0;
-    int status = take_values(setup, reuse, method);
-    if (setup->finest)
-        level_drop_values(setup->finest);
-    return status;
+    setup->backend->is_full = false;
+    TRY(comm_agree(setup->system->comm));
+    int status = take_values(setup, *reuse, method);
+    if (!setup->finest)
+        return status;
+    level_drop_values(setup->finest);
+    if (setup->finest->ops == &cpu_setup || !backend_ran_out(setup->backend, "the set-up"))
+        return status;
+    drop_preconditioner(setup, false);
+    TRY(replace_finest(setup, setup->finest->precision, true));
+    *reuse = SAAMG_REBUILD;
+    return try_values(setup, reuse, method);
 }
 
 /* A factor that auto chose gives way to multigrid if its memory cannot be had. */
@@ -181,11 +195,11 @@ static int compute(Setup *setup, int reuse, int method)
     const System *system = setup->system;
     Forecast *forecast = &setup->forecast;
     bool may_give_way = method == METHOD_DIRECT && forecast->is_counted && reuse != SAAMG_KEEP;
-    int status = try_values(setup, reuse, method);
+    int status = try_values(setup, &reuse, method);
     TRY(may_give_way ? forecast_bear_refusal(forecast, status) : status);
     if (may_give_way && forecast->is_too_large) {
         reuse = SAAMG_REBUILD;
-        TRY(try_values(setup, reuse, METHOD_AMG));
+        TRY(try_values(setup, &reuse, METHOD_AMG));
     }
     setup->statistics.levels = setup->hierarchy.levels;
     setup->value_version = system->value_version;
