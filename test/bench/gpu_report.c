@@ -84,8 +84,8 @@ static void add_party(Report *report, int ranks, bool on_device, const char *set
     *party = (Party){.ranks = ranks, .on_device = on_device};
     snprintf(party->name, sizeof party->name, "%d %s%s", ranks, on_device ? "device" : "core",
              ranks > 1 ? "s" : "");
-    snprintf(party->settings, sizeof party->settings, "backend=%s %s", on_device ? "opencl" : "cpu",
-             settings);
+    snprintf(party->settings, sizeof party->settings, "backend=%s method=amg %s",
+             on_device ? "opencl" : "cpu", settings);
     MPI_Comm comm;
     MPI_Comm_split(MPI_COMM_WORLD, world.rank < ranks ? 0 : MPI_UNDEFINED, 0, &comm);
     if (comm == MPI_COMM_NULL)
