@@ -45,12 +45,6 @@ KERNEL place_keys(long count, int first, Ints key, Ints start, Ints place, NewIn
 
 /* ---- Some rows ---- */
 
-KERNEL measure_listed(long count, Ints list, Ints start, NewInts length)
-{
-    ITEM(k, count);
-    length[k] = start[list[k] + 1] - start[list[k]];
-}
-
 KERNEL list_entries(long count, Ints list, Ints start, Ints new_start, NewInts source)
 {
     ITEM(k, count);

@@ -119,15 +119,6 @@ KERNEL pack(int length, int block, global const int *node, global const Real *x,
         packed[k] = x[(long)node[k / block] * block + k % block];
 }
 
-/* The nodes are distinct. */
-KERNEL unpack(int length, int block, global const int *node, global const Real *packed,
-              global Real *x)
-{
-    size_t k = get_global_id(0);
-    if (k < length)
-        x[(long)node[k / block] * block + k % block] = packed[k];
-}
-
 /* The nodes from entry `first` up to `end` are distinct. */
 KERNEL add_packed(int first, int end, int block, global const int *node, global const Real *packed,
                   global Real *x)

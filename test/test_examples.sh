@@ -23,6 +23,10 @@ for ranks in 1 3; do
 done
 [ "${tips[1]}" = "${tips[3]}" ] || fail "one rank gave ${tips[1]}, and three ${tips[3]}"
 
+# That one is small enough for a factor. At the default size it takes multigrid.
+report=$("$BUILD/examples/cantilever")
+grep -q "^95175 unknowns, 1 ranks, [2-9] levels" <<<"$report" || fail "$report"
+
 status=0
 $MPIEXEC -n 1 "$BUILD/examples/cantilever" many 2>/dev/null || status=$?
 [ $status = 2 ] || fail "a bad size gave the status $status"

@@ -97,7 +97,6 @@ static int create_factor(Hierarchy *h, int index)
 {
     Level *level = &h->cycle.level[index];
     h->statistics->level[index].smoother = "direct";
-    STEP(smoother_s, h->level[index]->ops->view(h->level[index], VIEW_VALUES));
     STEP(smoother_s, direct_create(&level->coarsest, h->cycle_pool, &h->coarsest, h->pool,
                                    h->level[index], h->options, h->statistics));
     return create_vectors(h, index, false);

@@ -230,7 +230,6 @@ static int factor_level(Factor *factor, Pool *pool, DirectPlan *plan, Pool *plan
     if (!plan->supernodes.row)
         TRY(supernodes_complete(&plan->supernodes, plan_pool, plan->route.arrivals,
                                 plan->coupling));
-    TRY(level->ops->view(level, VIEW_VALUES | VIEW_SCALE));
     TRY(gather_level(&entries, &scratch, plan, level));
     FactorSettings settings = {plan->entries >= FEWEST_TO_SHARE ? comm : NULL, level->backend->isa,
                                DOUBLE, .must_persist = !fits};
@@ -261,6 +260,7 @@ int direct_create(Direct *c, Pool *pool, DirectPlan *plan, Pool *plan_pool, Leve
     const Matrix *a = &level->a;
     Backend *backend = level->backend;
     Factor factor;
+    TRY(level->ops->view(level, VIEW_VALUES | VIEW_SCALE));
     if (!plan->is_made)
         TRY(direct_plan(plan, plan_pool, a, level->system ? level->system->space : NULL,
                         options->ordering));

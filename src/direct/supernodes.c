@@ -1,5 +1,7 @@
 #include "direct/supernodes.h"
 
+#include "base/idmap.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -140,12 +142,6 @@ static int32_t supernode_end(const Supernodes *s, int32_t p)
     return p;
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
-    return (x > y) - (x < y);
-}
-
 /* Sorts each supernode's steps by their earliest neighbour. A subtree then has its rows there in
  * few runs, which the kernels update by whole vectors. */
 static int sort_within_supernodes(Supernodes *s, Env *env, const Bsr *graph)
@@ -163,7 +159,7 @@ static int sort_within_supernodes(Supernodes *s, Env *env, const Bsr *graph)
                 earliest = MIN(earliest, s->step[graph->column[at]]);
             key[k - begin] = (int64_t)earliest << 32 | node;
         }
-        qsort(key, (size_t)(end - begin), sizeof *key, compare_keys);
+        qsort(key, (size_t)(end - begin), sizeof *key, compare_int64);
         for (int32_t k = begin; k < end; k++) {
             s->order[k] = (int32_t)(key[k - begin] & INT32_MAX);
             s->step[s->order[k]] = k;

@@ -64,14 +64,19 @@ static double trace(const System *system, int32_t i, const double *block)
     return sum;
 }
 
+static bool is_short_edge(const EdgeSurvey *s, int32_t i, int32_t j)
+{
+    return length_of(s->system->space->dim, s->point, i, j) <
+           SHORT_EDGE * SHORT_EDGE * MIN(s->longest[i], s->longest[j]);
+}
+
 static void weigh_short_edges(const EdgeSurvey *s, const Window *w, const Run *run)
 {
     const Symmetric *a = &w->a->rows;
     for (int32_t i = w->first; i < w->end; i++)
         for (int64_t k = run->start[i]; k < run->start[i + 1]; k++) {
             int32_t j = a->column[k];
-            s->is_short[k] = length_of(s->system->space->dim, s->point, i, j) <
-                             SHORT_EDGE * SHORT_EDGE * MIN(s->longest[i], s->longest[j]);
+            s->is_short[k] = is_short_edge(s, i, j);
             if (!s->is_short[k])
                 continue;
             const double *block = run_block(run, a->block * a->block, k);
@@ -87,8 +92,7 @@ static int mark_rows_of_short_edges(bool **marks, Pool *pool, const EdgeSurvey *
     TRY(NEW_ZEROED(pool, *marks, a->nodes));
     for (int32_t i = 0; i < a->nodes; i++)
         for (int64_t k = a->lower[i]; k < a->lower[i + 1]; k++)
-            (*marks)[i] |= length_of(s->system->space->dim, s->point, i, a->column[k]) <
-                           SHORT_EDGE * SHORT_EDGE * MIN(s->longest[i], s->longest[a->column[k]]);
+            (*marks)[i] |= is_short_edge(s, i, a->column[k]);
     return SAAMG_OK;
 }
 

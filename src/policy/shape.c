@@ -1,6 +1,7 @@
 #include "policy/shape.h"
 
 #include "base/idmap.h"
+#include "matrix/lines.h"
 #include "sparse/block.h"
 #include "sparse/cholesky.h"
 
@@ -13,9 +14,6 @@ enum {
     NODES_PER_PATCH = 1000,           /* at least, so that they cost a small model little */
     POWER_STEPS = 6
 };
-
-/* Edges below this share of the longest may be those of lines, which are smoothed whole. */
-#define SHORT 0.25
 
 typedef struct Patch {
     const System *system;
@@ -67,7 +65,7 @@ static bool has_short_edges(const Patch *patch)
             least = fmin(least, square);
             most = fmax(most, square);
         }
-    return least < SHORT * SHORT * most;
+    return least < SHORT_EDGE * SHORT_EDGE * most;
 }
 
 static void put_block(const Patch *patch, int row, int column, const double *block)

@@ -195,7 +195,7 @@ static bool wide_vectors_agree(saamg_solver *const *pair)
     double expected[WIDTH * WIDTH], got[WIDTH * WIDTH];
     wide_outcome(solver_inside(pair[0]), expected);
     wide_outcome(solver_inside(pair[1]), got);
-    return verdict("wide", error_of(WIDTH * WIDTH, got, expected), 5e-2);
+    return verdict("wide", error_of(WIDTH * WIDTH, got, expected), 1e-2);
 }
 
 void create_pair(saamg_solver **pair, saamg_matrix *matrix, const char *settings,

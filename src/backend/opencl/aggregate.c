@@ -93,7 +93,7 @@ static int32_t count_decided(const Selection *s)
 }
 
 /* A wave crosses a compact mesh, even a plane one, in fewer rounds than it is given. Along a
- * slender one it is cut short, and there random priorities do no harm. */
+ * slender one it is cut short, and random priorities choose the rest. */
 static void run_wave(Selection *s)
 {
     int64_t rounds = 0, most = 128 + (int64_t)(4 * sqrt(s->nodes));

@@ -40,9 +40,8 @@ typedef struct Transfer {
     cl_mem ghost_values;
 
     /* This rank's contribution, over its own coarse nodes and the off-process ones. It is in the
-     * coarse level's blocks, where the off-process rows begin at `first_sent`. */
+     * coarse level's blocks, where the off-process rows follow its own lower ones. */
     Triangle part;
-    int32_t first_sent;
     cl_mem arrivals; /* (row, column) of each of the Assembly's, or (-1, -1) */
 } Transfer;
 

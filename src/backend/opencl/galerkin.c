@@ -67,14 +67,15 @@ static int assemble(Opencl *cl, const DeviceLevel *fine, const DeviceLevel *coar
     const Triangle *a = &coarse->triangle;
     int width = t->p->op.width, area = width * width;
     size_t bytes = (size_t)area * sizeof(double), owned = (size_t)a->nodes;
-    int64_t sent = t->part.first_lower + t->part.lowers - t->first_sent;
+    int64_t first_sent = a->first_lower + a->lowers;
+    int64_t sent = t->part.first_lower + t->part.lowers - first_sent;
     double *diagonal, *lower, *arrived;
     cl_mem blocks;
     TRY(NEW(&scratch, diagonal, (int64_t)t->part.nodes * area));
     TRY(NEW(&scratch, lower, sent * area));
     queue_read(cl, coarse->values, owned * bytes, ((size_t)t->part.nodes - owned) * bytes,
                diagonal + owned * (size_t)area);
-    queue_read(cl, coarse->values, (size_t)t->first_sent * bytes, (size_t)sent * bytes, lower);
+    queue_read(cl, coarse->values, (size_t)first_sent * bytes, (size_t)sent * bytes, lower);
     TRY(queue_status(cl));
     TRY(assembly_exchange(assembly, diagonal, lower, &scratch, &arrived));
     TRY(buffer_create(&blocks, cl, &scratch, assembly->route.arrivals, bytes, arrived));

@@ -99,11 +99,10 @@ static int join_triangle(Triangle *whole, Transfer *t, Opencl *cl, Pool *pool, c
     ints_copy(cl, lower->count, lower->column, 0, 0, part->column, extent);
     queue_write(cl, AT_ONCE, part->column, (size_t)first_remote * sizeof(cl_int),
                 (size_t)remotes * sizeof(cl_int), border->column + border->remote[0]);
-    t->first_sent = ints_read(cl, part->lower, n);
+    int32_t lowers = ints_read(cl, part->lower, n) - extent;
 
-    *whole = (Triangle){
-        n,           part->blocks,          extent, t->first_sent - extent, (int32_t)remotes,
-        part->lower, .column = part->column};
+    *whole = (Triangle){n,           part->blocks,          extent, lowers, (int32_t)remotes,
+                        part->lower, .column = part->column};
     TRY(NEW(&scratch, remote, n + 1));
     for (int32_t i = 0; i <= n; i++)
         remote[i] = first_remote + border->remote[i] - border->remote[0];

@@ -11,11 +11,6 @@ static size_t block_bytes(const Symmetric *a)
     return (size_t)(a->block * a->block) * sizeof(double);
 }
 
-static Variant squares_of(const LevelMatrix *level)
-{
-    return blocks_of(level, level->a.rows.block);
-}
-
 int device_level_open(DeviceLevel *d)
 {
     Opencl *cl = opencl_of(&d->level);

@@ -42,6 +42,12 @@ static inline Variant blocks_of(const LevelMatrix *level, int width)
     return (Variant){BLOCK_SOURCE, level->precision, level->a.rows.block, width};
 }
 
+/* The program for the level's own blocks. */
+static inline Variant squares_of(const LevelMatrix *level)
+{
+    return blocks_of(level, level->a.rows.block);
+}
+
 /* An entry of BackendOps. */
 int device_level(Pool *, LevelMatrix like, LevelMatrix **);
 

@@ -95,10 +95,10 @@ static int invert_lines(DeviceLevel *d)
     TRY(buffer_create(&w, cl, &scratch, entries, sizeof(double), NULL));
     TRY(buffer_create(&work, cl, &scratch, matrix_dofs(&d->level.a), sizeof(double), NULL));
     TRY(pattern_mark_rows(&row, cl, &scratch, &d->lines));
-    RUN(cl, blocks_of(&d->level, b), "factor_lines", d->lines.rows, ROWS_OF(d->lines),
+    RUN(cl, squares_of(&d->level), "factor_lines", d->lines.rows, ROWS_OF(d->lines),
         BUFFER(d->triangle.lower), BUFFER(d->triangle.column), BUFFER(d->values), BUFFER(d->weight),
         FACTOR(FREE_ENERGY), BUFFER(work), BUFFER(w));
-    RUN(cl, blocks_of(&d->level, b), "square_lines", entries, ROWS_OF(d->lines), BUFFER(row),
+    RUN(cl, squares_of(&d->level), "square_lines", entries, ROWS_OF(d->lines), BUFFER(row),
         BUFFER(w), BUFFER(d->line_inverse));
     return queue_status(cl);
 }
@@ -113,9 +113,9 @@ int device_line_jacobi(LevelMatrix *level, Pool *pool, Operator **created)
     cl_mem root;
     TRY(invert_lines(d));
     TRY(buffer_create(&root, cl, &scratch, matrix_dofs(&level->a), sizeof(double), NULL));
-    RUN(cl, blocks_of(level, level->a.rows.block), "find_roots", matrix_dofs(&level->a),
-        BUFFER(d->weight), BUFFER(root));
-    TRY(general_create(&m, cl, pool, blocks_of(level, level->a.rows.block), lines));
+    RUN(cl, squares_of(level), "find_roots", matrix_dofs(&level->a), BUFFER(d->weight),
+        BUFFER(root));
+    TRY(general_create(&m, cl, pool, squares_of(level), lines));
     *created = &m->op;
     general_fill(m, cl, lines, (Blocks){d->line_inverse, 0, INT32_MAX, 1, {root, root}});
     return queue_status(cl);

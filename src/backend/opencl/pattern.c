@@ -113,8 +113,8 @@ int pattern_take_rows(Pattern *taken, Opencl *cl, Pool *pool, const Pattern *a, 
     int32_t longest;
     *taken = (Pattern){rows.count};
     TRY(ints_create(&taken->start, cl, pool, rows.count + 1));
-    RUN(cl, PATTERNS, "measure_listed", rows.count, BUFFER(rows.at), BUFFER(a->start),
-        BUFFER(taken->start));
+    RUN(cl, PATTERNS, "measure_rows", rows.count, INTEGER(0), BUFFER(rows.at), INTEGER(0),
+        INTEGER(INT32_MAX), ROWS_OF(*a), BUFFER(taken->start));
     TRY(make_room(taken, &longest, cl, pool));
     taken->source = taken->column;
     RUN(cl, PATTERNS, "list_entries", rows.count, BUFFER(rows.at), BUFFER(a->start),

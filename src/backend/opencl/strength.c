@@ -24,8 +24,8 @@ int device_strength(Coarsening *c, double threshold)
     TRY(find_hubs(work));
     TRY(buffer_create(&work->strength, cl, &c->scratch, d->triangle.blocks, sizeof(cl_float),
                       NULL));
-    RUN(cl, blocks_of(c->level, c->level->a.rows.block), "measure", d->triangle.blocks,
-        BUFFER(d->row), BUFFER(d->triangle.column), BUFFER(d->values), BUFFER(d->scale),
-        BUFFER(work->is_hub), FLOAT(TO_A_HUB), BUFFER(work->strength));
+    RUN(cl, squares_of(c->level), "measure", d->triangle.blocks, BUFFER(d->row),
+        BUFFER(d->triangle.column), BUFFER(d->values), BUFFER(d->scale), BUFFER(work->is_hub),
+        FLOAT(TO_A_HUB), BUFFER(work->strength));
     return queue_status(cl);
 }

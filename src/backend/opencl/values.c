@@ -1,6 +1,7 @@
 #include "backend/opencl/values.h"
 
 #include "backend/opencl/assembly.h"
+#include "backend/opencl/integers.h"
 #include "backend/opencl/ring.h"
 
 #include <string.h>
@@ -130,21 +131,16 @@ static int send_changed_rows(Opencl *cl, cl_mem values, const System *system)
     int area = a->block * a->block;
     int32_t *list;
     double *blocks;
-    const Program *program;
-    cl_mem places, packed;
-    TRY(device_program(cl->device, (Variant){VECTOR_SOURCE, DOUBLE}, &program));
+    cl_mem places;
     TRY(NEW(&scratch, list, count));
     TRY(NEW(&scratch, blocks, room * area));
     TRY(buffer_create(&places, cl, &scratch, room, sizeof *list, NULL));
-    TRY(buffer_create(&packed, cl, &scratch, room, bytes_of(a, 1), NULL));
     list_changes(system, list);
     for (int64_t length; (length = MIN(count, room)) > 0; count -= length, list += length) {
         for (int64_t k = 0; k < length; k++)
             memcpy(blocks + k * area, symmetric_block(a, list[k]), bytes_of(a, 1));
-        queue_write(cl, LATER, places, 0, (size_t)length * sizeof *list, list);
-        queue_write(cl, AT_ONCE, packed, 0, bytes_of(a, length), blocks);
-        LAUNCH(cl, kernel_named(program, "unpack"), length * area, INTEGER(length * area),
-               INTEGER(area), BUFFER(places), BUFFER(packed), BUFFER(values));
+        queue_write(cl, AT_ONCE, places, 0, (size_t)length * sizeof *list, list);
+        TRY(list_write(cl, (List){(int32_t)length, places}, bytes_of(a, 1), values, blocks));
     }
     return queue_status(cl);
 }
