@@ -138,6 +138,17 @@ SAAMG_API void saamg_matrix_destroy(saamg_matrix *matrix);
  * elements. A handle with other options still works, and only loses that time. */
 SAAMG_API int saamg_matrix_prepare(saamg_matrix *matrix, const saamg_options *options);
 
+typedef enum saamg_kind {
+    SAAMG_DEFINITE = 0,   /* symmetric and positive semi-definite; any other matrix is refused */
+    SAAMG_INDEFINITE = 1, /* symmetric: a tangent past a limit point, K - s M, or multipliers */
+    SAAMG_GENERAL = 2     /* not symmetric either: friction, follower loads */
+} saamg_kind;
+
+/* Collective. Says which saamg_kind the entries may be; the default is SAAMG_DEFINITE. A wider kind
+ * holds at once, and a narrower one from the next entries on. A matrix that is of a narrower kind
+ * than was said is solved as that. */
+SAAMG_API int saamg_matrix_set_kind(saamg_matrix *matrix, int kind);
+
 /* Collective, before any entries. Gives each of this rank's unknowns your own global id. Without
  * it, ids run on from rank to rank. Ranks may share an id. Their rows for it then add up, and so do
  * forces (f, K x, reactions), while displacements are the same on each. */
@@ -145,7 +156,8 @@ SAAMG_API int saamg_matrix_set_ids(saamg_matrix *matrix, int format, const void 
 
 /* Collective, before any entries. Says which global node and which component each of this rank's
  * unknowns is, when some are deleted or reordered or nodes differ in kind. Components are the
- * translations, then the rotations, and there are at most `block` of them. */
+ * translations, then the rotations, and there are at most `block` of them. An unknown of no node,
+ * such as a Lagrange multiplier, has one less than the base (0 or 1) for both. */
 SAAMG_API int saamg_matrix_set_dofs(saamg_matrix *matrix, int format, const void *nodes,
                                     const void *components);
 
@@ -173,6 +185,11 @@ SAAMG_API int saamg_matrix_add_entries(saamg_matrix *matrix, int format, int64_t
  * fails on every rank if an addition failed on one. The next additions start from zero. */
 SAAMG_API int saamg_matrix_assemble(saamg_matrix *matrix);
 
+/* Collective. Lets the next entries have another pattern, as when contact opens or closes. All else
+ * that the matrix was told stays, and so do its solvers and hierarchies. They keep their set-up too
+ * if the new entries lie within the old pattern. */
+SAAMG_API int saamg_matrix_new_pattern(saamg_matrix *matrix);
+
 /* Collective. Gives `dim` coordinates, node by node, for the nodes of this rank's unknowns. The
  * rigid-body modes that they yield are what makes multigrid fast on elasticity. (block, dim) may be
  * (2, 2), (3, 3), (6, 3), or (3, 2) for a plane frame. Give them for block 1 too, with a dim of 1
@@ -195,6 +212,23 @@ SAAMG_API int saamg_matrix_set_near_nullspace(saamg_matrix *matrix, int count,
  * for the same unknowns need no new set-up. */
 SAAMG_API int saamg_matrix_prescribe(saamg_matrix *matrix, int format, int64_t count,
                                      const void *unknowns, const double *values);
+
+/* Collective. Sets linear constraints C u = g in the place of any earlier ones, with g zero; solves
+ * then give the u of K u + Cᵀλ = f. This rank has `rows` rows of C, in compressed sparse row form,
+ * whose columns are the global ids of any rank's unknowns. Rows may be redundant. Messages number
+ * them on from rank to rank. The matrix must have stored entries by the time of a set-up. */
+SAAMG_API int saamg_matrix_set_constraints(saamg_matrix *matrix, int format, int64_t rows,
+                                           const void *offsets, const void *columns,
+                                           const double *values);
+
+/* Collective. Sets g, with a number for each of this rank's rows of C, or zeros if NULL. That needs
+ * no new set-up. A solve refuses rows that contradict each other or the supports. */
+SAAMG_API int saamg_matrix_set_gaps(saamg_matrix *matrix, const double *gaps);
+
+/* Collective. The λ of this rank's rows of C, for the solution u under the load f. The forces of
+ * the constraints on the structure are -Cᵀλ. Of redundant rows, some get zero. */
+SAAMG_API int saamg_matrix_multipliers(saamg_matrix *matrix, const double *f, const double *u,
+                                       double *multipliers);
 
 /* Collective. y = K x, with K as you gave it. */
 SAAMG_API int saamg_matrix_multiply(saamg_matrix *matrix, const double *x, double *y);
