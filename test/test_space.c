@@ -2,6 +2,7 @@
 // ranks: 2
 #include "api/decomposition.h"
 #include "import/import.h"
+#include "matrix/modes.h"
 #include "support/harness.h"
 #include "support/problem.h"
 #include "support/reference.h"
@@ -56,6 +57,130 @@ TEST(a_stiffness_and_a_mass_share_one_space)
     system_release(&m);
     system_release(&k);
     space_release(&space);
+}
+
+/* Each rank has a node of six unknowns, far from the origin. Many unknowns of no node follow, of
+ * which all ranks share the last. Springs join them in a row. */
+enum { NODELESS = 30, MIXED = 6 + NODELESS };
+
+static saamg_matrix *matrix_with_nodeless_unknowns(void)
+{
+    int ids[MIXED], nodes[MIXED], components[MIXED];
+    for (int k = 0; k < MIXED; k++) {
+        ids[k] = k < MIXED - 1 ? 1 + world.rank * MIXED + k : 0;
+        nodes[k] = k < 6 ? world.rank : -1;
+        components[k] = k < 6 ? k : -1;
+    }
+    const double xyz[] = {1e6 + world.rank, -1e6, 1e6};
+    saamg_matrix *matrix;
+    CHECK(saamg_matrix_create(world.context, MIXED, 6, &matrix));
+    CHECK(saamg_matrix_set_dofs(matrix, 0, nodes, components));
+    CHECK(saamg_matrix_set_ids(matrix, 0, ids));
+    CHECK(saamg_matrix_set_node_coordinates(matrix, 0, 3, 1, nodes, xyz));
+    for (int k = 0; k + 1 < MIXED; k++)
+        CHECK(saamg_matrix_add_element(matrix, 0, 2, ids + k, (const double[]){2, -1, -1, 2}));
+    CHECK(saamg_matrix_assemble(matrix));
+    return matrix;
+}
+
+TEST(unknowns_of_no_node_leave_the_block_the_centroid_and_the_modes_alone)
+{
+    saamg_matrix *matrix = matrix_with_nodeless_unknowns();
+    const Numbering *numbering = &matrix->space.numbering;
+    assert_int_equal(numbering->block, 6);
+    assert_int_equal(numbering->nodes.total, world.size * NODELESS + 1);
+
+    SCOPED Pool pool = {&world.context->env};
+    const double centroid[] = {1e6 + (world.size - 1) / 2.0, -1e6, 1e6};
+    Modes modes;
+    CHECK(modes_create(&modes, &pool, &matrix->system));
+    CHECK_NEAR(modes.value[1 * 6 + 5], 1e6 + world.rank - centroid[0], 1e-6); /* y, turning on z */
+    for (int64_t i = 1; i < numbering->nodes.count; i++) {
+        CHECK_EQUAL(reference_largest(36, modes.value + 36 * i), 0);
+        for (int d = 0; d < 3; d++)
+            CHECK_NEAR(matrix->space.coordinates[3 * i + d], centroid[d], 1e-6);
+    }
+
+    double f[MIXED], u[MIXED];
+    for (int k = 0; k < MIXED; k++)
+        u[k] = k;
+    CHECK(saamg_matrix_multiply(matrix, u, f));
+    memset(u, 0, sizeof u);
+    saamg_solver *solver = team_solver(&world, matrix, "threads=2");
+    CHECK(saamg_solver_solve(solver, f, u));
+    for (int k = 0; k < MIXED; k++)
+        CHECK_NEAR(u[k], k, 1e-6);
+    saamg_solver_destroy(solver);
+    saamg_matrix_destroy(matrix);
+}
+
+/* A few of a distant beam's own unknowns are said to have no node. */
+TEST(multigrid_solves_with_unknowns_of_no_node)
+{
+    Model model = model_beam2d(3000);
+    ModelRows rows = model_share(&model, world.rank, world.size);
+    int *nodes = must_alloc((size_t)rows.count, sizeof *nodes);
+    int *components = must_alloc((size_t)rows.count, sizeof *components);
+    double *expected = reference_displacements(&model),
+           *u = must_alloc((size_t)rows.count, sizeof *u);
+    double *xyz = must_alloc((size_t)rows.count, 2 * sizeof *xyz);
+    for (int k = 0, row = rows.first; k < rows.count; k++, row++) {
+        nodes[k] = row % 301 ? row / 2 : -1;
+        components[k] = row % 301 ? row % 2 : -1;
+        for (int d = 0; d < 2; d++)
+            xyz[2 * k + d] = 1e6 + model.xyz[row - row % 2 + d];
+    }
+    saamg_matrix *matrix;
+    CHECK(saamg_matrix_create(world.context, rows.count, 2, &matrix));
+    CHECK(saamg_matrix_set_dofs(matrix, 0, nodes, components));
+    CHECK(saamg_matrix_set_csr(matrix, 0, rows.offsets, rows.columns, rows.values));
+    CHECK(saamg_matrix_set_node_coordinates(matrix, 0, 2, rows.count, nodes, xyz));
+    static const char *const settings[] = {DEEP "backend=cpu threads=2", DEEP "backend=opencl"};
+    for (int k = 0; k < BACKENDS; k++) {
+        check_label("%s", settings[k]);
+        saamg_solver *solver = team_solver(&world, matrix, settings[k]);
+        CHECK(saamg_solver_solve(solver, model.load + rows.first, u));
+        CHECK_AT_LEAST(figure_of(solver, "levels"), 2);
+        CHECK_AT_MOST(figure_of(solver, "iterations"), 45);
+        CHECK_AT_MOST(reference_distance(rows.count, u, expected + rows.first),
+                      1e-6 * reference_largest(model.unknowns, expected));
+        saamg_solver_destroy(solver);
+    }
+    saamg_matrix_destroy(matrix);
+    free(xyz);
+    free(u);
+    free(expected);
+    free(components);
+    free(nodes);
+    model_rows_free(&rows);
+    model_free(&model);
+}
+
+TEST(messages_name_the_row_of_an_unknown_of_no_node)
+{
+    const int first = 3 * world.rank + 1, offsets[] = {1, 2, 4, 6};
+    const int columns[] = {first, first + 1, first + 2, first + 1, first + 2};
+    int nodes[] = {world.rank + 1, 0, 0}, components[] = {1, 0, world.rank == 1};
+    const double values[] = {1, 1, -1, -1, 1}, f[] = {0, world.rank == 1, 0};
+    double u[3];
+    saamg_matrix *matrix;
+    CHECK(saamg_matrix_create(world.context, 3, 1, &matrix));
+    CHECK_REFUSED(SAAMG_ERROR_INPUT,
+                  saamg_matrix_set_dofs(matrix, SAAMG_ONE_BASED, nodes, components));
+    CHECK_MESSAGE("row 3 of rank 1 has the node 0 and the component 1");
+    components[2] = 0;
+    components[0] = world.rank != 0;
+    CHECK_REFUSED(SAAMG_ERROR_INPUT,
+                  saamg_matrix_set_dofs(matrix, SAAMG_ONE_BASED, nodes, components));
+    CHECK_MESSAGE("row 1 of rank 0 has the node 1 and the component 0");
+    components[0] = 1;
+    CHECK(saamg_matrix_set_dofs(matrix, SAAMG_ONE_BASED, nodes, components));
+    CHECK(saamg_matrix_set_csr(matrix, SAAMG_ONE_BASED, offsets, columns, values));
+    saamg_solver *solver = team_solver(&world, matrix, "");
+    CHECK_REFUSED(SAAMG_ERROR_SINGULAR, saamg_solver_solve(solver, f, u));
+    assert_true(message_holds("row 5") || message_holds("row 6"));
+    saamg_solver_destroy(solver);
+    saamg_matrix_destroy(matrix);
 }
 
 static const char *const arrangements[] = {
@@ -194,6 +319,9 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stiffness_and_a_mass_share_one_space),
+        cmocka_unit_test(unknowns_of_no_node_leave_the_block_the_centroid_and_the_modes_alone),
+        cmocka_unit_test(multigrid_solves_with_unknowns_of_no_node),
+        cmocka_unit_test(messages_name_the_row_of_an_unknown_of_no_node),
         cmocka_unit_test(values_leave_the_callers_arrangement_and_come_back_the_same),
         cmocka_unit_test(live_handles_of_every_arrangement_give_the_bits_that_each_would_alone),
         cmocka_unit_test(handles_that_ask_alike_share_their_subdomains),

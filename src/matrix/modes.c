@@ -52,7 +52,7 @@ void modes_of_node(const System *system, int64_t node, const double *centre, dou
         if (system->space->modes)
             for (int m = 0; m < count; m++)
                 rows[m] = system->space->modes[m * numbering_dofs(numbering) + node * b + c];
-        else
+        else if (!numbering_is_nodeless(numbering, node))
             rigid_body_row(dim, x, first + c, rows);
     }
 }

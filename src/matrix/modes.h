@@ -10,7 +10,8 @@ typedef struct Modes {
 } Modes;
 
 /* Collective. The caller's vectors, or else the rigid-body modes, or else a constant for each
- * component; zero at constrained unknowns. */
+ * component; zero at constrained unknowns and, unless they are the caller's, at those of no node.
+ */
 int modes_create(Modes *modes, Pool *pool, const System *system);
 
 /* The same node by node, in zeroed arrays. The first is collective: rotations turn about the

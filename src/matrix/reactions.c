@@ -100,8 +100,10 @@ typedef struct Translation {
 /* A unit translation in r->x, and its forces in r->y. */
 static int try_translation(const Reactions *r, int component)
 {
+    const Numbering *numbering = &r->system->space->numbering;
     for (int64_t dof = 0; dof < r->dofs; dof++)
-        r->x[dof] = numbering_component(&r->system->space->numbering, dof) == component;
+        r->x[dof] = numbering_component(numbering, dof) == component &&
+                    !numbering_is_nodeless(numbering, dof / numbering->block);
     return multiply_known(r, r->x, r->y);
 }
 

@@ -12,14 +12,21 @@
 
 static int find_busiest_node(Suspect *suspect, const System *system, double own, int32_t dof)
 {
+    const Numbering *numbering = &system->space->numbering;
     double most = own;
     TRY(comm_reduce(system->comm, REDUCE_MAX, 1, &most));
-    int64_t node = system->matrix.layout.first + dof / system->space->numbering.block;
+    int64_t node = system->matrix.layout.first + dof / numbering->block;
     suspect->node = own == most && own > 0 ? node : -1;
     TRY(comm_reduce_integers(system->comm, REDUCE_MAX, 1, &suspect->node));
-    int64_t name = own > 0 && suspect->node == node ? space_node_name(system->space, dof) : -1;
-    TRY(comm_reduce_integers(system->comm, REDUCE_MAX, 1, &name));
-    suspect->name = name;
+    enum { NAME, IS_ROW };
+    int64_t found[2] = {-1, false};
+    if (own > 0 && suspect->node == node) {
+        found[NAME] = space_node_name(system->space, dof);
+        found[IS_ROW] = numbering_is_nodeless(numbering, dof / numbering->block);
+    }
+    TRY(comm_reduce_integers(system->comm, REDUCE_MAX, LENGTH(found), found));
+    suspect->name = found[NAME];
+    suspect->noun = found[IS_ROW] ? "row" : "node";
     return SAAMG_OK;
 }
 
@@ -138,14 +145,14 @@ static int explain_singular(const Convergence *convergence, Env *env, const char
     if (convergence->is_loose_body)
         return FAIL(env, SAAMG_ERROR_SINGULAR,
                     "the matrix is singular, and %s has an unbalanced load on a loose body that "
-                    "includes node %lld%s; support it",
-                    subject, convergence->suspect.name,
+                    "includes %s %lld%s; support it",
+                    subject, convergence->suspect.noun, convergence->suspect.name,
                     convergence->is_uncertain ? ", or too few digits in the matrix to tell" : "");
     return FAIL(env, SAAMG_ERROR_SINGULAR,
                 "the matrix is singular in double precision: %s drives a motion whose stiffness is "
-                "lost in rounding, largest at node %lld; look there for a mechanism, a very "
+                "lost in rounding, largest at %s %lld; look there for a mechanism, a very "
                 "slender member or too large a penalty",
-                subject, convergence->suspect.name);
+                subject, convergence->suspect.noun, convergence->suspect.name);
 }
 
 static int explain_stagnation(const Convergence *convergence, Env *env, const char *subject,
@@ -193,8 +200,8 @@ int convergence_status(const Convergence *convergence, Env *env, const char *sub
     case REASON_INDEFINITE:
         return FAIL(env, SAAMG_ERROR_INDEFINITE,
                     "the matrix is not positive definite: %s met a motion of negative energy, "
-                    "largest at node %lld",
-                    subject, convergence->suspect.name);
+                    "largest at %s %lld",
+                    subject, convergence->suspect.noun, convergence->suspect.name);
     default:
         return SAAMG_OK;
     }

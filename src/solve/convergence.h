@@ -23,9 +23,10 @@ typedef enum Reason {
 /* A motion that may be why a solve failed. */
 typedef struct Suspect {
     const Vector *x;
-    double energy;  /* xᵀK x over Σ Kᵢᵢ xᵢ² */
-    int64_t node;   /* that moves most, as a global one */
-    long long name; /* and as the caller has it */
+    double energy;    /* xᵀK x over Σ Kᵢᵢ xᵢ² */
+    int64_t node;     /* that moves most, as a global one */
+    long long name;   /* and as the caller has it, */
+    const char *noun; /* which is "row" for an unknown of no node, and otherwise "node" */
 } Suspect;
 
 typedef struct Convergence {

@@ -58,6 +58,26 @@ int space_set_coordinates(Space *space, int dim, const double *xyz)
     return keep_coordinates(space, &pool, dim, coordinates);
 }
 
+/* Puts the unknowns of no node at the nodes' centroid, which moves neither that nor any bounds. */
+static int place_nodeless(const Numbering *numbering, int dim, double *coordinates)
+{
+    int64_t owned = numbering->nodes.count, placed = 0;
+    double centroid[3] = {0};
+    for (int64_t i = 0; i < owned; i++)
+        placed += !numbering_is_nodeless(numbering, i);
+    TRY(comm_reduce_integers(numbering->comm, REDUCE_SUM, 1, &placed));
+    if (placed == numbering->nodes.total)
+        return SAAMG_OK;
+    for (int64_t i = 0; i < owned; i++)
+        for (int d = 0; d < dim && !numbering_is_nodeless(numbering, i); d++)
+            centroid[d] += coordinates[i * dim + d] / (double)placed;
+    TRY(comm_reduce(numbering->comm, REDUCE_SUM, dim, centroid));
+    for (int64_t i = 0; i < owned; i++)
+        if (numbering_is_nodeless(numbering, i))
+            memcpy(coordinates + i * dim, centroid, (size_t)dim * sizeof *centroid);
+    return SAAMG_OK;
+}
+
 int space_set_node_coordinates(Space *space, int format, int dim, int64_t count, const void *nodes,
                                const double *xyz)
 {
@@ -85,12 +105,13 @@ int space_set_node_coordinates(Space *space, int format, int dim, int64_t count,
     }
     TRY(directory_least(space->comm, owned + count, keys, dim, points));
     for (int64_t k = 0; k < owned; k++)
-        if (points[k * dim] == DIRECTORY_NONE)
+        if (points[k * dim] == DIRECTORY_NONE && !numbering_is_nodeless(&space->numbering, k))
             return FAIL(pool.env, SAAMG_ERROR_INPUT, "node %lld has unknowns but no coordinates",
                         as_given(keys[k], base));
     double *coordinates;
     TRY(NEW(&pool, coordinates, owned * dim));
     memcpy(coordinates, points, (size_t)owned * bytes);
+    TRY(place_nodeless(&space->numbering, dim, coordinates));
     return keep_coordinates(space, &pool, dim, coordinates);
 }
 

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-/* Rotations become nodes of their own when they are less than this share of the unknowns. */
+/* Rotations become nodes of their own when they are less than this share of the nodes' unknowns. */
 #define FEW_ROTATIONS 0.25
 
 static int choose_block(Numbering *numbering)
@@ -16,11 +16,14 @@ static int choose_block(Numbering *numbering)
     numbering->block = given->block;
     if (given->block != 6 || !given->component)
         return SAAMG_OK;
-    int64_t rotations = 0;
-    for (int32_t k = 0; k < given->count; k++)
-        rotations += given->component[k] >= 3;
-    TRY(comm_reduce_integers(numbering->comm, REDUCE_SUM, 1, &rotations));
-    if ((double)rotations < FEW_ROTATIONS * (double)numbering->callers.total)
+    enum { ROTATIONS, OF_NODES };
+    int64_t count[2] = {0};
+    for (int32_t k = 0; k < given->count; k++) {
+        count[ROTATIONS] += given->component[k] >= 3;
+        count[OF_NODES] += given->component[k] != NO_NODE;
+    }
+    TRY(comm_reduce_integers(numbering->comm, REDUCE_SUM, LENGTH(count), count));
+    if ((double)count[ROTATIONS] < FEW_ROTATIONS * (double)count[OF_NODES])
         numbering->block = 3;
     return SAAMG_OK;
 }
@@ -31,6 +34,8 @@ static int64_t key_of(const Numbering *numbering, int32_t k)
     const Unknowns *given = numbering->given;
     if (!given->node)
         return 2 * numbering_id(numbering, k - k % given->block);
+    if (given->node[k] == NO_NODE)
+        return 2 * (-1 - numbering_id(numbering, k));
     return 2 * given->node[k] + given->component[k] / numbering->block;
 }
 
@@ -76,8 +81,10 @@ static int localize_unknowns(Numbering *numbering, Pool *pool)
     TRY(number_nodes(numbering, pool, &keys, number));
     TRY(halo_of_numbers(&numbering->halo, pool, numbering->comm, &numbering->nodes, keys.count,
                         number, node));
-    for (int32_t k = 0; k < given->count; k++)
-        local[k] = node[local[k]] * b + (int32_t)((given->component ? given->component[k] : k) % b);
+    for (int32_t k = 0; k < given->count; k++) {
+        int64_t component = given->component ? MAX(given->component[k], 0) : k;
+        local[k] = node[local[k]] * b + (int32_t)(component % b);
+    }
     numbering->local = local;
     return SAAMG_OK;
 }

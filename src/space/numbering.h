@@ -7,6 +7,10 @@
 
 #include "comm/halo.h"
 
+/* The node and the component of an unknown of no node, such as a Lagrange multiplier. It is the
+ * first component of a canonical node of its own, whose others are padding. */
+enum { NO_NODE = -1 };
+
 /* What the caller has said of its unknowns, counted from 0. Each array may be NULL. */
 typedef struct Unknowns {
     int32_t count;
@@ -25,9 +29,11 @@ typedef struct Numbering {
     int64_t *name; /* [owned dofs] the id, or -1 for padding */
 
     /* NULL where the caller's numbering is already the canonical one. */
-    int32_t *local;    /* [given->count] */
-    bool *is_primary;  /* [given->count] the one copy of a shared unknown that carries forces */
-    int64_t *node_key; /* [owned nodes] twice the caller's node, plus 1 for a node of rotations */
+    int32_t *local;   /* [given->count] */
+    bool *is_primary; /* [given->count] the one copy of a shared unknown that carries forces */
+    /* [owned nodes] twice the caller's node, plus 1 for a node of rotations. For an unknown of no
+     * node, -1 - id stands in for the caller's node. */
+    int64_t *node_key;
 } Numbering;
 
 /* Collective. `given` must outlive the numbering. */
@@ -38,7 +44,13 @@ static inline int64_t numbering_dofs(const Numbering *numbering)
     return numbering->nodes.count * numbering->block;
 }
 
-/* The caller's component of an owned dof. */
+/* Whether an owned node is that of an unknown of no node. */
+static inline bool numbering_is_nodeless(const Numbering *numbering, int64_t node)
+{
+    return numbering->node_key && numbering->node_key[node] < 0;
+}
+
+/* The caller's component of an owned dof, or 0 if it has none. */
 static inline int numbering_component(const Numbering *numbering, int64_t dof)
 {
     int b = numbering->block;

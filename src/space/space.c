@@ -16,9 +16,10 @@ void space_release(Space *space)
     pool_release(&space->pool);
 }
 
-/* Copies one integer for each unknown, which must be below `limit` once counted from 0. */
+/* Copies one integer for each unknown, which must be from `least` to below `limit` once counted
+ * from 0. */
 static int copy_indices(const Space *space, Pool *pool, int format, const void *given,
-                        const char *what, int64_t limit, int64_t **copy)
+                        const char *what, int64_t least, int64_t limit, int64_t **copy)
 {
     int base = format_base(format);
     if (space->has_matrix || space->coordinates || space->modes || space->prescribed)
@@ -27,7 +28,7 @@ static int copy_indices(const Space *space, Pool *pool, int format, const void *
     TRY(NEW(pool, *copy, space->unknowns.count));
     for (int32_t k = 0; k < space->unknowns.count; k++) {
         int64_t index = (*copy)[k] = read_index(given, format, k);
-        if (index < 0 || index >= limit)
+        if (index < least || index >= limit)
             return FAIL(pool->env, SAAMG_ERROR_INPUT,
                         "row %d of rank %d has the %s %lld, which is not from %d to %lld", k + base,
                         space->comm->rank, what, as_given(index, base), base,
@@ -40,20 +41,34 @@ int space_set_ids(Space *space, int format, const void *ids)
 {
     SCOPED Pool pool = {space->comm->env};
     int64_t *id;
-    TRY(copy_indices(space, &pool, format, ids, "id", MAX_ID, &id));
+    TRY(copy_indices(space, &pool, format, ids, "id", 0, MAX_ID, &id));
     SPACE_REPLACE(space, unknowns.id, &pool, id);
     space->base = format_base(format);
     space->is_numbered = false;
     return SAAMG_OK;
 }
 
+static int check_nodeless(const Space *space, int base, const int64_t *node,
+                          const int64_t *component)
+{
+    for (int32_t k = 0; k < space->unknowns.count; k++)
+        if ((node[k] == NO_NODE) != (component[k] == NO_NODE))
+            return FAIL(space->comm->env, SAAMG_ERROR_INPUT,
+                        "row %d of rank %d has the node %lld and the component %lld; both count "
+                        "from %d, or both are %d for an unknown of no node",
+                        k + base, space->comm->rank, as_given(node[k], base),
+                        as_given(component[k], base), base, NO_NODE + base);
+    return comm_agree(space->comm);
+}
+
 int space_set_dofs(Space *space, int format, const void *nodes, const void *components)
 {
     SCOPED Pool pool = {space->comm->env};
     int64_t *node, *component;
-    TRY(copy_indices(space, &pool, format, nodes, "node", MAX_ID, &node));
-    TRY(copy_indices(space, &pool, format, components, "component", space->unknowns.block,
+    TRY(copy_indices(space, &pool, format, nodes, "node", NO_NODE, MAX_ID, &node));
+    TRY(copy_indices(space, &pool, format, components, "component", NO_NODE, space->unknowns.block,
                      &component));
+    TRY(check_nodeless(space, format_base(format), node, component));
     SPACE_REPLACE(space, unknowns.node, &pool, node);
     SPACE_REPLACE(space, unknowns.component, &pool, component);
     space->base = format_base(format);
@@ -141,6 +156,8 @@ long long space_node_name(const Space *space, int32_t dof)
 {
     const Numbering *numbering = &space->numbering;
     int b = numbering->block;
+    if (numbering_is_nodeless(numbering, dof / b))
+        return space_row_name(space, dof - dof % b);
     return as_given(space->unknowns.node ? numbering->node_key[dof / b] / 2
                                          : numbering->name[dof] / b,
                     space->base);

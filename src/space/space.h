@@ -17,7 +17,7 @@ typedef struct Space {
     Numbering numbering;
 
     int dim, mode_count;
-    double *coordinates; /* [owned nodes][dim] */
+    double *coordinates; /* [owned nodes][dim]; the centroid for an unknown of no node */
     double *modes;       /* [mode_count][owned dofs] the caller's near null space */
     double *prescribed;  /* [owned dofs] NaN where free; NULL if the caller never prescribed */
 
@@ -67,7 +67,7 @@ static inline long long space_row_name(const Space *space, int64_t dof)
     return as_given(space->numbering.name[dof], space->base);
 }
 
-/* Local. The caller's number for the node of an owned dof. */
+/* Local. The caller's number for the node of an owned dof, or for its row if it has no node. */
 long long space_node_name(const Space *space, int32_t dof);
 
 /* How many of a node's components come before its rotations. */

@@ -14,14 +14,17 @@ static int upload_points(DeviceLevel *d, const Space *space)
     return device_fill_ghosts(d, bytes, d->point);
 }
 
-/* Where the translations and the rotations of a point are nodes of their own. */
+/* Where the translations and the rotations of a point are nodes of their own. An unknown of no
+ * node gets a component that no mode has. */
 static int upload_first_components(cl_mem *first, Opencl *cl, Pool *pool,
                                    const Numbering *numbering)
 {
     cl_int *host;
     TRY(NEW(pool, host, numbering->nodes.count));
     for (int64_t i = 0; i < numbering->nodes.count; i++)
-        host[i] = numbering_component(numbering, i * numbering->block);
+        host[i] = numbering_is_nodeless(numbering, i)
+                      ? MAX_BLOCK
+                      : numbering_component(numbering, i * numbering->block);
     return buffer_create(first, cl, pool, numbering->nodes.count, sizeof *host, host);
 }
 
