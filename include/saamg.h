@@ -500,13 +500,19 @@ SAAMG_API int saamg_read_size(saamg_context *context, const char *path, int64_t 
 SAAMG_API int saamg_read_sparse(saamg_context *context, const char *path, int block,
                                 saamg_arrays **arrays);
 
+/* Collective. Reads a matrix of constraints on `columns` unknowns. The ranks get consecutive runs
+ * of whole rows, of about equal length, also from a symmetric file. You own *arrays. */
+SAAMG_API int saamg_read_constraints(saamg_context *context, const char *path, int64_t columns,
+                                     saamg_arrays **arrays);
+
 /* Collective. Reads a vector or a dense table of `columns` columns. The ranks get consecutive runs,
  * this one of `rows` rows. A PETSc vector is taken row by row. Of a PETSc file with a square sparse
  * matrix and then vectors, the vectors are read. You own *arrays. */
 SAAMG_API int saamg_read_dense(saamg_context *context, const char *path, int64_t rows, int columns,
                                saamg_arrays **arrays);
 
-/* Local. The rows of a sparse file, ready for saamg_matrix_set_csr. `arrays` owns the pointers. */
+/* Local. The rows of a sparse file, ready for saamg_matrix_set_csr or
+ * saamg_matrix_set_constraints. `arrays` owns the pointers. */
 SAAMG_API int saamg_arrays_get_csr(const saamg_arrays *arrays, int64_t *rows, int *format,
                                    const void **offsets, const void **columns,
                                    const double **values);

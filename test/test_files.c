@@ -331,6 +331,87 @@ TEST(long_files_keep_their_values_and_line_numbers)
     expect_refusal(path, "line 3: the line is longer");
 }
 
+/* The file holds `expected`, which has four columns. Reading stores no zero. */
+static void expect_constraints(int64_t total, const double (*expected)[4])
+{
+    saamg_arrays *arrays;
+    int64_t rows;
+    int format;
+    const void *offsets, *columns;
+    const double *values;
+    CHECK(saamg_read_constraints(world.context, path, 4, &arrays));
+    CHECK(saamg_arrays_get_csr(arrays, &rows, &format, &offsets, &columns, &values));
+    assert_int_equal(format, SAAMG_ONE_BASED | SAAMG_OFFSETS_64);
+    assert_int_equal(rows, total / world.size + (world.rank < total % world.size));
+    const int64_t *offset = offsets, first = sum_before(rows);
+    for (int64_t i = 0; i < rows; i++) {
+        double row[4] = {0};
+        for (int64_t k = offset[i] - 1; k < offset[i + 1] - 1; k++) {
+            assert_true(values[k] != 0);
+            row[((const int32_t *)columns)[k] - 1] += values[k];
+        }
+        for (int j = 0; j < 4; j++)
+            CHECK_EQUAL(row[j], expected[first + i][j]);
+    }
+    saamg_arrays_destroy(arrays);
+}
+
+/* The entries lie on one side of the diagonal, and none is in the first or the last column. */
+TEST(constraints_in_every_form)
+{
+    static const double two[][4] = {{0, 1, -1, 0}, {0, 0, 2.5, 0}};
+    static const char *const files[] = {
+        GENERAL "2 4 5\n2 3 2\n1 2 1\n1 3 -1\n2 3 .5\n1 4 0\n",
+        ARRAY "2 4\n0\n0\n1\n0\n-1\n2.5\n0\n0\n",
+        "1 2 1\n1 3 -1\n2 3 2.5\n",
+        "row,column,value\n1,2,2.5\n0,1,1\n0,2,-1\n",
+        "0;1;-1;0\n0;0;2.5;0\n",
+    };
+    for (int k = 0; k < LENGTH(files); k++) {
+        check_label("file %d", k);
+        folder_put(path, files[k]);
+        expect_constraints(2, two);
+        gzip();
+        expect_constraints(2, two);
+    }
+    for (int size = 4; size <= 8; size += 4) {
+        folder_put_petsc(path, size, "M 2 4 3  2 1  1 2 2  1. -1. 2.5");
+        expect_constraints(2, two);
+    }
+    folder_put(path, SYMMETRIC "4 4 7\n1 1 4\n1 2 -1\n4 1 .5\n2 2 5\n3 2 -2\n3 3 6\n4 4 7e100\n");
+    expect_constraints(4, stiffness);
+    folder_put(path, GENERAL "0 4 0\n");
+    expect_constraints(0, two);
+}
+
+TEST(bad_or_ambiguous_constraints_are_refused)
+{
+    static const char *const cases[][2] = {
+        {GENERAL "4 2 1\n1 1 1\n", "line 2: the constraints are 4 by 2, but need a row each, and a "
+                                   "column for each of the 4 unknowns"},
+        {GENERAL "900000000 4 1\n1 1 1\n", "the header promises 900000000 rows"},
+        {SYMMETRIC "4 4 2\n1 2 1\n2 1 1\n", "lists both (1, 2) and (2, 1)"},
+        {"1 0 0 0 -1\n", "the constraints are 1 by 5"},
+        {"1 1 1\n1 5 -1\n2 2 1\n", "line 2: column 5 is outside 1 to 4"},
+        {"0 0 1\n0 4 -1\n", "line 2: column 4 is outside 0 to 3"},
+        {"1 1 1\n1 0 -1\n", "line 2: an index is 0, but there is no row 0"},
+        {"1 4 2\n1 1 1\n1 2 -1\n", "line 1: this may be an entry, or the size"},
+    };
+    saamg_arrays *arrays;
+    for (int k = 0; k < LENGTH(cases); k++) {
+        folder_put(path, cases[k][0]);
+        CHECK_REFUSED(SAAMG_ERROR_FILE, saamg_read_constraints(world.context, path, 4, &arrays));
+        CHECK_MESSAGE("%s", cases[k][1]);
+        assert_null(arrays);
+    }
+    CHECK_REFUSED(SAAMG_ERROR_FILE, saamg_read_constraints(world.context, path, 3, &arrays));
+    CHECK_MESSAGE("may be triplets or constraints on three unknowns");
+    CHECK_REFUSED(SAAMG_ERROR_ARGUMENT, saamg_read_constraints(world.context, path, -1, &arrays));
+    folder_put_petsc(path, 4, "V 4 1. 0. 0. -1.");
+    CHECK_REFUSED(SAAMG_ERROR_FILE, saamg_read_constraints(world.context, path, 4, &arrays));
+    CHECK_MESSAGE("this is a PETSc vector");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -345,6 +426,8 @@ int main(int argc, char **argv)
         IN_A_FOLDER(bad_petsc_files_are_refused),
         IN_A_FOLDER(wrong_requests_are_refused),
         IN_A_FOLDER(long_files_keep_their_values_and_line_numbers),
+        IN_A_FOLDER(constraints_in_every_form),
+        IN_A_FOLDER(bad_or_ambiguous_constraints_are_refused),
     };
     return harness_run(argc, argv, tests, LENGTH(tests));
 }

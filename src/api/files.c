@@ -57,6 +57,26 @@ int saamg_read_sparse(saamg_context *context, const char *path, int block, saamg
     return end_reading(COLLECTIVE(context, sparse_file(context, path, block, arrays)), arrays);
 }
 
+static int constraints_file(saamg_context *context, const char *path, int64_t columns,
+                            saamg_arrays **arrays)
+{
+    TRY(begin_reading(context, path, arrays));
+    if (columns < 0)
+        return FAIL(&context->env, SAAMG_ERROR_ARGUMENT,
+                    "constraints cannot have %" PRId64 " columns", columns);
+    return read_constraints(&context->comm, path, columns, &(*arrays)->handle.pool,
+                            &(*arrays)->csr);
+}
+
+int saamg_read_constraints(saamg_context *context, const char *path, int64_t columns,
+                           saamg_arrays **arrays)
+{
+    if (!context)
+        return SAAMG_ERROR_ARGUMENT;
+    return end_reading(COLLECTIVE(context, constraints_file(context, path, columns, arrays)),
+                       arrays);
+}
+
 static int check_shape(Env *env, int64_t rows, int columns)
 {
     if (rows < 0 || columns < 1)

@@ -120,7 +120,8 @@ int columns_parse_triplet(const Lines *lines, Text line, const Header *header, b
     TRY(parse_triplet(lines, line, header, with_value, entry));
     entry->row -= header->base;
     entry->column -= header->base;
-    if (MIN(entry->row, entry->column) < 0 || MAX(entry->row, entry->column) >= header->rows)
+    if (MIN(entry->row, entry->column) < 0 || entry->row >= header->rows ||
+        entry->column >= header->columns)
         return REFUSE(lines->source, "the file changed while it was being read");
     return SAAMG_OK;
 }
@@ -254,12 +255,43 @@ static int survey_table(Lines *lines, Header *header)
     return SAAMG_OK;
 }
 
-/* Refuses triplets that may as well be something else. */
-static int check_triplets(const Source *source, const Header *header, TextEntry first,
-                          int64_t largest)
+/* What one pass over triplets finds. Indices are as written. */
+typedef struct Survey {
+    TextEntry first;
+    int64_t last_row, last_column, line_of_last_column;
+    int64_t line_of_zero; /* the first with an index of 0, or 0 */
+    bool has_row_zero, has_origin;
+} Survey;
+
+static int survey_triplets(Lines *lines, Header *header, Survey *survey)
+{
+    TextEntry entry;
+    *survey = (Survey){.last_column = -1};
+    header->form = COLUMNS_TRIPLETS;
+    for (Text line;; header->entries++) {
+        TRY(next_row(lines, header, &line));
+        if (!line.begin)
+            return SAAMG_OK;
+        TRY(parse_triplet(lines, line, header, header->entries == 0, &entry));
+        if (header->entries == 0)
+            survey->first = entry;
+        survey->has_row_zero |= entry.row == 0;
+        survey->has_origin |= entry.row == 0 && entry.column == 0;
+        if (MIN(entry.row, entry.column) == 0 && survey->line_of_zero == 0)
+            survey->line_of_zero = lines->number;
+        if (entry.column > survey->last_column)
+            survey->line_of_last_column = lines->number;
+        survey->last_row = MAX(survey->last_row, entry.row);
+        survey->last_column = MAX(survey->last_column, entry.column);
+    }
+}
+
+/* Refuses a first line that may as well be a heading, or the size of `rows` by `columns`. */
+static int check_first_triplet(const Source *source, const Header *header, TextEntry first,
+                               int64_t rows, int64_t columns)
 {
     int64_t line = header->lines_before + 1;
-    if (first.row == largest && first.column == largest &&
+    if (first.row == rows && first.column == columns &&
         first.value == (double)(header->entries - 1))
         return REFUSE_LINE(source, line,
                            "this may be an entry, or the size of the matrix; remove a size, or "
@@ -268,48 +300,68 @@ static int check_triplets(const Source *source, const Header *header, TextEntry 
         return REFUSE_LINE(source, line,
                            "this may be an entry, or the numbers of the columns; put a header row "
                            "of words in their place, or another entry first");
-    if (header->entries == TRIPLET)
-        return REFUSE(source, "three lines of three numbers may be triplets or a dense matrix; "
-                              "write a Matrix Market file, whose banner says which");
+    return SAAMG_OK;
+}
+
+/* The indices count from 0 if the file has `sign`, and may otherwise not be 0. */
+static int choose_base(const Source *source, Header *header, const Survey *survey, bool has_sign,
+                       const char *sign)
+{
+    header->base = has_sign ? 0 : 1;
+    if (!has_sign && survey->line_of_zero > 0)
+        return REFUSE_LINE(source, survey->line_of_zero,
+                           "an index is 0, but there is no %s; count all rows and columns from 0, "
+                           "or all from 1",
+                           sign);
     return SAAMG_OK;
 }
 
 /* A stiffness matrix has its first and last diagonal entries, which give the base and the size. */
-static int survey_triplets(Lines *lines, Header *header)
+static int measure_matrix(Lines *lines, Header *header)
 {
-    TextEntry first = {0}, entry;
-    int64_t largest = 0, line_of_zero = 0;
-    header->base = 1;
-    for (Text line;; header->entries++) {
-        TRY(next_row(lines, header, &line));
-        if (!line.begin)
-            break;
-        TRY(parse_triplet(lines, line, header, header->entries == 0, &entry));
-        if (header->entries == 0)
-            first = entry;
-        if (entry.row == 0 && entry.column == 0)
-            header->base = 0;
-        if (MIN(entry.row, entry.column) == 0 && line_of_zero == 0)
-            line_of_zero = lines->number;
-        largest = MAX(largest, MAX(entry.row, entry.column));
-    }
-    TRY(check_triplets(lines->source, header, first, largest));
-    if (header->base == 1 && line_of_zero > 0)
-        return REFUSE_LINE(lines->source, line_of_zero,
-                           "an index is 0, but there is no entry (0, 0); count all rows and "
-                           "columns from 0, or all from 1");
-    header->form = COLUMNS_TRIPLETS;
+    const Source *source = lines->source;
+    Survey survey;
+    TRY(survey_triplets(lines, header, &survey));
+    int64_t largest = MAX(survey.last_row, survey.last_column);
+    TRY(check_first_triplet(source, header, survey.first, largest, largest));
+    if (header->entries == TRIPLET)
+        return REFUSE(source, "three lines of three numbers may be triplets or a dense matrix; "
+                              "write a Matrix Market file, whose banner says which");
+    TRY(choose_base(source, header, &survey, survey.has_origin, "entry (0, 0)"));
     header->rows = header->columns = largest + 1 - header->base;
     return SAAMG_OK;
 }
 
-int columns_read_header(Lines *lines, Role role, Header *header)
+/* Constraints have entries in their first and last rows, but not in every column. */
+static int measure_constraints(Lines *lines, int64_t unknowns, Header *header)
+{
+    const Source *source = lines->source;
+    Survey survey;
+    if (unknowns == TRIPLET)
+        return REFUSE(source, "lines of three numbers may be triplets or constraints on three "
+                              "unknowns; write a Matrix Market file, whose banner says which");
+    TRY(survey_triplets(lines, header, &survey));
+    TRY(check_first_triplet(source, header, survey.first, survey.last_row, unknowns));
+    TRY(choose_base(source, header, &survey, survey.has_row_zero, "row 0"));
+    if (survey.last_column - header->base >= unknowns)
+        return REFUSE_LINE(source, survey.line_of_last_column,
+                           "column %" PRId64 " is outside %d to %" PRId64 ", the unknowns",
+                           survey.last_column, header->base, unknowns - 1 + header->base);
+    header->rows = survey.last_row + 1 - header->base;
+    header->columns = unknowns;
+    return SAAMG_OK;
+}
+
+int columns_read_header(Lines *lines, Role role, int64_t unknowns, Header *header)
 {
     int64_t start = lines->at;
     TRY(refuse_harwell_boeing(lines));
     lines_select(lines, start, lines->stop, 0);
     *header = (Header){COLUMNS_TABLE};
     TRY(find_body(lines, header));
-    return role == AS_MATRIX && header->columns == TRIPLET ? survey_triplets(lines, header)
-                                                           : survey_table(lines, header);
+    if (header->columns == TRIPLET && role == AS_MATRIX)
+        return measure_matrix(lines, header);
+    if (header->columns == TRIPLET && role == AS_CONSTRAINTS)
+        return measure_constraints(lines, unknowns, header);
+    return survey_table(lines, header);
 }

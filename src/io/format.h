@@ -18,7 +18,7 @@ typedef enum Form {
 
 /* What a file is wanted as. Three columns of text may be triplets or a table, and a PETSc file may
  * hold both a matrix and its vectors. */
-typedef enum Role { AS_EITHER, AS_MATRIX, AS_TABLE } Role;
+typedef enum Role { AS_EITHER, AS_MATRIX, AS_CONSTRAINTS, AS_TABLE } Role;
 
 /* Another way to read a table with no banner, in which it has one column. */
 typedef enum Doubt { DOUBT_NONE, DOUBT_DECIMAL_COMMAS, DOUBT_TRIPLETS } Doubt;
@@ -41,17 +41,23 @@ typedef struct Header {
     Doubt doubt;
 } Header;
 
-/* For the one rank that reads the header. `start` holds the first bytes, padded with zeros. */
+/* For the one rank that reads the header. `start` holds the first bytes, padded with zeros.
+ * Under AS_CONSTRAINTS, `unknowns` is the number of columns, which triplets do not tell. */
 enum { START_BYTES = 32 };
 bool petsc_recognise(const unsigned char *start);
 int petsc_read_header(const Source *source, const unsigned char *start, Role role, Header *header);
-int text_read_header(const Source *source, const unsigned char *start, Role role, Header *header);
+int text_read_header(const Source *source, const unsigned char *start, Role role, int64_t unknowns,
+                     Header *header);
 
 /* Collective. Read this rank's rows of the layout. */
 int petsc_read_sparse(const Source *source, const Header *header, const Layout *rows, Pool *pool,
                       CsrArrays *csr);
 int text_read_sparse(const Source *source, const Header *header, const Layout *rows, Pool *pool,
                      CsrArrays *csr);
+
+/* Collective. The same for whole rows, whatever the symmetry, and without their zeros. */
+int text_read_nonzeros(const Source *source, const Header *header, const Layout *rows, Pool *pool,
+                       CsrArrays *csr);
 
 /* Collective. Read this rank's rows into `values`, which is zero, column after column. */
 int petsc_read_dense(const Source *source, const Header *header, const Layout *rows, int columns,

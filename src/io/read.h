@@ -1,5 +1,5 @@
 /* Reading text and PETSc binary files, each rank its own share. The content of a file tells its
- * format. All three functions are collective, and their contracts are those of saamg.h. */
+ * format. The functions are collective, and their contracts are those of saamg.h. */
 #ifndef IO_READ_H
 #define IO_READ_H
 
@@ -16,6 +16,7 @@ typedef struct CsrArrays {
 
 int read_size(Comm *comm, const char *path, int64_t *rows, int64_t *columns);
 int read_sparse(Comm *comm, const char *path, int block, Pool *pool, CsrArrays *csr);
+int read_constraints(Comm *comm, const char *path, int64_t columns, Pool *pool, CsrArrays *csr);
 int read_dense(Comm *comm, const char *path, int64_t rows, int columns, Pool *pool,
                double **values);
 

@@ -16,7 +16,7 @@ bool market_recognise(const Lines *lines, Text first_line);
 int market_read_header(Lines *lines, Text banner, Header *header);
 
 /* Reads all the lines selected, as nothing else tells such a file's size. */
-int columns_read_header(Lines *lines, Role role, Header *header);
+int columns_read_header(Lines *lines, Role role, int64_t unknowns, Header *header);
 
 /* These parse the line last given. An array's line has no position, which stays as it is. The
  * value, by far the dearest part, is neither read nor checked unless `with_value`. */

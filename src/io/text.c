@@ -29,6 +29,7 @@ typedef enum Cargo {
     POSITIONS,    /* every entry, without its value */
     VALUES,       /* every entry */
     BOTH_HALVES,  /* every entry, and the mirror images of those off the diagonal */
+    NONZEROS,     /* those that are not zero, with their mirror images if the file is symmetric */
     UPPER_MIRRORS /* the mirror images of the entries above the diagonal, without values */
 } Cargo;
 
@@ -52,7 +53,8 @@ static int first_line(Lines *lines, Text *line)
     return SAAMG_OK;
 }
 
-int text_read_header(const Source *source, const unsigned char *start, Role role, Header *header)
+int text_read_header(const Source *source, const unsigned char *start, Role role, int64_t unknowns,
+                     Header *header)
 {
     static const unsigned char byte_order_mark[] = {0xef, 0xbb, 0xbf};
     SCOPED Pool scratch = {source->env};
@@ -66,7 +68,7 @@ int text_read_header(const Source *source, const unsigned char *start, Role role
     if (market_recognise(&lines, line))
         return market_read_header(&lines, line, header);
     lines_select(&lines, at, source->bytes, 0);
-    return columns_read_header(&lines, role, header);
+    return columns_read_header(&lines, role, unknowns, header);
 }
 
 static int count_lines(FilePart *part, int64_t *entries)
@@ -157,7 +159,7 @@ static int parse_line(FilePart *part, bool with_value, TextEntry *entry)
 static int parse_next(FilePart *part, int64_t k, Cargo cargo, TextEntry *entry)
 {
     const Header *header = part->header;
-    bool with_value = cargo == VALUES || cargo == BOTH_HALVES;
+    bool with_value = cargo != POSITIONS && cargo != UPPER_MIRRORS;
     TRY(header->form == COLUMNS_TABLE ? parse_cell(part, k, with_value, entry)
                                       : parse_line(part, with_value, entry));
     entry->line = part->lines.number;
@@ -192,14 +194,17 @@ static int send_batch(const FilePart *part, int64_t count, Take take, void *data
 static int deliver(FilePart *part, Cargo cargo, Take take, void *data)
 {
     TextEntry entry = {0};
+    bool has_mirrors = cargo == BOTH_HALVES || (cargo == NONZEROS && part->header->symmetric);
     lines_select(&part->lines, part->start, part->stop, part->lines_before);
     for (int64_t first = 0; first < part->batches * BATCH; first += BATCH) {
         int64_t count = 0;
         for (int64_t k = first; k < MIN(first + BATCH, part->entries.count); k++) {
             TRY(parse_next(part, k, cargo, &entry));
+            if (cargo == NONZEROS && entry.value == 0)
+                continue;
             if (cargo != UPPER_MIRRORS)
                 part->batch[count++] = entry;
-            if ((cargo == BOTH_HALVES && entry.row != entry.column) ||
+            if ((has_mirrors && entry.row != entry.column) ||
                 (cargo == UPPER_MIRRORS && entry.row < entry.column))
                 part->batch[count++] =
                     (TextEntry){entry.column, entry.row, entry.value, entry.line};
@@ -279,20 +284,30 @@ static int check_pairs(FilePart *part, CsrFilling *filling)
     return deliver(part, UPPER_MIRRORS, refuse_if_stored, filling);
 }
 
-static int fill_rows(FilePart *part, Pool *pool, CsrArrays *csr)
+/* The cargo is VALUES or NONZEROS. */
+static int fill_rows(FilePart *part, Cargo cargo, Pool *pool, CsrArrays *csr)
 {
     SCOPED Pool scratch = {part->source->env};
     CsrFilling filling = {csr};
     TRY(csr_arrays_begin(csr, pool, part->header, part->rows->count));
-    TRY(deliver(part, POSITIONS, count_entry, &filling));
+    TRY(deliver(part, cargo == VALUES ? POSITIONS : cargo, count_entry, &filling));
     TRY(csr_arrays_allocate(csr, pool));
     TRY(NEW(&scratch, filling.next, csr->rows));
     for (int64_t i = 0; i < csr->rows; i++)
         filling.next[i] = csr->offsets[i] - 1;
-    TRY(deliver(part, VALUES, place_entry, &filling));
+    TRY(deliver(part, cargo, place_entry, &filling));
     if (filling.filled != csr->offsets[csr->rows] - 1)
         return refuse_change(part);
-    return part->header->symmetric ? check_pairs(part, &filling) : SAAMG_OK;
+    return part->header->symmetric && cargo == VALUES ? check_pairs(part, &filling) : SAAMG_OK;
+}
+
+/* Collective. check_pairs, for a reader that mirrors the entries itself. */
+static int check_before_mirroring(FilePart *part)
+{
+    SCOPED Pool scratch = {part->source->env};
+    CsrArrays stored;
+    bool may_have_pairs = part->header->symmetric && part->header->form == MARKET_COORDINATE;
+    return may_have_pairs ? fill_rows(part, VALUES, &scratch, &stored) : SAAMG_OK;
 }
 
 int text_read_sparse(const Source *source, const Header *header, const Layout *rows, Pool *pool,
@@ -301,16 +316,26 @@ int text_read_sparse(const Source *source, const Header *header, const Layout *r
     SCOPED Pool scratch = {source->env};
     FilePart part;
     TRY(part_create(&part, &scratch, source, header, rows));
-    return fill_rows(&part, pool, csr);
+    return fill_rows(&part, VALUES, pool, csr);
+}
+
+int text_read_nonzeros(const Source *source, const Header *header, const Layout *rows, Pool *pool,
+                       CsrArrays *csr)
+{
+    SCOPED Pool scratch = {source->env};
+    FilePart part;
+    TRY(part_create(&part, &scratch, source, header, rows));
+    TRY(check_before_mirroring(&part));
+    TRY(fill_rows(&part, NONZEROS, pool, csr));
+    csr->format &= ~SAAMG_TRIANGLE;
+    return SAAMG_OK;
 }
 
 int text_read_dense(const Source *source, const Header *header, const Layout *rows, double *values)
 {
     SCOPED Pool scratch = {source->env};
     FilePart part;
-    CsrArrays checked;
     TRY(part_create(&part, &scratch, source, header, rows));
-    if (header->symmetric && header->form == MARKET_COORDINATE)
-        TRY(fill_rows(&part, &scratch, &checked)); /* for the sake of check_pairs */
+    TRY(check_before_mirroring(&part));
     return deliver(&part, header->symmetric ? BOTH_HALVES : VALUES, add_to_table, values);
 }

@@ -1,4 +1,4 @@
-/* Any bytes, read as a matrix and as a table, give sound arrays or a message, and leak nothing. */
+/* Any bytes, read in every role, give sound arrays or a message, and leak nothing. */
 #include "api/context.h"
 
 #include <math.h>
@@ -22,24 +22,37 @@ static bool succeeded(const saamg_context *context, int status)
     return status == SAAMG_OK;
 }
 
-static void read_matrix(saamg_context *context, const char *path, int64_t size)
+/* Checks arrays of `size` columns, destroys them, and returns their rows. */
+static int64_t check_rows(saamg_arrays *arrays, int64_t size)
 {
-    saamg_arrays *arrays;
     int64_t rows;
     int format;
     const void *offsets, *columns;
     const double *values;
-    if (!succeeded(context, saamg_read_sparse(context, path, 1, &arrays)))
-        return;
     require(saamg_arrays_get_csr(arrays, &rows, &format, &offsets, &columns, &values) == SAAMG_OK);
     const int64_t *offset = offsets;
     const int32_t *column = columns;
-    require(rows == size && offset[0] == 1 && !(format & SAAMG_INDICES_64));
+    require(offset[0] == 1 && !(format & SAAMG_INDICES_64));
     for (int64_t i = 0; i < rows; i++)
         require(offset[i] <= offset[i + 1]);
     for (int64_t k = 0; k < offset[rows] - 1; k++)
         require(column[k] >= 1 && column[k] <= size && isfinite(values[k]));
     saamg_arrays_destroy(arrays);
+    return rows;
+}
+
+static void read_matrix(saamg_context *context, const char *path, int64_t size)
+{
+    saamg_arrays *arrays;
+    if (succeeded(context, saamg_read_sparse(context, path, 1, &arrays)))
+        require(check_rows(arrays, size) == size);
+}
+
+static void read_constraints(saamg_context *context, const char *path, int64_t columns)
+{
+    saamg_arrays *arrays;
+    if (succeeded(context, saamg_read_constraints(context, path, columns, &arrays)))
+        check_rows(arrays, columns);
 }
 
 static void read_table(saamg_context *context, const char *path, int64_t rows, int columns)
@@ -61,7 +74,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int64_t rows, columns, vectors, held = context->env.host_bytes;
     if (succeeded(context, saamg_read_size(context, path, &rows, NULL)))
         read_matrix(context, path, rows);
+    read_constraints(context, path, 4);
     if (succeeded(context, saamg_read_size(context, path, &rows, &columns))) {
+        read_constraints(context, path, MIN(columns, INT32_MAX));
         if (succeeded(context, saamg_read_size(context, path, NULL, &vectors)) && vectors > 0)
             columns = vectors;
         if (columns > 0 && (double)(rows + 1) * (double)columns <= LARGEST_TABLE) {
