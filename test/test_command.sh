@@ -224,7 +224,59 @@ run 1 1 solve loose.mtx --rhs pull.mtx --out none.mtx
 has err '^saamg: .'
 [ ! -e none.mtx ] || fail "a solution of nothing"
 
+# Kinds: a refusal names the flag, under which the same files are solved
+run 1 1 solve indefinite.mtx --rhs pull.mtx
+has err 'say --kind indefinite'
+run 2 0 solve indefinite.mtx --kind indefinite --out got.mtx --rhs pull.mtx
+has out '^The matrix is not positive definite'
+printf '%s\n' -0.333333333 0.666666667 | table 2 1 >expected.mtx
+same got.mtx expected.mtx
+matrix general 2 '1 1 2' '1 2 1' '2 1 -1' '2 2 2' >friction.mtx
+refused 1 'not symmetric.*--kind general' solve friction.mtx
+run 2 0 solve friction.mtx --kind=general --rhs pull.mtx --out got.mtx
+has out '^Krylov method fgmres'
+printf '%s\n' 0.4 0.2 | table 2 1 >expected.mtx
+same got.mtx expected.mtx
+
+# Constraints, beside K and inside it. Four unit springs to the ground are tied by u1 - u3 = 1 and
+# u2 = 2, and the second load case is zero.
+matrix symmetric 4 '1 1 1' '2 2 1' '3 3 1' '4 4 1' >springs.mtx
+printf '%s\n' '1 1 1' '1 3 -1' '2 2 1' >C.txt
+printf '%s\n' 1 2 >g.txt
+printf '%s\n' 5 0 0 7 0 0 0 0 | table 4 2 >loads.mtx
+printf '%s\n' 3 2 2 7 0.5 2 -0.5 0 | table 4 2 >expected.mtx
+printf '%s\n' 2 -2 -0.5 -2 | table 2 2 >forces.mtx
+tied=(solve springs.mtx --rhs loads.mtx --constraints C.txt)
+for ranks in 1 3; do
+    run $ranks 0 "${tied[@]}" --gaps g.txt --out got.mtx --multipliers lambda.mtx
+    has out '^Constraints: 2 slaves eliminated, 0 rows projected'
+    same got.mtx expected.mtx
+    same lambda.mtx forces.mtx
+done
+matrix symmetric 6 '1 1 1' '2 2 1' '3 3 1' '4 4 1' '5 1 1' '5 3 -1' '6 2 1' >saddle.mtx
+printf '%s\n' 5 0 0 7 1 2 | table 6 1 >saddle_f.mtx
+printf '%s\n' '1 1' '1 2' '2 1' '2 2' '0 0' '0 0' >saddle_dofs.txt
+printf '%s\n' '0 0' '1 0' >two_nodes.txt
+printf '%s\n' 3 2 2 7 2 -2 | table 6 1 >expected.mtx
+run 2 0 solve saddle.mtx --kind indefinite --rhs saddle_f.mtx --dofs saddle_dofs.txt \
+    --coords two_nodes.txt --out got.mtx --json
+one_object
+is block 2
+is slaves 2
+is projected_rows 0
+same got.mtx expected.mtx
+sed '5s/.*/3 0/' saddle_dofs.txt >half.txt
+refused 2 'half.txt: row 5 has one 0' solve saddle.mtx --dofs half.txt
+refused 1 'column for each of the 4 unknowns' solve springs.mtx --constraints saddle.mtx
+refused 2 'one column for the 2 rows of C.txt' "${tied[@]}" --gaps forces.mtx
+refused 1 '--multipliers loads.mtx is the input' "${tied[@]}" --multipliers loads.mtx
+refused 1 '--multipliers lambda.txt: the name must end' "${tied[@]}" --multipliers lambda.txt
+refused 2 'are the same file' "${tied[@]}" --out new.mtx --multipliers "$PWD/new.mtx"
+
 # Bad usage
+refused 1 'definite, indefinite or general, not "saddle"' solve K.mtx --kind saddle
+refused 1 '--gaps needs --constraints' solve K.mtx --gaps g.txt
+refused 1 '--multipliers needs --constraints' solve K.mtx --multipliers lambda.mtx
 refused 2 'expected "solve'
 refused 1 'needs a matrix' solve
 refused 2 'unknown flag "--rsh"' solve K.mtx --rsh f.mtx
@@ -246,7 +298,7 @@ refused 2 '--out K.mtx is the input K.mtx' solve K.mtx --out K.mtx
 for spelling in ./f.mtx below/../f.mtx "$PWD/f.mtx" soft.mtx hard.mtx; do
     refused 1 'is the input f.mtx' solve K.mtx --rhs f.mtx --out "$spelling"
 done
-for flag in --rhs --coords --dofs --nullspace; do
+for flag in --rhs --coords --dofs --nullspace --constraints '--constraints C.txt --gaps'; do
     refused 1 'is the input soft.mtx' solve absent.mtx $flag soft.mtx --out f.mtx
 done
 [ "$(cksum K.mtx f.mtx)" = "$before" ] || fail "an input has changed"

@@ -13,7 +13,8 @@
 
 static const char usage[] =
     "Usage: saamg solve K [--rhs F] [--coords XYZ] [--dofs MAP] [--nullspace B] [--block N]\n"
-    "                     [--dim D] [--out U] [--set KEY=VALUE]... [--json]\n"
+    "                     [--dim D] [--constraints C [--gaps G] [--multipliers OUT]]\n"
+    "                     [--kind KIND] [--out U] [--set KEY=VALUE]... [--json]\n"
     "       saamg devices\n"
     "       saamg --help | --version\n"
     "\n"
@@ -23,10 +24,16 @@ static const char usage[] =
     "\n"
     "  --rhs F          Loads, a column for each case; without it, K times ones\n"
     "  --coords XYZ     A row for each node; gives the rigid-body modes that make the solve fast\n"
-    "  --dofs MAP       A row for each unknown: its node and its component, both from 1\n"
+    "  --dofs MAP       A row for each unknown: its node and its component, both from 1; or 0 0\n"
+    "                   for an unknown of no node, such as a Lagrange multiplier\n"
     "  --nullspace B    Vectors of little energy, a column each, in place of the rigid-body modes\n"
     "  --block N        Unknowns a node, 1 to 12, where the files leave it open\n"
     "  --dim D          Coordinates a node, 2 or 3, where the files leave it open\n"
+    "  --kind KIND      What K may be: definite (the default), indefinite or general\n"
+    "  --constraints C  A sparse matrix with a row for each constraint C U = G\n"
+    "  --gaps G         A number for each constraint; without it, zeros\n"
+    "  --multipliers OUT\n"
+    "                   Writes the constraints' multipliers L, for which K U + C' L = F\n"
     "  --out U          Writes the solution; the name ends in .mtx or .petsc\n"
     "  --set KEY=VALUE  Sets one of the options below\n"
     "  --json           Prints one JSON object and nothing else\n"
@@ -80,15 +87,31 @@ static int take_setting(Job *job, char *setting)
     return job_check(job, saamg_context_set_threads(job->context, (int)strtod(value, NULL)));
 }
 
+static int take_kind(Job *job, const char *text)
+{
+    static const char *const kinds[] = {[SAAMG_DEFINITE] = "definite",
+                                        [SAAMG_INDEFINITE] = "indefinite",
+                                        [SAAMG_GENERAL] = "general"};
+    for (int kind = SAAMG_DEFINITE; kind <= SAAMG_GENERAL; kind++)
+        if (strcmp(text, kinds[kind]) == 0) {
+            job->arguments.kind = kind;
+            return SAAMG_OK;
+        }
+    return FAIL(job, SAAMG_ERROR_ARGUMENT,
+                "--kind must be definite, indefinite or general, not \"%s\"", text);
+}
+
 /* `value` is NULL if the command line ends with the flag. */
 static int take_flag(Job *job, const char *flag, char *value)
 {
-    enum { BLOCK = 5, DIM, SET, FLAGS };
-    static const char *const flags[FLAGS] = {"--rhs", "--coords", "--dofs", "--nullspace",
-                                             "--out", "--block",  "--dim",  "--set"};
+    enum { PATHS = 8, BLOCK = PATHS, DIM, KIND, SET, FLAGS };
+    static const char *const flags[FLAGS] = {"--rhs",         "--coords", "--dofs", "--nullspace",
+                                             "--constraints", "--gaps",   "--out",  "--multipliers",
+                                             "--block",       "--dim",    "--kind", "--set"};
     Arguments *arguments = &job->arguments;
-    const char **paths[BLOCK] = {&arguments->rhs, &arguments->coords, &arguments->dofs,
-                                 &arguments->nullspace, &arguments->out};
+    const char **paths[PATHS] = {&arguments->rhs,       &arguments->coords,      &arguments->dofs,
+                                 &arguments->nullspace, &arguments->constraints, &arguments->gaps,
+                                 &arguments->out,       &arguments->multipliers};
     int k = 0;
     while (k < FLAGS && strcmp(flag, flags[k]) != 0)
         k++;
@@ -98,6 +121,8 @@ static int take_flag(Job *job, const char *flag, char *value)
         return FAIL(job, SAAMG_ERROR_ARGUMENT, "%s needs a value; see saamg --help", flag);
     if (k == SET)
         return take_setting(job, value);
+    if (k == KIND)
+        return take_kind(job, value);
     if (k == BLOCK)
         return take_number(job, flag, value, 1, MAX_BLOCK, &arguments->block);
     if (k == DIM)
@@ -115,25 +140,28 @@ bool is_same_file(const char *path, const char *other)
                      a.st_ino == b.st_ino);
 }
 
-static int protect_inputs(Job *job, const char *out)
+static int protect_inputs(Job *job, const char *flag, const char *out)
 {
     const Arguments *arguments = &job->arguments;
-    const char *inputs[] = {arguments->matrix, arguments->rhs, arguments->coords, arguments->dofs,
-                            arguments->nullspace};
+    const char *inputs[] = {arguments->matrix, arguments->rhs,       arguments->coords,
+                            arguments->dofs,   arguments->nullspace, arguments->constraints,
+                            arguments->gaps};
     for (size_t k = 0; k < sizeof inputs / sizeof *inputs; k++)
         if (inputs[k] && is_same_file(out, inputs[k]))
-            return FAIL(job, SAAMG_ERROR_ARGUMENT, "--out %s is the input %s; choose another name",
-                        out, inputs[k]);
+            return FAIL(job, SAAMG_ERROR_ARGUMENT, "%s %s is the input %s; choose another name",
+                        flag, out, inputs[k]);
     return SAAMG_OK;
 }
 
-/* A mistake in --out is found now, and not after a long solve. */
-static int check_out(Job *job, const char *path)
+/* A mistake in an output is found now, and not after a long solve. `path` may be NULL. */
+static int check_output(Job *job, const char *flag, const char *path)
 {
-    TRY(protect_inputs(job, path));
+    if (!path)
+        return SAAMG_OK;
+    TRY(protect_inputs(job, flag, path));
     const char *ending = strrchr(path, '.');
     if (!ending || (strcmp(ending, ".mtx") != 0 && strcmp(ending, ".petsc") != 0))
-        return FAIL(job, SAAMG_ERROR_ARGUMENT, "--out %s: the name must end in .mtx or .petsc",
+        return FAIL(job, SAAMG_ERROR_ARGUMENT, "%s %s: the name must end in .mtx or .petsc", flag,
                     path);
     char copy[PATH_MAX];
     snprintf(copy, sizeof copy, "%s", path);
@@ -141,6 +169,29 @@ static int check_out(Job *job, const char *path)
     if (cause != 0)
         return FAIL(job, SAAMG_ERROR_FILE, "%s: cannot write in its folder: %s", path,
                     strerror(cause));
+    return SAAMG_OK;
+}
+
+/* Neither file need exist yet. */
+static bool is_same_output(const char *path, const char *other)
+{
+    char copies[2][PATH_MAX];
+    snprintf(copies[0], PATH_MAX, "%s", path);
+    snprintf(copies[1], PATH_MAX, "%s", other);
+    bool has_same_name = strcmp(basename(copies[0]), basename(copies[1])) == 0;
+    return is_same_file(path, other) ||
+           (has_same_name && is_same_file(dirname(copies[0]), dirname(copies[1])));
+}
+
+static int check_outputs(Job *job)
+{
+    const char *out = job->arguments.out, *multipliers = job->arguments.multipliers;
+    TRY(check_output(job, "--out", out));
+    TRY(check_output(job, "--multipliers", multipliers));
+    if (out && multipliers && is_same_output(out, multipliers))
+        return FAIL(job, SAAMG_ERROR_ARGUMENT,
+                    "--out %s and --multipliers %s are the same file; choose another name", out,
+                    multipliers);
     return SAAMG_OK;
 }
 
@@ -163,6 +214,9 @@ static int take_words(Job *job, int count, char **words)
     }
     if (!arguments->matrix)
         return FAIL(job, SAAMG_ERROR_ARGUMENT, "solve needs a matrix file; see saamg --help");
+    if (!arguments->constraints && (arguments->gaps || arguments->multipliers))
+        return FAIL(job, SAAMG_ERROR_ARGUMENT, "%s needs --constraints; see saamg --help",
+                    arguments->gaps ? "--gaps" : "--multipliers");
     return SAAMG_OK;
 }
 
@@ -173,5 +227,5 @@ int arguments_parse(Job *job, int count, char **words)
     if (created != SAAMG_OK)
         return FAIL(job, created, "%s", saamg_status_text(created));
     TRY(take_words(job, count, words));
-    return job->arguments.out ? check_out(job, job->arguments.out) : SAAMG_OK;
+    return check_outputs(job);
 }

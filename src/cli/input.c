@@ -14,6 +14,14 @@ const double *values_of(const saamg_arrays *arrays)
     return values;
 }
 
+SparseRows rows_of(const saamg_arrays *arrays)
+{
+    SparseRows rows = {0};
+    saamg_arrays_get_csr(arrays, &rows.count, &rows.format, &rows.offsets, &rows.columns,
+                         &rows.values);
+    return rows;
+}
+
 static int count_unknowns(Job *job)
 {
     const char *path = job->arguments.matrix;
@@ -55,32 +63,73 @@ static int count_columns(Job *job, const char *path, const char *what, int most,
 static int read_matrix(Job *job, int block)
 {
     Input *input = &job->input;
-    int format;
-    const void *offsets, *columns;
-    const double *values;
     CALL(job, saamg_read_sparse(job->context, job->arguments.matrix, block, &input->csr));
-    return job_check(
-        job, saamg_arrays_get_csr(input->csr, &input->rows, &format, &offsets, &columns, &values));
+    input->rows = rows_of(input->csr).count;
+    return SAAMG_OK;
 }
 
-/* Turns one column of the map into whole numbers from 1 to `most`, and finds the largest. */
+static int read_constraints(Job *job)
+{
+    const Arguments *arguments = &job->arguments;
+    Input *input = &job->input;
+    CALL(job, saamg_read_constraints(job->context, arguments->constraints, input->unknowns,
+                                     &input->constraints));
+    input->constraint_rows = rows_of(input->constraints).count;
+    if (!arguments->gaps)
+        return SAAMG_OK;
+    int64_t rows, columns, total = world_sum(input->constraint_rows);
+    TRY(measure_table(job, arguments->gaps, &rows, &columns));
+    if (rows != total || columns != 1)
+        return FAIL(job, SAAMG_ERROR_INPUT,
+                    "%s is %" PRId64 " by %" PRId64 ", but must be one column for the %" PRId64
+                    " rows of %s",
+                    arguments->gaps, rows, columns, total, arguments->constraints);
+    return job_check(job, saamg_read_dense(job->context, arguments->gaps, input->constraint_rows, 1,
+                                           &input->gaps));
+}
+
+/* Collective. The first row, from 1, at which any rank has stopped, or 0. This one has stopped at
+ * its row k, unless that is past its last. */
+static int64_t first_stop(const Input *input, int64_t k)
+{
+    int64_t first = world_sum_before(input->rows);
+    int64_t least = -world_max(k < input->rows ? -(first + k) : -input->unknowns);
+    return least < input->unknowns ? least + 1 : 0;
+}
+
+/* Turns one column of the map into whole numbers from 0 to `most`, and finds the largest. */
 static int convert_column(Job *job, const char *what, int64_t most, const double *values,
                           int64_t *numbers, int64_t *largest)
 {
     const Input *input = &job->input;
-    int64_t first = world_sum_before(input->rows), k = 0;
+    int64_t k = 0;
     for (*largest = 0; k < input->rows; k++) {
-        if (values[k] < 1 || values[k] > (double)most || values[k] != floor(values[k]))
+        if (values[k] < 0 || values[k] > (double)most || values[k] != floor(values[k]))
             break;
         numbers[k] = (int64_t)values[k];
         *largest = numbers[k] > *largest ? numbers[k] : *largest;
     }
-    int64_t first_bad = -world_max(k < input->rows ? -(first + k) : -input->unknowns);
-    if (first_bad < input->unknowns)
+    int64_t bad_row = first_stop(input, k);
+    if (bad_row)
         return FAIL(job, SAAMG_ERROR_INPUT,
                     "%s: the %s of row %" PRId64 " is not a whole number from 1 to %" PRId64,
-                    job->arguments.dofs, what, first_bad + 1, most);
+                    job->arguments.dofs, what, bad_row, most);
     *largest = world_max(*largest);
+    return SAAMG_OK;
+}
+
+static int check_nodeless(Job *job)
+{
+    const Input *input = &job->input;
+    int64_t k = 0;
+    while (k < input->rows && (input->map[k] == 0) == (input->map[input->rows + k] == 0))
+        k++;
+    int64_t bad_row = first_stop(input, k);
+    if (bad_row)
+        return FAIL(job, SAAMG_ERROR_INPUT,
+                    "%s: row %" PRId64 " has one 0; nodes and components count from 1, and an "
+                    "unknown of no node has 0 for both",
+                    job->arguments.dofs, bad_row);
     return SAAMG_OK;
 }
 
@@ -90,8 +139,9 @@ static int convert_map(Job *job, const double *table, Evidence *evidence)
     const int64_t exact_in_double = INT64_C(1) << 53;
     TRY(NEW(job, input->map, 2 * input->rows));
     TRY(convert_column(job, "node", exact_in_double, table, input->map, &evidence->last_node));
-    return convert_column(job, "component", MAX_BLOCK, table + input->rows,
-                          input->map + input->rows, &evidence->last_component);
+    TRY(convert_column(job, "component", MAX_BLOCK, table + input->rows, input->map + input->rows,
+                       &evidence->last_component));
+    return check_nodeless(job);
 }
 
 static int read_map(Job *job, Evidence *evidence)
@@ -157,5 +207,5 @@ int input_read(Job *job)
     if (arguments->nullspace)
         CALL(job, saamg_read_dense(job->context, arguments->nullspace, input->rows, input->modes,
                                    &input->nullspace));
-    return SAAMG_OK;
+    return arguments->constraints ? read_constraints(job) : SAAMG_OK;
 }

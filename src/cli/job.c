@@ -25,22 +25,37 @@ static const struct {
     const char *library, *command;
 } remedies[] = {
     {"say SAAMG_TRIANGLE", "write \"symmetric\" in a Matrix Market banner"},
+    {"SAAMG_INDEFINITE", "--kind indefinite"},
+    {"SAAMG_GENERAL", "--kind general"},
     {"check the flag SAAMG_OFFSETS_64", "add up its duplicates"},
     {"check the block size, or give a map of the unknowns", "check --block, or give --dofs"},
 };
+enum { REMEDIES = sizeof remedies / sizeof *remedies };
+
+/* The remedy that the text starts with, or REMEDIES. */
+static int remedy_at(const char *text)
+{
+    int k = 0;
+    while (k < REMEDIES && strncmp(text, remedies[k].library, strlen(remedies[k].library)) != 0)
+        k++;
+    return k;
+}
 
 void job_record_library(Job *job, int status)
 {
-    const char *message = saamg_context_message(job->context);
-    for (size_t k = 0; k < sizeof remedies / sizeof *remedies; k++) {
-        const char *remedy = strstr(message, remedies[k].library);
-        if (remedy) {
-            job_record(job, status, "%.*s%s", (int)(remedy - message), message,
-                       remedies[k].command);
-            return;
+    char text[sizeof job->message] = "";
+    size_t length = 0;
+    for (const char *c = saamg_context_message(job->context); *c && length + 1 < sizeof text;) {
+        int k = remedy_at(c);
+        if (k == REMEDIES) {
+            text[length++] = *c++;
+        } else {
+            length +=
+                (size_t)snprintf(text + length, sizeof text - length, "%s", remedies[k].command);
+            c += strlen(remedies[k].library);
         }
     }
-    job_record(job, status, "%s", message);
+    job_record(job, status, "%s", text);
 }
 
 void *job_allocate(Job *job, int64_t count, size_t size)
@@ -81,10 +96,13 @@ void job_release(Job *job)
     saamg_arrays_destroy(job->input.rhs);
     saamg_arrays_destroy(job->input.coords);
     saamg_arrays_destroy(job->input.nullspace);
+    saamg_arrays_destroy(job->input.constraints);
+    saamg_arrays_destroy(job->input.gaps);
     free(job->input.map);
     free(job->input.node_ids);
     free(job->u);
     free(job->default_load);
+    free(job->multipliers);
 }
 
 double wall_clock(void)

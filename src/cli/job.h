@@ -13,8 +13,9 @@ enum { MAX_BLOCK = 12 };
 
 /* A path that was not given is NULL, and a number 0. */
 typedef struct Arguments {
-    const char *matrix, *rhs, *coords, *dofs, *nullspace, *out;
-    int block, dim;
+    const char *matrix, *rhs, *coords, *dofs, *nullspace, *constraints, *gaps;
+    const char *out, *multipliers;
+    int kind, block, dim;
     bool json;
 } Arguments;
 
@@ -22,10 +23,11 @@ typedef struct Arguments {
 typedef struct Input {
     int64_t unknowns, rows; /* on all ranks, and on this one */
     int block, dim, cases, modes;
-    saamg_arrays *csr, *rhs, *coords, *nullspace;
-    int64_t *map;      /* with --dofs: the node of each row, then the component of each */
-    int64_t nodes;     /* in this rank's part of the coordinates */
-    int64_t *node_ids; /* with --dofs: their numbers */
+    saamg_arrays *csr, *rhs, *coords, *nullspace, *constraints, *gaps;
+    int64_t constraint_rows; /* on this rank */
+    int64_t *map;            /* with --dofs: the node of each row, then the component of each */
+    int64_t nodes;           /* in this rank's part of the coordinates */
+    int64_t *node_ids;       /* with --dofs: their numbers */
 } Input;
 
 typedef struct Job {
@@ -35,7 +37,7 @@ typedef struct Job {
     saamg_options *options;
     saamg_matrix *matrix;
     saamg_solver *solver;
-    double *u, *default_load;
+    double *u, *default_load, *multipliers;
     double read_s, setup_s, solve_s;
     int64_t peak_bytes;
     int status;
@@ -55,7 +57,7 @@ void job_record(Job *job, int status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 /* Leaves the function if a call to the library fails, and keeps the library's message, with its
- * remedy put in the command's terms. */
+ * remedies put in the command's terms. */
 #define CALL(job, call) TRY(job_check(job, call))
 void job_record_library(Job *job, int status);
 static inline int job_check(Job *job, int status)

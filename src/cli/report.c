@@ -36,6 +36,10 @@ void report_hierarchy(const Job *job)
     if (input->dim)
         printf(" in %dD", input->dim);
     printf(", %.0f held\n", job_number(job, "held_unknowns", 0));
+    double slaves = job_number(job, "slaves", 0), projected = job_number(job, "projected_rows", 0);
+    if (slaves + projected > 0)
+        printf("Constraints: %.0f slave%s eliminated, %.0f row%s projected\n", slaves,
+               plural(slaves), projected, plural(projected));
     printf("Method %s, near null space %s, %.0f rank%s, backend %s (%s)\n\n",
            text_of(job, "method", 0), text_of(job, "near_nullspace", 0), ranks, plural(ranks),
            text_of(job, "backend", 0), text_of(job, "device", 0));
@@ -80,7 +84,12 @@ void report_summary(const Job *job)
                iterations, plural(iterations), job_number(job, "case_residual", k),
                text_of(job, "case_reason", k));
     }
-    printf("Condition number about %.3g, preconditioned\n", job_number(job, "condition", 0));
+    if (strcmp(text_of(job, "krylov", 0), "cg") == 0)
+        printf("Condition number about %.3g, preconditioned\n", job_number(job, "condition", 0));
+    else
+        printf("Krylov method %s\n", text_of(job, "krylov", 0));
+    if (job_number(job, "negative_curvature", 0) == 1)
+        puts("The matrix is not positive definite: some motion has negative energy");
     if (job_number(job, "recoveries", 0) > 0)
         printf("The solver set up again, and %s the remedy %s\n",
                job_number(job, "converged", 0) == 1 ? "finished under" : "tried in vain",

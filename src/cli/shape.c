@@ -54,11 +54,12 @@ static int refuse_misfit(Job *job, const Evidence *evidence)
         snprintf(block, sizeof block, ", --block %d", arguments->block);
     if (arguments->dim)
         snprintf(dim, sizeof dim, ", --dim %d", arguments->dim);
-    return FAIL(job, SAAMG_ERROR_INPUT,
-                "%s: %" PRId64 " by %" PRId64 " coordinates do not fit %s%s%s. Each node needs a "
-                "row, and has 1, 2 or 3 unknowns in 2D, or 1, 3 or 6 in 3D%s",
-                arguments->coords, evidence->coords_rows, evidence->coords_columns, wanted, block,
-                dim, arguments->dofs ? "" : "; if some unknowns are deleted, give --dofs");
+    return FAIL(
+        job, SAAMG_ERROR_INPUT,
+        "%s: %" PRId64 " by %" PRId64 " coordinates do not fit %s%s%s. Each node needs a "
+        "row, and has 1, 2 or 3 unknowns in 2D, or 1, 3 or 6 in 3D%s",
+        arguments->coords, evidence->coords_rows, evidence->coords_columns, wanted, block, dim,
+        arguments->dofs ? "" : "; if some unknowns are deleted or have no node, give --dofs");
 }
 
 int shape_infer(Job *job, const Evidence *evidence)
@@ -69,7 +70,7 @@ int shape_infer(Job *job, const Evidence *evidence)
         return FAIL(job, SAAMG_ERROR_INPUT, "%s: component %" PRId64 " does not fit --block %d",
                     arguments->dofs, evidence->last_component, arguments->block);
     if (!arguments->coords) {
-        int least = arguments->dofs ? (int)evidence->last_component : 1;
+        int least = evidence->last_component ? (int)evidence->last_component : 1;
         input->block = arguments->block ? arguments->block : least;
         return SAAMG_OK;
     }

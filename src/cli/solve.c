@@ -31,13 +31,22 @@ static void discard(saamg_arrays **arrays)
 
 static int give_entries(Job *job)
 {
-    int64_t rows;
-    int format;
-    const void *offsets, *columns;
-    const double *values;
-    CALL(job, saamg_arrays_get_csr(job->input.csr, &rows, &format, &offsets, &columns, &values));
-    CALL(job, saamg_matrix_set_csr(job->matrix, format, offsets, columns, values));
+    SparseRows k = rows_of(job->input.csr);
+    CALL(job, saamg_matrix_set_csr(job->matrix, k.format, k.offsets, k.columns, k.values));
     discard(&job->input.csr);
+    return SAAMG_OK;
+}
+
+static int give_constraints(Job *job)
+{
+    Input *input = &job->input;
+    SparseRows c = rows_of(input->constraints);
+    CALL(job, saamg_matrix_set_constraints(job->matrix, c.format, c.count, c.offsets, c.columns,
+                                           c.values));
+    if (input->gaps)
+        CALL(job, saamg_matrix_set_gaps(job->matrix, values_of(input->gaps)));
+    discard(&input->constraints);
+    discard(&input->gaps);
     return SAAMG_OK;
 }
 
@@ -62,10 +71,13 @@ static int set_up(Job *job)
 {
     Input *input = &job->input;
     CALL(job, saamg_matrix_create(job->context, input->rows, input->block, &job->matrix));
+    CALL(job, saamg_matrix_set_kind(job->matrix, job->arguments.kind));
     CALL(job, saamg_matrix_prepare(job->matrix, job->options));
     if (input->map)
         CALL(job,
              saamg_matrix_set_dofs(job->matrix, MAP_FORMAT, input->map, input->map + input->rows));
+    if (input->constraints)
+        TRY(give_constraints(job));
     TRY(give_entries(job));
     if (input->coords && input->block > 1)
         TRY(give_coordinates(job));
@@ -88,10 +100,15 @@ static int make_default_load(Job *job)
     return SAAMG_OK;
 }
 
+static const double *loads_of(const Job *job)
+{
+    return job->input.rhs ? values_of(job->input.rhs) : job->default_load;
+}
+
 static int solve_cases(Job *job)
 {
-    const double *f = job->input.rhs ? values_of(job->input.rhs) : job->default_load;
-    return job_check(job, saamg_solver_solve_cases(job->solver, job->input.cases, f, job->u));
+    return job_check(
+        job, saamg_solver_solve_cases(job->solver, job->input.cases, loads_of(job), job->u));
 }
 
 static int solve_and_show(Job *job)
@@ -118,15 +135,29 @@ static bool has_result(const Job *job)
     return worth;
 }
 
-static int write_result(Job *job)
+/* The summary still tells of an unsolved case; nothing else would tell of a missing file. */
+static int check_writing(Job *job, int status)
 {
-    const Input *input = &job->input;
-    int status =
-        saamg_write_dense(job->context, job->arguments.out, input->rows, input->cases, job->u);
-    /* The summary still tells of an unsolved case; nothing else would tell of a missing file. */
     if (status != SAAMG_OK)
         job->status = SAAMG_OK;
     return job_check(job, status);
+}
+
+static int write_table(Job *job, const char *path, int64_t rows, const double *values)
+{
+    return check_writing(job,
+                         saamg_write_dense(job->context, path, rows, job->input.cases, values));
+}
+
+static int write_multipliers(Job *job)
+{
+    int64_t unknowns = job->input.rows, rows = job->input.constraint_rows;
+    const double *f = loads_of(job);
+    for (int k = 0; k < job->input.cases; k++)
+        TRY(check_writing(job, saamg_matrix_multipliers(job->matrix, f + k * unknowns,
+                                                        job->u + k * unknowns,
+                                                        job->multipliers + k * rows)));
+    return write_table(job, job->arguments.multipliers, rows, job->multipliers);
 }
 
 static int run(Job *job, int count, char **words)
@@ -135,11 +166,15 @@ static int run(Job *job, int count, char **words)
     TRY(timed(job, input_read, &job->read_s));
     TRY(timed(job, set_up, &job->setup_s));
     TRY(NEW(job, job->u, job->input.rows * job->input.cases));
+    if (job->arguments.multipliers)
+        TRY(NEW(job, job->multipliers, job->input.constraint_rows * job->input.cases));
     if (!job->input.rhs)
         TRY(make_default_load(job));
     int status = solve_and_show(job);
     if (job->arguments.out && has_result(job))
-        TRY(write_result(job));
+        TRY(write_table(job, job->arguments.out, job->input.rows, job->u));
+    if (job->arguments.multipliers && has_result(job))
+        TRY(write_multipliers(job));
     return status;
 }
 
