@@ -1,4 +1,4 @@
-! Reading and writing files. saamg_read_dense is in saamg_indexed.f90.
+! Reading and writing files. saamg_read_dense and saamg_read_constraints are in saamg_indexed.f90.
 module saamg_files
     use, intrinsic :: iso_c_binding
     use saamg_types

@@ -8,8 +8,9 @@
     public :: saamg_matrix_create, saamg_matrix_set_ids, saamg_matrix_set_dofs
     public :: saamg_matrix_set_csr, saamg_matrix_set_bsr
     public :: saamg_matrix_add_element, saamg_matrix_add_entries
-    public :: saamg_matrix_set_node_coordinates, saamg_matrix_prescribe, saamg_read_dense
+    public :: saamg_matrix_set_node_coordinates, saamg_matrix_prescribe, saamg_matrix_set_constraints
     public :: saamg_matrix_add_mesh, saamg_matrix_add_mesh_matrices
+    public :: saamg_read_dense, saamg_read_constraints
 
     interface saamg_matrix_create
         module procedure create
@@ -38,6 +39,9 @@
     interface saamg_matrix_prescribe
         module procedure prescribe
     end interface
+    interface saamg_matrix_set_constraints
+        module procedure set_constraints_32, set_constraints_64
+    end interface
     interface saamg_matrix_add_mesh
         module procedure add_mesh, add_uniform_mesh
     end interface
@@ -46,6 +50,9 @@
     end interface
     interface saamg_read_dense
         module procedure read_dense
+    end interface
+    interface saamg_read_constraints
+        module procedure read_constraints
     end interface
 
 contains
@@ -279,6 +286,50 @@ contains
         status = c(matrix%c, c_format(index_kind), count, held, held_at)
     end function
 
+    ! offsets(rows + 1), of either kind
+    integer function set_constraints_32(matrix, offsets, columns, values) result(status)
+        type(saamg_matrix), intent(in) :: matrix
+        integer(c_int32_t), intent(in), contiguous, target :: offsets(:)
+        integer(index_kind), intent(in) :: columns(:)
+        real(c_double), intent(in) :: values(:)
+        integer(c_int64_t) :: rows
+        rows = max(size(offsets, kind=c_int64_t) - 1, 0_c_int64_t)
+        status = set_constraints(matrix, c_format(index_kind, offset_kind=c_int32_t), rows, &
+                                 address(offsets, rows + 1), entry_count(offsets, rows), columns, values)
+    end function
+
+    integer function set_constraints_64(matrix, offsets, columns, values) result(status)
+        type(saamg_matrix), intent(in) :: matrix
+        integer(c_int64_t), intent(in), contiguous, target :: offsets(:)
+        integer(index_kind), intent(in) :: columns(:)
+        real(c_double), intent(in) :: values(:)
+        integer(c_int64_t) :: rows
+        rows = max(size(offsets, kind=c_int64_t) - 1, 0_c_int64_t)
+        status = set_constraints(matrix, c_format(index_kind, offset_kind=c_int64_t), rows, &
+                                 address(offsets, rows + 1), entry_count(offsets, rows), columns, values)
+    end function
+
+    integer function set_constraints(matrix, format, rows, offsets, entries, columns, values) &
+        result(status)
+        type(saamg_matrix), intent(in) :: matrix
+        integer(c_int), intent(in) :: format
+        integer(c_int64_t), intent(in) :: rows, entries
+        type(c_ptr), intent(in) :: offsets
+        integer(index_kind), intent(in), contiguous, target :: columns(:)
+        real(c_double), intent(in), contiguous, target :: values(:)
+        interface
+            integer(c_int) function c(matrix, format, rows, offsets, columns, values) &
+                bind(c, name='saamg_matrix_set_constraints')
+                import
+                type(c_ptr), value :: matrix, offsets, columns, values
+                integer(c_int), value :: format
+                integer(c_int64_t), value :: rows
+            end function
+        end interface
+        status = c(matrix%c, format, rows, offsets, address(columns, entries), address(values, entries))
+        if (status == SAAMG_OK) matrix%holder%constraints = rows
+    end function
+
     ! nodes(corners, count), properties(of the type, 1 or count)
     integer function add_mesh(matrix, type, nodes, properties) result(status)
         type(saamg_matrix), intent(in) :: matrix
@@ -378,4 +429,22 @@ contains
         end interface
         status = c(context%c, c_text(path), int(rows, c_int64_t), int(columns, c_int), arrays%c)
         if (status == SAAMG_OK) arrays = saamg_arrays(arrays%c, rows, columns)
+    end function
+
+    integer function read_constraints(context, path, columns, arrays) result(status)
+        type(saamg_context), intent(in) :: context
+        character(*), intent(in) :: path
+        integer(index_kind), intent(in) :: columns
+        type(saamg_arrays), intent(out) :: arrays
+        interface
+            integer(c_int) function c(context, path, columns, arrays) &
+                bind(c, name='saamg_read_constraints')
+                import
+                type(c_ptr), value :: context
+                character(kind=c_char), intent(in) :: path(*)
+                integer(c_int64_t), value :: columns
+                type(c_ptr) :: arrays
+            end function
+        end interface
+        status = c(context%c, c_text(path), int(columns, c_int64_t), arrays%c)
     end function

@@ -7,6 +7,8 @@ module saamg_matrices
     private
     public :: saamg_matrix_destroy, saamg_matrix_prepare, saamg_matrix_assemble
     public :: saamg_matrix_set_coordinates, saamg_matrix_set_near_nullspace
+    public :: saamg_matrix_set_kind, saamg_matrix_new_pattern
+    public :: saamg_matrix_set_gaps, saamg_matrix_multipliers
     public :: saamg_matrix_multiply, saamg_matrix_reactions
     public :: saamg_matrix_use_mesh, saamg_matrix_stresses, saamg_matrix_set_operator
 
@@ -36,10 +38,34 @@ contains
         status = c(matrix%c, c_options(options))
     end function
 
+    integer function saamg_matrix_set_kind(matrix, kind) result(status)
+        type(saamg_matrix), intent(in) :: matrix
+        integer, intent(in) :: kind
+        interface
+            integer(c_int) function c(matrix, kind) bind(c, name='saamg_matrix_set_kind')
+                import
+                type(c_ptr), value :: matrix
+                integer(c_int), value :: kind
+            end function
+        end interface
+        status = c(matrix%c, int(kind, c_int))
+    end function
+
     integer function saamg_matrix_assemble(matrix) result(status)
         type(saamg_matrix), intent(in) :: matrix
         interface
             integer(c_int) function c(matrix) bind(c, name='saamg_matrix_assemble')
+                import
+                type(c_ptr), value :: matrix
+            end function
+        end interface
+        status = c(matrix%c)
+    end function
+
+    integer function saamg_matrix_new_pattern(matrix) result(status)
+        type(saamg_matrix), intent(in) :: matrix
+        interface
+            integer(c_int) function c(matrix) bind(c, name='saamg_matrix_new_pattern')
                 import
                 type(c_ptr), value :: matrix
             end function
@@ -76,6 +102,53 @@ contains
         end interface
         status = c(matrix%c, size(vectors, 2, c_int), &
                    address(vectors, matrix%unknowns, extent(vectors, 2)))
+    end function
+
+    pure integer(c_int64_t) function constraint_rows(matrix) result(rows)
+        type(saamg_matrix), intent(in) :: matrix
+        rows = 0
+        if (associated(matrix%holder)) rows = matrix%holder%constraints
+    end function
+
+    integer function saamg_matrix_set_gaps(matrix, gaps) result(status)
+        type(saamg_matrix), intent(in) :: matrix
+        real(c_double), intent(in), contiguous, target, optional :: gaps(:)
+        type(c_ptr) :: start
+        interface
+            integer(c_int) function c(matrix, gaps) bind(c, name='saamg_matrix_set_gaps')
+                import
+                type(c_ptr), value :: matrix, gaps
+            end function
+            integer(c_int) function refuse(matrix, format, count, unknowns, values) &
+                bind(c, name='saamg_matrix_prescribe')
+                import
+                type(c_ptr), value :: matrix, unknowns, values
+                integer(c_int), value :: format
+                integer(c_int64_t), value :: count
+            end function
+        end interface
+        start = if_present(gaps, constraint_rows(matrix))
+        if (left_out(present(gaps), start, constraint_rows(matrix))) then
+            ! Null gaps would pass for zeros. Any call that fails at once fails the other ranks' too.
+            status = refuse(matrix%c, 0_c_int, int(MISFIT, c_int64_t), c_null_ptr, c_null_ptr)
+        else
+            status = c(matrix%c, start)
+        end if
+    end function
+
+    integer function saamg_matrix_multipliers(matrix, f, u, multipliers) result(status)
+        type(saamg_matrix), intent(in) :: matrix
+        real(c_double), intent(in), contiguous, target :: f(:), u(:)
+        real(c_double), intent(inout), contiguous, target :: multipliers(:)
+        interface
+            integer(c_int) function c(matrix, f, u, multipliers) &
+                bind(c, name='saamg_matrix_multipliers')
+                import
+                type(c_ptr), value :: matrix, f, u, multipliers
+            end function
+        end interface
+        status = c(matrix%c, address(f, matrix%unknowns), address(u, matrix%unknowns), &
+                   address(multipliers, constraint_rows(matrix)))
     end function
 
     integer function saamg_matrix_multiply(matrix, x, y) result(status)

@@ -28,6 +28,7 @@ module saamg_types
     integer, parameter :: SAAMG_ONE_BASED = 1, SAAMG_OFFSETS_64 = 2, SAAMG_INDICES_64 = 4, &
                           SAAMG_COLUMN_MAJOR = 32
 
+    integer, parameter :: SAAMG_DEFINITE = 0, SAAMG_INDEFINITE = 1, SAAMG_GENERAL = 2
     integer, parameter :: SAAMG_NUMBER = 0, SAAMG_COUNT = 1, SAAMG_FLAG = 2, SAAMG_TEXT = 3
     integer, parameter :: SAAMG_ONCE = 0, SAAMG_PER_LEVEL = 1, SAAMG_PER_CASE = 2
     integer, parameter :: SAAMG_KEEP = 0, SAAMG_REFRESH = 1, SAAMG_REBUILD = 2
@@ -69,6 +70,7 @@ module saamg_types
     type :: matrix_holder
         integer(c_int64_t) :: unknowns = 0, references = 1
         integer(c_int64_t) :: added = 0, elements = 0 ! of the next mesh, and of the one in use
+        integer(c_int64_t) :: constraints = 0
         procedure(saamg_operator_fn), pointer, nopass :: apply => null()
     end type
 

@@ -37,6 +37,7 @@ program calls
     call test_callbacks()
     call test_hierarchy()
     call test_files()
+    call test_kinds()
 
     call saamg_context_destroy(context)
     call saamg_matrix_destroy(matrix)
@@ -235,6 +236,20 @@ contains
         call saamg_hierarchy_destroy(hierarchy)
     end subroutine
 
+    ! The chain's pattern grows by one entry, far from the diagonal and without its mirror image.
+    subroutine test_kinds()
+        real(dp) :: u(size(mine))
+        stiffness(1, total) = 0.5_dp
+        load = matmul(stiffness, answer)
+        call refused(saamg_matrix_set_kind(matrix, 7), SAAMG_ERROR_ARGUMENT, '7')
+        call must(saamg_matrix_set_kind(matrix, SAAMG_GENERAL), 'set_kind')
+        call must(saamg_matrix_new_pattern(matrix), 'new_pattern')
+        call give_entries(matrix, 1)
+        call must(saamg_solver_update(solver, SAAMG_REBUILD), 'solver_update')
+        call must(saamg_solver_solve(solver, load(mine), u), 'solve')
+        call expect_close(u, answer(mine), 'the solution of a general matrix')
+    end subroutine
+
     subroutine test_files()
         character(4096) :: folder, path
         type(saamg_arrays) :: arrays
@@ -243,7 +258,7 @@ contains
         real(dp), allocatable :: values(:), table(:, :)
         real(dp) :: f(size(mine), 2)
         integer(int64) :: rows, cases
-        integer :: format
+        integer :: format, k
         call get_command_argument(1, folder)
         f = reshape([load(mine), answer(mine)], shape(f))
 
@@ -271,5 +286,14 @@ contains
         call must(saamg_matrix_create(context, size(offsets) - 1, 2, copy), 'matrix_create')
         call must(saamg_matrix_set_csr(copy, offsets, columns, values, format), 'set_csr')
         call expect_chain(copy, mine, 'a matrix read back')
+
+        call must(saamg_read_constraints(context, trim(folder)//'/K.mtx', total, arrays), 'read_constraints')
+        call must(saamg_arrays_get_csr(arrays, offsets, columns, values, format), 'get_csr')
+        call saamg_arrays_destroy(arrays)
+        call expect_close([(dot_product(values(offsets(k):offsets(k + 1) - 1), &
+                                        answer(columns(offsets(k):offsets(k + 1) - 1))), &
+                            k=1, size(offsets) - 1)], load(mine), 'whole rows of constraints')
+        call refused(saamg_read_constraints(context, path, int(total, int64), arrays), SAAMG_ERROR_FILE, &
+                     'the constraints are 120 by 2')
     end subroutine
 end program

@@ -17,6 +17,7 @@ contains
         call test_ids()
         call test_dofs()
         call test_supports()
+        call test_constraints()
         call test_own_elements()
         call test_stresses()
         call test_partition()
@@ -190,6 +191,42 @@ contains
         call must(saamg_matrix_prescribe(matrix, [2_ik]), 'prescribe without values')
         call must(saamg_solver_solve(solver, f, u), 'solve')
         call expect(abs(u(2)) < 1e-14_dp .and. abs(u(1)) > 0.01_dp, 'a support at zero')
+        call saamg_solver_destroy(solver)
+        call saamg_matrix_destroy(matrix)
+    end subroutine
+
+    ! Each rank ties its first unknown to its fourth, with the gap that the answer has. The
+    ! load is that under which each tie has the multiplier 3.
+    subroutine test_constraints()
+        real(dp), parameter :: weights(2) = [1, -2]
+        type(saamg_solver) :: solver
+        real(dp) :: f(size(mine)), u(size(mine)), multipliers(1)
+        integer(ik) :: pair(2)
+        integer :: fit
+        pair = int(mine([1, 4]), ik)
+        f = load(mine)
+        f([1, 4]) = f([1, 4]) + 3*weights
+        call create_chain(matrix)
+        call refused(saamg_matrix_set_constraints(matrix, [1_ik, 3_ik], pair(:1), weights), &
+                     SAAMG_ERROR_ARGUMENT, 'of a size')
+        call must(saamg_matrix_set_constraints(matrix, [1_ik], pair(:0), weights(:0)), 'no constraints')
+        call must(saamg_matrix_set_constraints(matrix, int([1, 3], other_kind), pair, weights), &
+                  'set_constraints')
+        call must(saamg_matrix_set_gaps(matrix, [dot_product(weights, answer(pair))]), 'set_gaps')
+        ! Only the first rank is at fault, and the gaps stay.
+        fit = merge(0, 1, mine(1) == 1)
+        call refused(saamg_matrix_set_gaps(matrix, weights(:fit)), SAAMG_ERROR_ARGUMENT, 'of a size')
+        call must(saamg_solver_create(matrix, solver), 'solver_create')
+        call must(saamg_solver_solve(solver, f, u), 'solve')
+        call expect_close(u, answer(mine), 'the solution under constraints')
+        call refused(saamg_matrix_multipliers(matrix, f, u, multipliers(:fit)), SAAMG_ERROR_ARGUMENT, &
+                     '"multipliers"')
+        call must(saamg_matrix_multipliers(matrix, f, u, multipliers), 'multipliers')
+        call expect_close(multipliers, [3.0_dp], 'the multipliers')
+
+        call must(saamg_matrix_set_gaps(matrix), 'set_gaps without gaps')
+        call must(saamg_solver_solve(solver, f, u), 'solve')
+        call expect_close([u(1)], [2*u(4)], 'a gap of zero')
         call saamg_solver_destroy(solver)
         call saamg_matrix_destroy(matrix)
     end subroutine
