@@ -23,6 +23,8 @@ add_executable(first_solve first_solve.c)
 target_link_libraries(first_solve saamg::all)
 add_executable(frame frame.c)
 target_link_libraries(frame saamg::all m)
+add_executable(tied tied.c)
+target_link_libraries(tied saamg::all m)
 
 # The others need the MPI that the library was built with.
 pkg_get_variable(mpicc saamg mpicc)

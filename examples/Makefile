@@ -15,7 +15,7 @@ else
 libs = $(shell pkg-config --libs $(1)) -Wl,-rpath,$(shell pkg-config --variable=libdir $(1))
 endif
 
-programs := first_solve frame
+programs := first_solve frame tied
 ifneq ($(MPICC),)
 programs += cantilever
 programs += $(shell command -v $(MPIFC) >/dev/null && pkg-config --exists saamg-fortran && echo cantilever_fortran)
@@ -25,7 +25,7 @@ all: $(programs)
 first_solve: first_solve.c
 	$(CC) $(CFLAGS) $(shell pkg-config --cflags saamg) $< $(LDFLAGS) $(call libs,saamg) -o $@
 
-frame: frame.c
+frame tied: %: %.c
 	$(CC) $(CFLAGS) $(shell pkg-config --cflags saamg) $< $(LDFLAGS) $(call libs,saamg) -lm -o $@
 
 cantilever: cantilever.c
@@ -35,6 +35,6 @@ cantilever_fortran: cantilever.f90
 	$(MPIFC) $(FFLAGS) $(shell pkg-config --cflags saamg-fortran) $< $(LDFLAGS) $(call libs,saamg-fortran) -o $@
 
 clean:
-	rm -f first_solve frame cantilever cantilever_fortran *.mod
+	rm -f first_solve frame tied cantilever cantilever_fortran *.mod
 
 .PHONY: all clean

@@ -13,6 +13,10 @@ answer=$("$BUILD/examples/first_solve")
 report=$("$BUILD/examples/frame") || fail "$report"
 grep -qE '^peak sway .* (1\.9|2\.0)[0-9] times the static' <<<"$report" || fail "$report"
 
+# So does this, if its tip is off beam theory or its tie does not carry the load.
+report=$("$BUILD/examples/tied") || fail "$report"
+grep -qE '^tie force +10\.000 kN' <<<"$report" || fail "$report"
+
 # Six linear elements through the depth are about 2% too stiff.
 for ranks in 1 3; do
     report=$($MPIEXEC -n $ranks "$BUILD/examples/cantilever" 9000)
