@@ -95,7 +95,7 @@ KERNEL invert(long nodes, global const double *restrict blocks,
         w[e] = blocks[i * AREA + e];
     for (int p = 0; p < N; p++) {
         weight[p] = w[p * N + p];
-        own[p] = reference ? reference[i * N + p] : weight[p];
+        own[p] = reference ? reference[i * N + p] : fabs(weight[p]);
     }
     if (!eliminate(w, own, safe_pivot)) {
         for (int e = 0; e < AREA; e++)

@@ -184,7 +184,8 @@ TEST(a_floating_body_has_its_rigid_motions_free)
         LevelMatrix *level = level_of(&pool, &matrix->system);
         DirectPlan plan = {0};
         Direct c;
-        CHECK(direct_create(&c, &pool, &plan, &pool, level, &(Options){0}, &(Statistics){0}));
+        CHECK(direct_create(&c, &pool, &plan, &pool, level, SAAMG_DEFINITE, &(Options){0},
+                            &(Statistics){0}));
         CHECK_EQUAL(team_sum(&world, c.pivots.free_modes), 3 * (models[m].dim - 1));
         CHECK_EQUAL(c.pivots.indefinite_at, -1);
         pool_release(&pool);
@@ -198,7 +199,7 @@ static void squeeze_memory(const saamg_matrix *matrix)
 {
     SCOPED Pool pool = {matrix->system.comm->env};
     DirectPlan plan;
-    CHECK(direct_plan(&plan, &pool, &matrix->system.matrix, matrix->system.space, ORDERING_AUTO));
+    CHECK(direct_plan(&plan, &pool, &matrix->system.matrix, &matrix->system, ORDERING_AUTO));
     pages_of_memory = (long)(plan.bytes + plan.float_bytes) / 2 / sysconf(_SC_PAGESIZE);
 }
 
@@ -240,11 +241,11 @@ TEST(the_plan_knows_the_memory_of_either_precision)
         DirectPlan plan;
         Direct c;
         CHECK(level->ops->exact(level, &pool, &level->exact));
-        CHECK(direct_plan(&plan, &pool, &level->a, matrix->system.space, ORDERING_AUTO));
+        CHECK(direct_plan(&plan, &pool, &level->a, &matrix->system, ORDERING_AUTO));
         plan.flops = INFINITY;
         int64_t before = env->host_peak = env->host_bytes;
-        CHECK(direct_create(&c, &pool, &plan, &pool, level, &(Options){.max_iterations = 100},
-                            &(Statistics){0}));
+        CHECK(direct_create(&c, &pool, &plan, &pool, level, SAAMG_DEFINITE,
+                            &(Options){.max_iterations = 100}, &(Statistics){0}));
         double peak = team_max(&world, (double)(env->host_peak - before));
         CHECK_EQUAL(c.factor.precision, m ? DOUBLE : SINGLE);
         CHECK_NEAR(peak / (m ? plan.bytes : plan.float_bytes), 0.98, 0.02);

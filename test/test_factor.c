@@ -132,7 +132,7 @@ static Supernodes analyse(Bench *bench, const Net *net, int block, int ordering)
     return pattern;
 }
 
-static Entries entries_of(Bench *bench, const Net *net, int64_t b, const double *a, MatrixKind kind)
+static Entries entries_of(Bench *bench, const Net *net, int64_t b, const double *a, saamg_kind kind)
 {
     int64_t n = net->nodes * b;
     double *reference = pool_alloc(&bench->pool, n, sizeof *a);
@@ -145,7 +145,7 @@ static Entries entries_of(Bench *bench, const Net *net, int64_t b, const double 
         int64_t i = c.row * b + at / b % b, j = c.column * b + at % b;
         own[at] = a[i * n + j], mirror[at] = a[j * n + i];
     }
-    return (Entries){kind, net->coupling, {own, kind == KIND_GENERAL ? mirror : own}, reference};
+    return (Entries){kind, net->coupling, {own, kind == SAAMG_GENERAL ? mirror : own}, reference};
 }
 
 static Factor factor_of(Bench *bench, const Supernodes *pattern, const Entries *a, Isa isa,
@@ -279,7 +279,7 @@ static void check_definite(const Net *net, int b)
     for (int ordering = ORDERING_MINIMUM_DEGREE; ordering <= LAST_ORDERING; ordering++) {
         BENCH(bench, 1);
         Supernodes pattern = analyse(&bench, net, b, ordering);
-        Entries entries = entries_of(&bench, net, b, a, KIND_DEFINITE);
+        Entries entries = entries_of(&bench, net, b, a, SAAMG_DEFINITE);
         for (int k = 0; k < 2 * ISA_AVX512; k++) {
             Isa isa = ISA_BASELINE + k / 2;
             double tolerance = k % 2 ? 1e-11 : 1e-2;
@@ -314,7 +314,7 @@ static Factor verdicts_on(Net net, int b, double ground, Precision precision)
     BENCH(bench, 2);
     Supernodes pattern = analyse(&bench, &net, b, ORDERING_AUTO);
     double *a = stiffness_of(&net, b, ground);
-    Entries entries = entries_of(&bench, &net, b, a, KIND_DEFINITE);
+    Entries entries = entries_of(&bench, &net, b, a, SAAMG_DEFINITE);
     Factor f = factor_of(&bench, &pattern, &entries, ISA_AUTO, precision);
     free(a), net_free(net);
     return (Factor){.pivots = f.pivots, .needs_double = f.needs_double};
@@ -359,7 +359,7 @@ typedef struct Verdict {
 /* The library gets the system in other units: the rows and columns that have a diagonal entry are
  * multiplied by `unit`. Its answer is checked against a dense one, unless `tolerance` is infinite.
  */
-static Verdict solve_pivoted(const Net *net, int b, const double *a, MatrixKind kind, int ordering,
+static Verdict solve_pivoted(const Net *net, int b, const double *a, saamg_kind kind, int ordering,
                              double unit, double tolerance)
 {
     BENCH(bench, 2);
@@ -417,7 +417,7 @@ TEST(a_shifted_laplacian_has_its_known_inertia)
                 c->row == c->column ? 6 - shifts[k] : -1;
         for (int ordering = ORDERING_MINIMUM_DEGREE; ordering <= LAST_ORDERING; ordering++) {
             check_label("shift %g, ordering %d", shifts[k], ordering);
-            CHECK_EQUAL(solve_pivoted(&net, 1, a, KIND_INDEFINITE, ordering, 1, 1e-10).negative,
+            CHECK_EQUAL(solve_pivoted(&net, 1, a, SAAMG_INDEFINITE, ordering, 1, 1e-10).negative,
                         below);
         }
     }
@@ -469,16 +469,16 @@ TEST(a_saddle_point_has_a_negative_eigenvalue_for_each_constraint)
         double unit = units[k / 6];
         for (int ordering = ORDERING_MINIMUM_DEGREE; ordering <= LAST_ORDERING; ordering++) {
             check_label("case %d, ordering %d", k, ordering);
-            Verdict verdict = solve_pivoted(&net, b, a, KIND_INDEFINITE, ordering, unit, 1e-9);
+            Verdict verdict = solve_pivoted(&net, b, a, SAAMG_INDEFINITE, ordering, unit, 1e-9);
             CHECK_EQUAL(verdict.negative, ties * b);
-            solve_pivoted(&net, b, skewed, KIND_GENERAL, ordering, unit, 1e-9);
+            solve_pivoted(&net, b, skewed, SAAMG_GENERAL, ordering, unit, 1e-9);
         }
         free(a), free(skewed), net_free(net);
     }
 }
 
 /* Random entries on the net, with no diagonal if `is_hollow`. */
-static double *random_matrix(const Net *net, int64_t b, MatrixKind kind, bool is_hollow)
+static double *random_matrix(const Net *net, int64_t b, saamg_kind kind, bool is_hollow)
 {
     Prng prng = {4};
     int64_t n = net->nodes * b;
@@ -487,7 +487,7 @@ static double *random_matrix(const Net *net, int64_t b, MatrixKind kind, bool is
         Coupling c = net->coupling[at / (b * b)];
         int64_t i = c.row * b + at / b % b, j = c.column * b + at % b;
         a[i * n + j] = is_hollow && i == j ? 0 : prng_uniform(&prng, -1, 1);
-        a[j * n + i] = kind == KIND_GENERAL && i != j ? prng_uniform(&prng, -1, 1) : a[i * n + j];
+        a[j * n + i] = kind == SAAMG_GENERAL && i != j ? prng_uniform(&prng, -1, 1) : a[i * n + j];
     }
     return a;
 }
@@ -498,7 +498,7 @@ TEST(pivoting_solves_random_matrices)
     Net nets[] = {tangle(2, 1, 1), grid(8, 1), grid(4, 4), tangle(72, 3, 0.3), tangle(40, 1, 1)};
     for (int k = 0; k < LENGTH(nets); k++) {
         for (int j = 0; j < 4 * LENGTH(blocks); j++) {
-            MatrixKind kind = j % 2 ? KIND_GENERAL : KIND_INDEFINITE;
+            saamg_kind kind = j % 2 ? SAAMG_GENERAL : SAAMG_INDEFINITE;
             double *a = random_matrix(&nets[k], blocks[j / 4], kind, j / 2 % 2);
             check_label("net %d, case %d", k, j);
             solve_pivoted(&nets[k], blocks[j / 4], a, kind, (j + k) % (LAST_ORDERING + 1), 1, 1e-9);
@@ -513,13 +513,13 @@ TEST(refinement_makes_up_for_perturbed_pivots)
 {
     enum { SIDE = 6, BLOCK = 6, N = SIDE * SIDE * BLOCK };
     Net net = grid(SIDE, 1);
-    double *a = random_matrix(&net, BLOCK, KIND_INDEFINITE, true);
+    double *a = random_matrix(&net, BLOCK, SAAMG_INDEFINITE, true);
     for (int i = 0; i < N; i++)
         memset(a + i * N + i / BLOCK * BLOCK, 0, BLOCK * sizeof *a);
-    for (MatrixKind kind = KIND_INDEFINITE; kind <= KIND_GENERAL; kind++) {
+    for (saamg_kind kind = SAAMG_INDEFINITE; kind <= SAAMG_GENERAL; kind++) {
         Verdict verdict = solve_pivoted(&net, BLOCK, a, kind, ORDERING_AUTO, 1, 1e-9);
         CHECK_AT_LEAST(verdict.perturbed, 1);
-        if (kind == KIND_INDEFINITE)
+        if (kind == SAAMG_INDEFINITE)
             CHECK_EQUAL(2 * verdict.negative, N);
     }
     free(a), net_free(net);
@@ -529,7 +529,7 @@ TEST(a_singular_matrix_is_not_passed_off_as_solved)
 {
     Net net = grid(10, 1);
     double *a = stiffness_of(&net, 2, 0);
-    for (MatrixKind kind = KIND_INDEFINITE; kind <= KIND_GENERAL; kind++) {
+    for (saamg_kind kind = SAAMG_INDEFINITE; kind <= SAAMG_GENERAL; kind++) {
         Verdict verdict = solve_pivoted(&net, 2, a, kind, ORDERING_AUTO, 1, INFINITY);
         CHECK_EQUAL(verdict.perturbed, 1);
         CHECK_AT_LEAST(verdict.backward_error, 1e-12);
@@ -540,7 +540,7 @@ TEST(a_singular_matrix_is_not_passed_off_as_solved)
 /* ---- Threads ---- */
 
 /* The first of its panels are tall enough to have two slices. */
-static double *solve_on_threads(const Net *net, const double *a, MatrixKind kind, int threads)
+static double *solve_on_threads(const Net *net, const double *a, saamg_kind kind, int threads)
 {
     enum { BLOCK = 12 };
     BENCH(bench, threads);
@@ -563,8 +563,8 @@ TEST(any_number_of_threads_gives_the_same_bits)
 {
     Net net = tangle(140, 1, 0.6);
     double *symmetric = stiffness_of(&net, 12, 0.1), *skewed = skew(net.nodes * 12, symmetric);
-    for (MatrixKind kind = KIND_DEFINITE; kind <= KIND_GENERAL; kind++) {
-        const double *a = kind == KIND_GENERAL ? skewed : symmetric;
+    for (saamg_kind kind = SAAMG_DEFINITE; kind <= SAAMG_GENERAL; kind++) {
+        const double *a = kind == SAAMG_GENERAL ? skewed : symmetric;
         double *alone = solve_on_threads(&net, a, kind, 1);
         double *shared = solve_on_threads(&net, a, kind, 3);
         assert_memory_equal(alone, shared, (size_t)net.nodes * 12 * sizeof *a);

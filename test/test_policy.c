@@ -25,11 +25,11 @@ double __wrap_cost_of_factoring(const Workload *work, FactorSize size)
     return price > 0 ? price * cost_of_iteration(work) : __real_cost_of_factoring(work, size);
 }
 
-int __wrap_direct_plan(DirectPlan *plan, Pool *pool, const Matrix *a, const Space *space,
+int __wrap_direct_plan(DirectPlan *plan, Pool *pool, const Matrix *a, const System *system,
                        int ordering)
 {
     orderings += comm_thread(a->comm) == 0;
-    return __real_direct_plan(plan, pool, a, space, ordering);
+    return __real_direct_plan(plan, pool, a, system, ordering);
 }
 
 /* Only the last rank is short of it. */

@@ -17,7 +17,7 @@ static void multiply(const System *system, const double *x, double *y)
     double *u = must_alloc((size_t)system_extent(system), sizeof *u);
     double *f = must_alloc((size_t)numbering_dofs(numbering), sizeof *f);
     CHECK(numbering_gather(numbering, DISPLACEMENT, x, u));
-    CHECK(supports_multiply(&system->supports, &system->matrix, u, f));
+    CHECK(supports_multiply(&system->supports, &system->matrix, NULL, u, f));
     CHECK(numbering_scatter(numbering, FORCE, f, y));
     free(f);
     free(u);

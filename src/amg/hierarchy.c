@@ -98,7 +98,7 @@ static int create_factor(Hierarchy *h, int index)
     Level *level = &h->cycle.level[index];
     h->statistics->level[index].smoother = "direct";
     STEP(smoother_s, direct_create(&level->coarsest, h->cycle_pool, &h->coarsest, h->pool,
-                                   h->level[index], h->options, h->statistics));
+                                   h->level[index], SAAMG_DEFINITE, h->options, h->statistics));
     return create_vectors(h, index, false);
 }
 
@@ -123,7 +123,7 @@ static int descend(Hierarchy *h, int index)
     LevelMatrix *level = h->level[index], *coarse = h->level[index + 1];
     STEP(galerkin_s, level->ops->galerkin(level, coarse));
     STEP(smoother_s, coarse->ops->invert(coarse));
-    TRY(level_check_pivots(h->statistics, coarse->a.comm, coarse->pivots, NULL));
+    TRY(level_check_pivots(h->statistics, h->options, coarse->a.comm, coarse->pivots, NULL));
     TRY(level_describe(&h->statistics->level[index + 1], coarse));
     STEP(upload_s, level->ops->prolongator(level, coarse, h->cycle_pool, &h->cycle.level[index].p));
     if (level->a.source)

@@ -4,6 +4,7 @@
 
 #include "api/solver.h"
 #include "backend/opencl/vector_io.h"
+#include "matrix/skew.h"
 
 static int set_queue(saamg_context *context, cl_command_queue queue)
 {
@@ -71,7 +72,9 @@ static int check_buffers(Buffers *b, const ThreadTeam *team, const char *in, con
 static int choose_way(bool *is_direct, const Buffers *b, const ThreadTeam *team, Setup *setup)
 {
     Comm *comm = &team->handle.context->comm;
-    int64_t all_can = vector_io_is_possible(setup->backend, b->device, setup->system);
+    int64_t all_can = !team->matrix->reduced.is_active &&
+                      !matrix_has_skew(&setup->system->matrix) &&
+                      vector_io_is_possible(setup->backend, b->device, setup->system);
     TRY(comm_reduce_integers(comm, REDUCE_MIN, 1, &all_can));
     *is_direct = all_can;
     return all_can ? vector_io_update(&setup->vector_io, setup->backend, &setup->backend_pool,
@@ -80,7 +83,7 @@ static int choose_way(bool *is_direct, const Buffers *b, const ThreadTeam *team,
 }
 
 /* `out` goes there and back, so it changes just where the array would. */
-static int pass_through_host(const Buffers *b, ThreadTeam *team, Task *task)
+static int pass_through_host(const Buffers *b, ThreadTeam *team, int (*call)(ThreadTeam *, Vectors))
 {
     Env *env = &team->handle.context->env;
     SCOPED Pool scratch = {env};
@@ -95,7 +98,7 @@ static int pass_through_host(const Buffers *b, ThreadTeam *team, Task *task)
                     NULL));
     }
     TRY(comm_agree(&team->handle.context->comm));
-    int status = thread_team_run(team, task, &(Vectors){1, in, out});
+    int status = call(team, (Vectors){1, in, out});
     if (b->bytes)
         CALL_CL(env, clEnqueueWriteBuffer, queue, b->out, CL_TRUE, 0, b->bytes, out, 0, NULL, NULL);
     return status;
@@ -138,7 +141,7 @@ static int solve(ThreadTeam *team, cl_mem f, cl_mem u)
     TRY(thread_team_run(team, solver_catch_up, NULL));
     TRY(choose_way(&is_direct, &b, team, &solver->setup));
     if (!is_direct)
-        return pass_through_host(&b, team, solver_solve_arrays);
+        return pass_through_host(&b, team, team_solve);
     solver->case_io = &b.case_io;
     int status = solver_solve(solver, 1, NULL, NULL);
     solver->case_io = NULL;
@@ -163,7 +166,7 @@ static int apply(ThreadTeam *team, cl_mem r, cl_mem z)
     TRY(thread_team_run(team, hierarchy_catch_up, NULL));
     TRY(choose_way(&is_direct, &b, team, setup));
     if (!is_direct)
-        return pass_through_host(&b, team, hierarchy_apply_arrays);
+        return pass_through_host(&b, team, team_apply);
     TRY(vector_io_input(setup->vector_io, r, "r", true, setup->r, &largest));
     TRY(comm_reduce(setup->system->comm, REDUCE_MAX, 1, &largest));
     setup->preconditioner->apply(setup->preconditioner, largest, setup->r, setup->r);

@@ -11,12 +11,12 @@ static bool has_subdomains(const Decomposition *d)
 
 static bool has_values(const Decomposition *d)
 {
-    return d->subdomain->system.value_version == d->matrix->system.value_version;
+    return d->subdomain->system.value_version == d->whole->value_version;
 }
 
 const System *decomposition_system(const Decomposition *d, int thread)
 {
-    return has_subdomains(d) ? &d->subdomain[thread].system : &d->matrix->system;
+    return has_subdomains(d) ? &d->subdomain[thread].system : d->whole;
 }
 
 static int run(const Decomposition *d, int (*work)(int thread, void *), void *data)
@@ -27,10 +27,11 @@ static int run(const Decomposition *d, int (*work)(int thread, void *), void *da
 static void free_unused(saamg_matrix *matrix)
 {
     for (Decomposition **link = &matrix->decompositions, *d; (d = *link);)
-        if (d->users || d == matrix_keeper(matrix)) {
+        if (d->users || d == matrix_keeper(matrix, d->whole)) {
             link = &d->next;
         } else {
             *link = d->next;
+            matrix->keeper = matrix->keeper == d ? NULL : matrix->keeper;
             pool_free(&matrix->handle.pool, d);
         }
 }
@@ -51,7 +52,7 @@ static int follow(int thread, void *data)
 /* Each subdomain eliminates the supports from its own rows. */
 static int hand_out_values(Decomposition *d)
 {
-    System *system = &d->matrix->system;
+    System *system = d->whole;
     matrix_use_on_host(&system->matrix);
     supports_restore(&system->supports, &system->matrix);
     int status = run(d, follow, d);
@@ -63,12 +64,12 @@ static int hand_out_values(Decomposition *d)
  */
 static int move_values(Decomposition *d)
 {
-    System *system = &d->matrix->system;
+    System *system = d->whole;
     if (!has_values(d))
         TRY(hand_out_values(d));
     int64_t are_needed = system->matrix.source != NULL;
     for (const Decomposition *other = d->matrix->decompositions; other; other = other->next)
-        are_needed |= other->users && !has_values(other);
+        are_needed |= other->users && decomposition_holds(other) && !has_values(other);
     TRY(comm_reduce_integers(system->comm, REDUCE_MAX, 1, &are_needed));
     if (!are_needed) {
         pool_free(&system->value_pool, system->matrix.rows.value);
@@ -99,11 +100,10 @@ static int recall(int thread, void *data)
     return recall_values(&h->whole, decomposition_system(h->keeper, thread));
 }
 
-int matrix_recall_values(saamg_matrix *matrix)
+int matrix_recall_values(saamg_matrix *matrix, System *system)
 {
-    System *system = &matrix->system;
     SCOPED Pool pool = {system->comm->env};
-    Homecoming h = {matrix_keeper(matrix), system->matrix};
+    Homecoming h = {matrix_keeper(matrix, system), system->matrix};
     if (!h.keeper)
         return SAAMG_OK;
     TRY(NEW_ZEROED(&pool, h.whole.rows.value, symmetric_entries(&h.whole.rows) + VALUE_SLACK));
@@ -115,12 +115,23 @@ int matrix_recall_values(saamg_matrix *matrix)
     return SAAMG_OK;
 }
 
+int matrix_catch_up(saamg_matrix *matrix)
+{
+    TRY(system_require_entries(&matrix->system));
+    if (!reduction_is_stale(&matrix->reduced))
+        return SAAMG_OK;
+    TRY(matrix_recall_values(matrix, &matrix->system));
+    int status = reduction_follow(&matrix->reduced);
+    free_unused(matrix);
+    return status;
+}
+
 /* ---- A new decomposition ---- */
 
 static int divide(int thread, void *data)
 {
     Decomposition *d = data;
-    System *whole = &d->matrix->system;
+    System *whole = d->whole;
     Comm *comm = d->threads ? threads_comm(d->threads, thread) : whole->comm;
     return subdomain_create(&d->subdomain[thread], comm, whole, d->demand.wants_mesh);
 }
@@ -149,12 +160,13 @@ static int create(Decomposition **created, saamg_matrix *matrix, Demand demand)
     saamg_context *context = matrix->handle.context;
     int64_t serial = ++matrix->serial;
     free_unused(matrix);
-    TRY(matrix_recall_values(matrix));
+    TRY(matrix_recall_values(matrix, matrix_solved(matrix)));
     size_t bytes = sizeof(Decomposition) + (size_t)demand.threads * sizeof(Subdomain);
     Decomposition *d = *created =
         pool_alloc_resource(&matrix->handle.pool, bytes, release_subdomains);
     TRY(pool_status(d));
-    *d = (Decomposition){matrix->decompositions, matrix, demand, serial, .users = 1};
+    *d = (Decomposition){
+        matrix->decompositions, matrix, matrix_solved(matrix), demand, serial, .users = 1};
     matrix->decompositions = d;
     if (demand.threads > 1) {
         TRY(threads_find(&d->threads, &context->teams, &context->pool, &context->comm,
@@ -169,9 +181,10 @@ static int create(Decomposition **created, saamg_matrix *matrix, Demand demand)
 int decomposition_acquire(Decomposition **acquired, saamg_matrix *matrix, Demand demand)
 {
     Decomposition *d = matrix->decompositions;
-    demand.value_version = matrix->system.value_version;
+    demand.value_version = matrix_solved(matrix)->value_version;
+    demand.pattern_version = matrix_solved(matrix)->pattern_version;
     demand.space_version = matrix->space.version;
-    while (d && memcmp(&d->demand, &demand, sizeof demand) != 0)
+    while (d && (!decomposition_holds(d) || memcmp(&d->demand, &demand, sizeof demand) != 0))
         d = d->next;
     int64_t extremes[] = {d ? d->serial : 0, d ? -d->serial : 0};
     *acquired = NULL;

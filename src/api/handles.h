@@ -4,6 +4,7 @@
 
 #include "api/context.h"
 #include "base/options.h"
+#include "constraint/reduction.h"
 #include "element/mesh.h"
 #include "import/additions.h"
 #include "matrix/system.h"
@@ -40,6 +41,7 @@ struct saamg_matrix {
     int references; /* the caller's, and one for each handle that uses the matrix */
     Space space;
     System system;
+    Reduced reduced;
     struct Decomposition *decompositions, *keeper; /* see decomposition.h */
     int64_t serial;                                /* of the latest of them */
     Additions additions;
@@ -47,6 +49,12 @@ struct saamg_matrix {
     Pool mesh_pool;
     Failure addition_failure, mesh_failure;
 };
+
+/* The system that its solvers work on, as of the last matrix_catch_up. */
+static inline System *matrix_solved(saamg_matrix *matrix)
+{
+    return matrix->reduced.is_active ? &matrix->reduced.system : &matrix->system;
+}
 
 /* Evaluates `work` as a collective call on a handle, which may be NULL. */
 #define ON_HANDLE(owner, work)                                                                     \

@@ -22,6 +22,7 @@ static int create(saamg_context *context, int64_t unknowns, int block, saamg_mat
     (*matrix)->references = 1;
     space_init(&(*matrix)->space, &context->comm, (int32_t)unknowns, block);
     system_init(&(*matrix)->system, &(*matrix)->space);
+    reduction_init(&(*matrix)->reduced, &(*matrix)->system);
     (*matrix)->mesh_pool = (Pool){env};
     additions_reset(&(*matrix)->additions, env);
     return comm_require_same(&context->comm, "the block size", block);
@@ -45,9 +46,45 @@ void saamg_matrix_destroy(saamg_matrix *matrix)
         return;
     pool_release(&matrix->additions.pool);
     pool_release(&matrix->mesh_pool);
+    reduction_release(&matrix->reduced);
     system_release(&matrix->system);
     space_release(&matrix->space);
     handle_destroy(&matrix->handle);
+}
+
+static int set_kind(saamg_matrix *matrix, int kind)
+{
+    System *system = &matrix->system;
+    if (kind < SAAMG_DEFINITE || kind > SAAMG_GENERAL)
+        return FAIL(system->comm->env, SAAMG_ERROR_ARGUMENT, "%d is not a saamg_kind", kind);
+    TRY(comm_require_same(system->comm, "the kind of matrix", kind));
+    if (system->value_version && kind > (int)system->kind) {
+        TRY(matrix_recall_values(matrix, system));
+        system->kind = (saamg_kind)kind;
+        system->value_version++;
+    }
+    system->next_kind = (saamg_kind)kind;
+    return SAAMG_OK;
+}
+
+int saamg_matrix_set_kind(saamg_matrix *matrix, int kind)
+{
+    return ON_HANDLE(matrix, set_kind(matrix, kind));
+}
+
+static int ask_for_pattern(System *system)
+{
+    if (system->value_version && (system->origin != FROM_ENTRIES || system->matrix.matrix_free))
+        return FAIL(system->comm->env, SAAMG_ERROR_UNAVAILABLE,
+                    "a mesh or an operator cannot take a new pattern; create a new matrix");
+    TRY(comm_agree(system->comm));
+    system->takes_new_pattern = true;
+    return SAAMG_OK;
+}
+
+int saamg_matrix_new_pattern(saamg_matrix *matrix)
+{
+    return ON_HANDLE(matrix, ask_for_pattern(&matrix->system));
 }
 
 static int set_ids(System *system, int format, const void *ids)
@@ -127,10 +164,11 @@ static int prescribe(saamg_matrix *matrix, int format, int64_t count, const void
     TRY(require_count(env, count));
     TRY(require_array(env, unknowns, count, "unknowns"));
     TRY(space_read_prescribed(system->space, format, count, unknowns, values, &pool, &prescribed));
-    if (matrix_keeper(matrix))
+    TRY(reduction_foresee_supports(&matrix->reduced, prescribed));
+    if (matrix_keeper(matrix, system))
         TRY(system_needs_elimination(system, prescribed, &needs_values));
     if (needs_values)
-        TRY(matrix_recall_values(matrix));
+        TRY(matrix_recall_values(matrix, system));
     TRY(system->value_version ? system_prescribe(system, prescribed) : comm_agree(system->comm));
     SPACE_REPLACE(system->space, prescribed, &pool, prescribed);
     return SAAMG_OK;
@@ -153,12 +191,12 @@ typedef struct ForceCall {
 static int find_own_forces(int thread, void *data)
 {
     const ForceCall *call = data;
-    const Decomposition *keeper = matrix_keeper(call->matrix);
+    const Decomposition *keeper = matrix_keeper(call->matrix, &call->matrix->system);
     const System *system = keeper ? decomposition_system(keeper, thread) : &call->matrix->system;
     const Space *space = system->space;
     const char *x_name = call->are_reactions ? "u" : "x";
     SCOPED Pool scratch = {system->comm->env};
-    double *motion, *force;
+    double *motion, *force, *ties = NULL;
     TRY(require_vector(system, call->x, x_name));
     TRY(require_vector(system, call->y, call->are_reactions ? "reactions" : "y"));
     TRY(NEW(&scratch, motion, system_extent(system)));
@@ -167,9 +205,13 @@ static int find_own_forces(int thread, void *data)
     if (call->are_reactions) {
         TRY(require_vector(system, call->f, "f"));
         TRY(space_gather(space, FORCE, "f", PART_OF(system, call->f), force));
-        TRY(reactions_find(system, motion, force));
+        if (call->matrix->reduced.is_active) {
+            TRY(NEW(&scratch, ties, numbering_dofs(&space->numbering)));
+            TRY(reduction_forces(&call->matrix->reduced, force, motion, NULL, ties));
+        }
+        TRY(reactions_find(system, motion, ties, force));
     } else {
-        TRY(supports_multiply(&system->supports, &system->matrix, motion, force));
+        TRY(supports_multiply(&system->supports, &system->matrix, NULL, motion, force));
     }
     return numbering_scatter(&space->numbering, FORCE, force, PART_OF(system, call->y));
 }
@@ -177,8 +219,9 @@ static int find_own_forces(int thread, void *data)
 /* Wherever the values are. */
 static int find_forces(ForceCall call)
 {
-    Decomposition *keeper = matrix_keeper(call.matrix);
-    TRY(system_require_entries(&call.matrix->system));
+    TRY(call.are_reactions ? matrix_catch_up(call.matrix)
+                           : system_require_entries(&call.matrix->system));
+    Decomposition *keeper = matrix_keeper(call.matrix, &call.matrix->system);
     return keeper ? decomposition_run(keeper, find_own_forces, &call) : find_own_forces(0, &call);
 }
 

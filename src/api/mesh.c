@@ -132,7 +132,7 @@ static int set_operator(saamg_matrix *matrix, saamg_operator_fn apply, void *dat
     System *system = &matrix->system;
     if (!apply)
         return FAIL(system->comm->env, SAAMG_ERROR_ARGUMENT, "the argument \"apply\" is NULL");
-    TRY(matrix_recall_values(matrix));
+    TRY(matrix_recall_values(matrix, &matrix->system));
     return system_set_callback(system, apply, data, diagonal);
 }
 

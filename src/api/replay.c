@@ -15,7 +15,7 @@ static int write_files(saamg_matrix *matrix, const char *folder, int count, cons
     if (count < 1)
         return FAIL(env, SAAMG_ERROR_ARGUMENT, "there must be a load case, not %d", count);
     TRY(require_vector(system, f, "f"));
-    TRY(matrix_recall_values(matrix));
+    TRY(matrix_recall_values(matrix, &matrix->system));
     return write_system(system, folder, count, f);
 }
 

@@ -13,6 +13,13 @@ static void end_opening(Setup *setup, const Opening *opening)
         setup->options.backend = BACKEND_AUTO;
 }
 
+/* The clock starts after the constraints, whose time is in convert_s. */
+static int update(ThreadTeam *team, Task *task, int reuse)
+{
+    TRY(thread_team_catch_up(team));
+    return thread_team_run(team, task, &(Update){clock_seconds(), reuse});
+}
+
 /* ---- Solver ---- */
 
 static int update_solver(const Worker *worker, const void *call)
@@ -34,9 +41,15 @@ static int open_solver(const Worker *worker, const void *call)
     return SAAMG_OK;
 }
 
+static int move_solver(const Worker *worker, const void *call)
+{
+    return solver_move(worker->state, worker->system, ((const Opening *)call)->devices);
+}
+
 int saamg_solver_create(saamg_matrix *matrix, const saamg_options *options, saamg_solver **solver)
 {
-    static const HandleKind kind = {"solver", sizeof(Solver), open_solver, solver_release};
+    static const HandleKind kind = {"solver", sizeof(Solver), open_solver, solver_release,
+                                    move_solver};
     return thread_team_create(matrix, options, &kind, NULL, solver);
 }
 
@@ -79,7 +92,9 @@ int saamg_solver_set_monitor(saamg_solver *solver, saamg_monitor_fn monitor, voi
 
 int saamg_solver_update(saamg_solver *solver, int reuse)
 {
-    return ON_TEAM(solver, update_solver, &(Update){clock_seconds(), reuse});
+    return solver ? COLLECTIVE(solver->team.handle.context,
+                               update(&solver->team, update_solver, reuse))
+                  : SAAMG_ERROR_ARGUMENT;
 }
 
 int solver_catch_up(const Worker *worker, const void *call)
@@ -99,9 +114,6 @@ int solver_solve_arrays(const Worker *worker, const void *call)
     Setup *setup = &solver->setup;
     SCOPED Pool scratch = {setup->pool.env};
     solver_forget_cases(solver);
-    if (v->count < 1)
-        return FAIL(scratch.env, SAAMG_ERROR_ARGUMENT, "there must be a load case, not %d",
-                    v->count);
     TRY(require_vector(setup->system, v->in, "f"));
     TRY(require_vector(setup->system, v->out, "u"));
     TRY(solver_catch_up(worker, NULL));
@@ -120,7 +132,9 @@ int saamg_solver_solve(saamg_solver *solver, const double *f, double *u)
 
 int saamg_solver_solve_cases(saamg_solver *solver, int count, const double *f, double *u)
 {
-    return ON_TEAM(solver, solver_solve_arrays, &(Vectors){count, f, u});
+    return solver ? COLLECTIVE(solver->team.handle.context,
+                               team_solve(&solver->team, (Vectors){count, f, u}))
+                  : SAAMG_ERROR_ARGUMENT;
 }
 
 const saamg_statistics *saamg_solver_statistics(const saamg_solver *solver)
@@ -149,10 +163,16 @@ static int open_hierarchy(const Worker *worker, const void *call)
     return SAAMG_OK;
 }
 
+static int move_hierarchy(const Worker *worker, const void *call)
+{
+    return setup_move(worker->state, worker->system, ((const Opening *)call)->devices);
+}
+
 int saamg_hierarchy_create(saamg_matrix *matrix, const saamg_options *options,
                            saamg_hierarchy **hierarchy)
 {
-    static const HandleKind kind = {"hierarchy", sizeof(Setup), open_hierarchy, setup_release};
+    static const HandleKind kind = {"hierarchy", sizeof(Setup), open_hierarchy, setup_release,
+                                    move_hierarchy};
     return thread_team_create(matrix, options, &kind, NULL, hierarchy);
 }
 
@@ -163,7 +183,9 @@ void saamg_hierarchy_destroy(saamg_hierarchy *hierarchy)
 
 int saamg_hierarchy_update(saamg_hierarchy *hierarchy, int reuse)
 {
-    return ON_TEAM(hierarchy, update_hierarchy, &(Update){clock_seconds(), reuse});
+    return hierarchy ? COLLECTIVE(hierarchy->team.handle.context,
+                                  update(&hierarchy->team, update_hierarchy, reuse))
+                     : SAAMG_ERROR_ARGUMENT;
 }
 
 int hierarchy_catch_up(const Worker *worker, const void *call)
@@ -186,7 +208,9 @@ int hierarchy_apply_arrays(const Worker *worker, const void *call)
 
 int saamg_hierarchy_apply(saamg_hierarchy *hierarchy, const double *r, double *z)
 {
-    return ON_TEAM(hierarchy, hierarchy_apply_arrays, &(Vectors){1, r, z});
+    return hierarchy ? COLLECTIVE(hierarchy->team.handle.context,
+                                  team_apply(&hierarchy->team, (Vectors){1, r, z}))
+                     : SAAMG_ERROR_ARGUMENT;
 }
 
 const saamg_statistics *saamg_hierarchy_statistics(const saamg_hierarchy *hierarchy)

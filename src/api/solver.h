@@ -41,4 +41,9 @@ typedef struct Vectors {
 /* Their call is the Vectors. */
 Task solver_solve_arrays, hierarchy_apply_arrays;
 
+/* Collective. Those on a whole team, between the ways into and out of the constraints' reduction.
+ */
+int team_solve(ThreadTeam *team, Vectors vectors);
+int team_apply(ThreadTeam *team, Vectors vectors);
+
 #endif

@@ -27,7 +27,11 @@ typedef struct HandleKind {
     size_t state_size;
     Task *open;                   /* with an Opening, on a zeroed state */
     void (*release)(void *state); /* however far that got */
-    bool wants_mesh;              /* and so the nodes must stay on their ranks */
+    /* With an Opening, on a state whose system has been replaced by the worker's. NULL for a handle
+     * that takes only the caller's own system, if that is symmetric, and only with its first
+     * pattern. */
+    Task *move;
+    bool wants_mesh; /* and so the nodes must stay on their ranks */
 } HandleKind;
 
 /* All that such a handle is. */
@@ -37,6 +41,7 @@ typedef struct ThreadTeam {
     saamg_matrix *matrix;
     Options options;
     Decomposition *decomposition;
+    bool is_moving; /* the states are not yet on its systems */
     Pool worker_pool;
     int count;
     Worker *worker;
@@ -50,6 +55,10 @@ int thread_team_create(saamg_matrix *matrix, const saamg_options *options, const
 
 /* NULL is allowed. */
 void thread_team_destroy(ThreadTeam *team);
+
+/* Collective. Follows the matrix to new constraints or a new pattern. thread_team_run begins with
+ * it. */
+int thread_team_catch_up(ThreadTeam *team);
 
 /* Collective. Brings each worker's system up to date, and has it do its part of a call. */
 int thread_team_run(ThreadTeam *team, Task *task, const void *call);

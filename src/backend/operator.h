@@ -49,9 +49,12 @@ void operator_relax(Backend *, const Operator *, const Diagonal *, double step, 
 
 /* ---- A system's operator ---- */
 
-/* Local. K in doubles, with the supports eliminated, as it is to be solved for. A matrix-free one
- * is zero at constrained unknowns. */
+/* Local. The symmetric part of K in doubles, with the supports eliminated, as it is to be solved
+ * for. A matrix-free one is zero at constrained unknowns. */
 int operator_of_system(Operator **created, Backend *backend, Pool *pool, const System *system);
+
+/* Local. Puts the whole of K in the place of that, if it has a skew part. */
+int operator_add_skew(Operator **k, Backend *backend, Pool *pool, const System *system);
 
 /* Local. S K S for a matrix-free K, where `scale` is S, or NULL for the identity, and counts as
  * zero at constrained unknowns. `exact`, unless NULL, is such an operator of the same system, which

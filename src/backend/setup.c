@@ -86,19 +86,24 @@ int level_describe(LevelStatistics *figures, const LevelMatrix *level)
     return describe(figures, &level->a, level->full_blocks);
 }
 
-int level_check_pivots(Statistics *statistics, Comm *comm, Pivots pivots, const System *system)
+int level_check_pivots(Statistics *statistics, const Options *options, Comm *comm, Pivots pivots,
+                       const System *system)
 {
-    if (pivots.indefinite_at >= 0 && system)
-        return FAIL(comm->env, SAAMG_ERROR_INDEFINITE,
-                    "the matrix is not positive definite: a motion of the node of row %lld has "
-                    "negative energy; check the materials and elements there",
-                    space_row_name(system->space, pivots.indefinite_at));
-    if (pivots.indefinite_at >= 0)
+    int64_t has_met[] = {pivots.free_modes > 0, pivots.indefinite_at >= 0};
+    bool is_refused = has_met[1] && !options->admits_negative;
+    if (is_refused && system)
+        return FAIL(
+            comm->env, SAAMG_ERROR_INDEFINITE,
+            "the matrix is not positive definite: a motion of the node of row %lld has "
+            "negative energy; check the materials and elements there, or say SAAMG_INDEFINITE",
+            space_row_name(system->space, pivots.indefinite_at));
+    if (is_refused)
         return FAIL(comm->env, SAAMG_ERROR_INDEFINITE,
                     "the matrix is not positive definite: a smooth motion has negative energy, as "
-                    "it does past a buckling load or a natural frequency");
-    int64_t free_modes = pivots.free_modes;
-    TRY(comm_reduce_integers(comm, REDUCE_MAX, 1, &free_modes));
-    statistics->singular = statistics->singular || free_modes > 0;
+                    "it does past a buckling load or a natural frequency; if that is meant, say "
+                    "SAAMG_INDEFINITE");
+    TRY(comm_reduce_integers(comm, REDUCE_MAX, LENGTH(has_met), has_met));
+    statistics->singular = statistics->singular || has_met[0];
+    statistics->negative_curvature = statistics->negative_curvature || has_met[1];
     return SAAMG_OK;
 }

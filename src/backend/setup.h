@@ -132,7 +132,9 @@ int level_equilibrate(LevelMatrix *level, Pool *pool, Vector **scale);
 int level_count(LevelStatistics *figures, const Matrix *a);
 int level_describe(LevelStatistics *figures, const LevelMatrix *level);
 
-/* Collective. Refuses a negative pivot, naming its row if `system` has it, and notes a zero one. */
-int level_check_pivots(Statistics *statistics, Comm *comm, Pivots pivots, const System *system);
+/* Collective. Notes a zero pivot, and a negative one if the options admit it. Else it refuses that,
+ * naming its row if `system` has it. */
+int level_check_pivots(Statistics *statistics, const Options *options, Comm *comm, Pivots pivots,
+                       const System *system);
 
 #endif

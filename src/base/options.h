@@ -29,7 +29,10 @@ typedef struct Options {
     int max_iterations, first_guess, backend, device, method, smoother, sweeps, ilu_sweeps, cycle;
     int prolongation, aggressive_levels, coarse_size, gather_size, precision, isa, ordering;
     int partition, reorder, threads;
-    bool is_cautious; /* no option, but a remedy: eigenvalues get more steps and a wider margin */
+
+    /* These are no options. */
+    bool is_cautious;     /* a remedy: eigenvalues get more steps and a wider margin */
+    bool admits_negative; /* the matrix's kind lets pivots be, and they count by their size */
 } Options;
 
 typedef enum OptionKind { OPTION_REAL, OPTION_INTEGER, OPTION_WORD } OptionKind;

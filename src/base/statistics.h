@@ -19,12 +19,13 @@ typedef struct saamg_statistics {
     Env *env;
     CaseStatistics worst; /* of the last solve's cases */
     double cases, singular, unknowns, held_unknowns, ranks, threads;
+    double negative_curvature, slaves, projected_rows;
     double reordered, edge_cut, imbalance, halo_nodes;
     double levels, grid_complexity, operator_complexity, repairs, recoveries;
     double setup_s, convert_s, aggregate_s, prolongator_s, galerkin_s, smoother_s, upload_s;
     double solve_s, host_bytes, host_peak_bytes, device_bytes, device_peak_bytes;
     double launches, read_backs, transferred_bytes, setup_transferred_bytes;
-    const char *backend, *device, *method, *near_nullspace, *recovery, *advice;
+    const char *backend, *device, *method, *krylov, *near_nullspace, *recovery, *advice;
     LevelStatistics level[MAX_LEVELS];
     CaseStatistics *of_case;
 } Statistics;

@@ -3,9 +3,11 @@
 #include "base/memory_limit.h"
 #include "direct/ordering.h"
 #include "direct/substitution.h"
+#include "matrix/skew.h"
 #include "matrix/window.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A factor of fewer entries is computed and used by one thread, in less time than the others would
  * take to join in. */
@@ -88,8 +90,9 @@ static int require_countable(const Matrix *a)
     return SAAMG_OK;
 }
 
-static int gather_points(Points *points, Pool *pool, const Halo *halo, const Space *space)
+static int gather_points(Points *points, Pool *pool, const Halo *halo, const System *system)
 {
+    const Space *space = system ? system->space : NULL;
     *points = (Points){0};
     if (!space || !space->coordinates)
         return SAAMG_OK;
@@ -97,17 +100,29 @@ static int gather_points(Points *points, Pool *pool, const Halo *halo, const Spa
     return HALO_EXTEND(halo, pool, points->xyz, space->coordinates, space->dim);
 }
 
+static int defer_zeros(Elimination *e, Pool *pool, const Bsr *graph, const Halo *halo,
+                       const Matrix *a)
+{
+    int32_t *has_zero;
+    TRY(NEW_ZEROED(pool, has_zero, halo_extent(halo)));
+    for (int64_t dof = 0; dof < matrix_dofs(a); dof++)
+        has_zero[dof / a->rows.block] |= matrix_diagonal(a, dof) == 0;
+    TRY(halo_fill(halo, sizeof *has_zero, has_zero));
+    return pivoted_defer(e, pool, graph, a->rows.block, has_zero);
+}
+
 /* On the root, at the peak of a factorisation: its lists, the gathered matrix and the factor. The
  * vectors of a solve come later, and are smaller than what has gone by then. */
-static double peak_bytes(const DirectPlan *plan, Precision precision, int threads)
+static double peak_bytes(const DirectPlan *plan, saamg_kind kind, Precision precision, int threads)
 {
     const Supernodes *s = &plan->supernodes;
     double gathered = ((double)plan->route.arrivals * s->block + s->nodes) * s->block;
-    return (double)s->list_bytes + gathered * sizeof(double) +
-           factor_bytes(s, KIND_DEFINITE, precision, threads);
+    int copies = kind == SAAMG_DEFINITE ? 1 : 2 * factor_sides(kind);
+    return (double)s->list_bytes + copies * gathered * sizeof(double) +
+           factor_bytes(s, kind, precision, threads);
 }
 
-int direct_plan(DirectPlan *plan, Pool *pool, const Matrix *a, const Space *space, int ordering)
+int direct_plan(DirectPlan *plan, Pool *pool, const Matrix *a, const System *system, int ordering)
 {
     SCOPED Pool scratch = {pool->env}, kept = {pool->env};
     TRY(require_countable(a));
@@ -117,17 +132,19 @@ int direct_plan(DirectPlan *plan, Pool *pool, const Matrix *a, const Space *spac
     Points points;
     TRY(gather_pattern(&made, &kept, a, root));
     TRY(create_halo(&made.halo, &kept, a, a->comm->rank == root));
-    TRY(gather_points(&points, &scratch, &made.halo, space));
+    TRY(gather_points(&points, &scratch, &made.halo, system));
 
     Bsr graph;
     Elimination elimination;
     TRY(graph_of_couplings(&graph, &scratch, nodes, made.route.arrivals, made.coupling));
     TRY(ordering_choose(&elimination, &scratch, a->comm, &graph, a->rows.block, points, ordering));
+    if (system && system->has_zero_diagonal)
+        TRY(defer_zeros(&elimination, &scratch, &graph, &made.halo, a));
     TRY(supernodes_create(&made.supernodes, &kept, &elimination, made.route.arrivals));
     int threads = threads_at_hand(a->comm);
     double counts[] = {elimination.flops, elimination.entries,
-                       nodes ? peak_bytes(&made, DOUBLE, threads) : 0,
-                       nodes ? peak_bytes(&made, SINGLE, threads) : 0};
+                       nodes ? peak_bytes(&made, SAAMG_DEFINITE, DOUBLE, threads) : 0,
+                       nodes ? peak_bytes(&made, SAAMG_DEFINITE, SINGLE, threads) : 0};
     TRY(comm_reduce(a->comm, REDUCE_MAX, LENGTH(counts), counts));
     made.flops = counts[0], made.entries = counts[1], made.bytes = counts[2];
     made.float_bytes = counts[3];
@@ -159,6 +176,28 @@ static int gather_values(double **arrived, Pool *pool, const DirectPlan *plan, c
     return route_send(&plan->route, (size_t)(b * b) * sizeof *own, own, *arrived);
 }
 
+/* A and Aᵀ are the symmetric part plus and minus the skew one. */
+static int gather_general(Entries *entries, Pool *pool, const DirectPlan *plan,
+                          const LevelMatrix *level)
+{
+    SCOPED Pool scratch = {pool->env};
+    const System *system = level->system;
+    Matrix a = level->a;
+    Bsr skew;
+    TRY(skew_eliminated(&skew, &scratch, &system->matrix, &system->supports));
+    TRY(NEW(&scratch, a.rows.value, symmetric_entries(&a.rows)));
+    *entries = (Entries){SAAMG_GENERAL, plan->coupling};
+    for (int side = 0; side < 2; side++) {
+        double *blocks;
+        memcpy(a.rows.value, level->a.rows.value,
+               (size_t)symmetric_entries(&a.rows) * sizeof *blocks);
+        skew_add_to(&a.rows, side ? -1 : 1, &skew);
+        TRY(gather_values(&blocks, pool, plan, &a, level->scale));
+        entries->blocks[side] = blocks;
+    }
+    return SAAMG_OK;
+}
+
 static int gather_level(Entries *entries, Pool *pool, const DirectPlan *plan,
                         const LevelMatrix *level)
 {
@@ -172,7 +211,7 @@ static int gather_level(Entries *entries, Pool *pool, const DirectPlan *plan,
         reference[dof] = level->reference ? level->reference[dof] / level->weight[dof] : 1;
     TRY(halo_fill(&plan->halo, (size_t)b * sizeof *reference, reference));
     TRY(gather_values(&blocks, pool, plan, a, level->scale));
-    *entries = (Entries){KIND_DEFINITE, plan->coupling, {blocks, blocks}, reference};
+    *entries = (Entries){SAAMG_DEFINITE, plan->coupling, {blocks, blocks}, reference};
     return SAAMG_OK;
 }
 
@@ -183,12 +222,26 @@ static int root_memory(double *memory, const DirectPlan *plan, Comm *comm)
     return comm_reduce(comm, REDUCE_MIN, 1, memory);
 }
 
-static int refuse_memory(Env *env, const DirectPlan *plan, double memory)
+static int refuse_memory(Env *env, saamg_kind kind, double bytes, double memory)
 {
+    static const char *const names[] = {"Cholesky", "LDLT", "LU"};
     return FAIL(env, SAAMG_ERROR_MEMORY,
-                "the Cholesky factor would take %.0f bytes on one rank, whose host or container "
+                "the %s factor would take %.0f bytes on one rank, whose host or container "
                 "has %.0f; use method=amg",
-                plan->bytes, memory);
+                names[kind], bytes, memory);
+}
+
+static int complete_plan(DirectPlan *plan, Pool *plan_pool)
+{
+    return plan->supernodes.row ? SAAMG_OK
+                                : supernodes_complete(&plan->supernodes, plan_pool,
+                                                      plan->route.arrivals, plan->coupling);
+}
+
+static FactorSettings settings_for(const DirectPlan *plan, const LevelMatrix *level)
+{
+    return (FactorSettings){plan->entries >= FEWEST_TO_SHARE ? level->a.comm : NULL,
+                            level->backend->isa, DOUBLE};
 }
 
 /* Leaves nothing in the pool, and says so in the plan, if floats will not do. */
@@ -226,50 +279,71 @@ static int factor_level(Factor *factor, Pool *pool, DirectPlan *plan, Pool *plan
     bool tries_floats = allows_floats(plan, level, options) && plan->float_bytes <= memory &&
                         (!fits || plan->flops >= FLOPS_WORTH_FLOATS * plan->entries);
     if (!fits && !tries_floats)
-        return refuse_memory(pool->env, plan, memory);
-    if (!plan->supernodes.row)
-        TRY(supernodes_complete(&plan->supernodes, plan_pool, plan->route.arrivals,
-                                plan->coupling));
+        return refuse_memory(pool->env, SAAMG_DEFINITE, plan->bytes, memory);
+    TRY(complete_plan(plan, plan_pool));
     TRY(gather_level(&entries, &scratch, plan, level));
-    FactorSettings settings = {plan->entries >= FEWEST_TO_SHARE ? comm : NULL, level->backend->isa,
-                               DOUBLE, .must_persist = !fits};
+    FactorSettings settings = settings_for(plan, level);
+    settings.must_persist = !fits;
+    settings.admits_negative = options->admits_negative;
     if (tries_floats)
         TRY(try_floats(factor, pool, plan, &entries, settings, comm));
     if (tries_floats && !plan->needs_double)
         return SAAMG_OK;
     return fits ? factor_create(factor, pool, &plan->supernodes, &entries, settings)
-                : refuse_memory(pool->env, plan, memory);
+                : refuse_memory(pool->env, SAAMG_DEFINITE, plan->bytes, memory);
 }
 
-static int prepare_device(Direct *c, Pool *pool, Backend *backend, Precision precision,
-                          const Factor *factor)
+static int factor_with_pivots(Direct *c, Pool *pool, DirectPlan *plan, Pool *plan_pool,
+                              LevelMatrix *level, saamg_kind kind)
+{
+    SCOPED Pool scratch = {pool->env};
+    Comm *comm = level->a.comm;
+    Entries entries;
+    double memory;
+    double bytes =
+        plan->supernodes.nodes ? peak_bytes(plan, kind, DOUBLE, threads_at_hand(comm)) : 0;
+    TRY(root_memory(&memory, plan, comm));
+    if (bytes > memory)
+        return refuse_memory(pool->env, kind, bytes, memory);
+    TRY(complete_plan(plan, plan_pool));
+    TRY((kind == SAAMG_GENERAL ? gather_general : gather_level)(&entries, &scratch, plan, level));
+    entries.kind = kind;
+    TRY(pivoted_create(&c->factor, &c->scale, pool, &plan->supernodes, &entries,
+                       settings_for(plan, level)));
+    c->factor.pivots = (Pivots){.indefinite_at = c->factor.negative > 0 ? 0 : -1};
+    return SAAMG_OK;
+}
+
+static int prepare_device(Direct *c, Pool *pool, Backend *backend, Precision precision)
 {
     SCOPED Pool scratch = {pool->env};
     const Halo *halo = &c->plan->halo;
     Bsr w;
     c->ghosts = halo->ghosts;
-    TRY(factor_invert(factor, &w, pool, &scratch));
+    TRY(factor_invert(&c->factor, &w, pool, &scratch));
+    c->factor = (Factor){0};
     TRY(backend->ops->general(backend, pool, precision, &w, halo, (Scaling){0}, &c->w));
     return backend_vector(backend, pool, precision, w.height, w.rows, 0, &c->between);
 }
 
 int direct_create(Direct *c, Pool *pool, DirectPlan *plan, Pool *plan_pool, LevelMatrix *level,
-                  const Options *options, Statistics *statistics)
+                  saamg_kind kind, const Options *options, Statistics *statistics)
 {
     SCOPED Pool factor_pool = {pool->env};
     const Matrix *a = &level->a;
     Backend *backend = level->backend;
-    Factor factor;
+    *c = (Direct){plan};
     TRY(level->ops->view(level, VIEW_VALUES | VIEW_SCALE));
     if (!plan->is_made)
-        TRY(direct_plan(plan, plan_pool, a, level->system ? level->system->space : NULL,
-                        options->ordering));
-    TRY(factor_level(&factor, &factor_pool, plan, plan_pool, level, options));
-    TRY(level_check_pivots(statistics, a->comm, factor.pivots, NULL));
-    *c = (Direct){plan, factor.pivots};
-    if (backend->has_own_memory && a->layout.total * a->rows.block <= options->coarse_size)
-        return prepare_device(c, pool, backend, level->precision, &factor);
-    c->factor = factor;
+        TRY(direct_plan(plan, plan_pool, a, level->system, options->ordering));
+    TRY(kind == SAAMG_DEFINITE
+            ? factor_level(&c->factor, &factor_pool, plan, plan_pool, level, options)
+            : factor_with_pivots(c, &factor_pool, plan, plan_pool, level, kind));
+    c->pivots = c->factor.pivots;
+    TRY(level_check_pivots(statistics, options, a->comm, c->pivots, NULL));
+    if (kind == SAAMG_DEFINITE && backend->has_own_memory &&
+        a->layout.total * a->rows.block <= options->coarse_size)
+        return prepare_device(c, pool, backend, level->precision);
     pool_absorb(pool, &factor_pool);
     return direct_create_work(&c->work, pool, c, 1);
 }
@@ -291,7 +365,10 @@ void direct_solve_on_host(const Direct *c, const DirectWork *work)
     double *ghosts = work->x + (int64_t)halo->owned * length;
     route_start_reply(&halo->route, size, work->x, ghosts);
     route_finish(&halo->route);
-    factor_solve(&c->factor, work->columns, work->x, work->ordered);
+    if (c->scale.row)
+        pivoted_solve(&c->factor, c->scale, work->x, work->ordered);
+    else
+        factor_solve(&c->factor, work->columns, work->x, work->ordered);
     route_start_send(&halo->route, size, ghosts, work->x);
     route_finish(&halo->route);
 }

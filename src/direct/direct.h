@@ -9,10 +9,11 @@
 #define DIRECT_DIRECT_H
 
 #include "backend/setup.h"
-#include "direct/factor.h"
+#include "direct/pivoted.h"
 #include "krylov/preconditioner.h"
 
-/* What depends on the level's pattern alone. The other ranks have a factor of no nodes. */
+/* What depends on the level's pattern alone, and on where its diagonal has zeros. The other ranks
+ * have a factor of no nodes. */
 typedef struct DirectPlan {
     bool is_made;
     /* The same on all ranks. */
@@ -28,8 +29,8 @@ typedef struct DirectPlan {
 } DirectPlan;
 
 /* Collective. Orders `a` and counts its factor, in memory proportional to `a` however large that
- * factor is. `space` has the coordinates of its nodes, if it has any, and may be NULL. */
-int direct_plan(DirectPlan *plan, Pool *pool, const Matrix *a, const Space *space, int ordering);
+ * factor is. `system` is the one whose matrix it is, or NULL. */
+int direct_plan(DirectPlan *plan, Pool *pool, const Matrix *a, const System *system, int ordering);
 
 /* The host's vectors of a solve, with 1 or SOLVE_WIDTH columns side by side. */
 typedef struct DirectWork {
@@ -44,6 +45,7 @@ typedef struct Direct {
     int32_t ghosts; /* that the vectors of a solve must have room for */
 
     Factor factor;
+    Equilibration scale; /* of a pivoted one */
     DirectWork work;
 
     Operator *w; /* NULL if the host solves */
@@ -52,9 +54,9 @@ typedef struct Direct {
 
 /* Collective. Factors the level at a unit diagonal, and checks the pivots. The plan must outlive
  * it; if that is not made yet, it is, in `plan_pool`. A factor that cannot fit is refused before
- * any memory is taken for it. */
+ * any memory is taken for it. Only a finest level may be of another kind than definite. */
 int direct_create(Direct *c, Pool *pool, DirectPlan *plan, Pool *plan_pool, LevelMatrix *level,
-                  const Options *options, Statistics *statistics);
+                  saamg_kind kind, const Options *options, Statistics *statistics);
 
 /* Collective. */
 void direct_solve(const Direct *c, Backend *backend, Vector *b, Vector *x);
@@ -66,6 +68,7 @@ void direct_solve_on_host(const Direct *c, const DirectWork *work);
 
 /* Collective. The same for a finest level in doubles, as a preconditioner. */
 int direct_preconditioner(Preconditioner **created, Pool *pool, DirectPlan *plan, Pool *plan_pool,
-                          LevelMatrix *level, const Options *options, Statistics *statistics);
+                          LevelMatrix *level, saamg_kind kind, const Options *options,
+                          Statistics *statistics);
 
 #endif

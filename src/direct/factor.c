@@ -24,7 +24,7 @@ typedef struct Job {
     Factor *f;
     const Entries *a;
     const PivotKernels *pivoting;
-    bool must_persist;
+    bool must_persist, admits_negative;
     double *probe; /* [unknowns][SOLVE_WIDTH] in the order of elimination, if A is definite */
     atomic_bool needs_double;
     struct Hand *hand; /* [threads] */
@@ -154,6 +154,10 @@ static double regularise(Hand *hand, int32_t k, double pivot)
         job->needs_double = true;
     if (pivot > SAFE_PIVOT * reference || pivot > FREE_ENERGY * size)
         return pivot;
+    if (job->admits_negative && pivot < -FREE_ENERGY * size) {
+        hand->indefinite_at = MIN(hand->indefinite_at, k);
+        return pivot;
+    }
     hand->free_modes += reference > 0;
     if (pivot < -NEGATIVE_ENERGY * size)
         hand->indefinite_at = MIN(hand->indefinite_at, k);
@@ -176,7 +180,7 @@ static void factor_top(Hand *hand)
     const Factor *f = job->f;
     const Panel *panel = hand->panel;
     int32_t width = panel->width * f->pattern->block, first = panel->begin * f->pattern->block;
-    if (f->kind == KIND_DEFINITE) {
+    if (f->kind == SAAMG_DEFINITE) {
         f->kernels->factor_top(top_of(f, 0, panel), width, judge_pivot, hand,
                                job->probe + (int64_t)first * SOLVE_WIDTH, hand->work);
         return;
@@ -186,7 +190,8 @@ static void factor_top(Hand *hand)
                       {f->order[0] + first, f->order[1] + first},
                       factor_part(f, f->d, panel),
                       factor_part(f, f->inverse, panel)};
-    (f->kind == KIND_GENERAL ? job->pivoting->general : job->pivoting->symmetric)(&top, hand->work);
+    (f->kind == SAAMG_GENERAL ? job->pivoting->general : job->pivoting->symmetric)(&top,
+                                                                                   hand->work);
     hand->negative += top.negative;
     hand->perturbed += top.perturbed;
 }
@@ -254,10 +259,10 @@ static void take_tasks(int thread, void *data)
 
 /* ---- Memory ---- */
 
-static int create_tridiagonal(Tridiagonal *t, Pool *pool, MatrixKind kind, int64_t unknowns)
+static int create_tridiagonal(Tridiagonal *t, Pool *pool, saamg_kind kind, int64_t unknowns)
 {
     TRY(NEW(pool, t->diagonal, unknowns));
-    return kind == KIND_INDEFINITE ? NEW(pool, t->beside, unknowns) : SAAMG_OK;
+    return kind == SAAMG_INDEFINITE ? NEW(pool, t->beside, unknowns) : SAAMG_OK;
 }
 
 /* Nothing is touched here, so each page lands near the thread that fills it. */
@@ -268,7 +273,7 @@ static int create_arrays(Factor *f, Pool *pool)
     int sides = factor_sides(f->kind);
     for (int side = 0; side < sides; side++) {
         TRY(NEW(pool, f->value[side], s->values * (int64_t)real_size(f->precision)));
-        if (f->kind != KIND_DEFINITE)
+        if (f->kind != SAAMG_DEFINITE)
             TRY(NEW(pool, f->order[side], unknowns));
     }
     f->value[1] = f->value[sides - 1];
@@ -281,7 +286,7 @@ static int create_hands(Job *job, Pool *pool)
 {
     const Supernodes *s = job->f->pattern;
     int threads = job->f->schedule.threads;
-    if (job->f->kind == KIND_DEFINITE)
+    if (job->f->kind == SAAMG_DEFINITE)
         TRY(NEW(pool, job->probe, (int64_t)s->nodes * s->block * SOLVE_WIDTH));
     TRY(NEW(pool, job->hand, threads));
     for (Hand *hand = job->hand; hand < job->hand + threads; hand++) {
@@ -293,11 +298,11 @@ static int create_hands(Job *job, Pool *pool)
     return SAAMG_OK;
 }
 
-double factor_bytes(const Supernodes *s, MatrixKind kind, Precision precision, int threads)
+double factor_bytes(const Supernodes *s, saamg_kind kind, Precision precision, int threads)
 {
-    size_t an_unknown = kind == KIND_DEFINITE     ? (2 + SOLVE_WIDTH) * sizeof(double)
-                        : kind == KIND_INDEFINITE ? 4 * sizeof(double) + sizeof(int32_t)
-                                                  : 2 * sizeof(double) + 2 * sizeof(int32_t);
+    size_t an_unknown = kind == SAAMG_DEFINITE     ? (2 + SOLVE_WIDTH) * sizeof(double)
+                        : kind == SAAMG_INDEFINITE ? 4 * sizeof(double) + sizeof(int32_t)
+                                                   : 2 * sizeof(double) + 2 * sizeof(int32_t);
     double a_thread = (double)(sizeof(Hand) + KERNEL_WORK_BYTES) +
                       (s->nodes + (double)s->tallest * s->block) * sizeof(int32_t);
     return (double)s->values * factor_sides(kind) * (double)real_size(precision) +
@@ -318,6 +323,14 @@ static void sum_up(Factor *f, const Job *job)
     f->needs_double = job->needs_double;
 }
 
+static void make_positive(const Factor *f)
+{
+    for (int64_t k = 0; k < (int64_t)f->pattern->nodes * f->pattern->block; k++) {
+        f->d.diagonal[k] = fabs(f->d.diagonal[k]);
+        f->inverse.diagonal[k] = fabs(f->inverse.diagonal[k]);
+    }
+}
+
 int factor_create(Factor *f, Pool *pool, const Supernodes *pattern, const Entries *a,
                   FactorSettings settings)
 {
@@ -325,7 +338,8 @@ int factor_create(Factor *f, Pool *pool, const Supernodes *pattern, const Entrie
     *f = (Factor){pattern, a->kind, settings.precision,
                   settings.precision == DOUBLE ? ISA_PICK(double_factor_kernels, settings.isa)
                                                : ISA_PICK(single_factor_kernels, settings.isa)};
-    Job job = {f, a, ISA_PICK(pivot_kernels, settings.isa), settings.must_persist};
+    Job job = {f, a, ISA_PICK(pivot_kernels, settings.isa), settings.must_persist,
+               settings.admits_negative};
     TRY(schedule_create(&f->schedule, pool, pattern, settings.comm));
     TRY(create_arrays(f, pool));
     TRY(create_hands(&job, &scratch));
@@ -333,5 +347,7 @@ int factor_create(Factor *f, Pool *pool, const Supernodes *pattern, const Entrie
         TRY(comm_agree(settings.comm));
     schedule_run(&f->schedule, take_tasks, &job);
     sum_up(f, &job);
+    if (f->pivots.indefinite_at >= 0 && !f->needs_double)
+        make_positive(f);
     return SAAMG_OK;
 }

@@ -1,6 +1,7 @@
 /* The numbers of a sparse factor: A = L D U in the order of elimination, with unit diagonals in L
  * and U. U is Lᵀ unless the matrix is general. Pivoting stays within each panel's own columns, so
- * the pattern is known beforehand. */
+ * the pattern is known beforehand. A definite matrix gets none, but the regularisation of
+ * cholesky_invert; the D of an indefinite one has blocks of one or two. */
 #ifndef DIRECT_FACTOR_H
 #define DIRECT_FACTOR_H
 
@@ -9,15 +10,9 @@
 #include "direct/schedule.h"
 #include "sparse/cholesky.h"
 
-typedef enum MatrixKind {
-    KIND_DEFINITE,   /* or semi-definite: Cholesky, with the regularisation of cholesky_invert */
-    KIND_INDEFINITE, /* symmetric: D has blocks of one or two */
-    KIND_GENERAL
-} MatrixKind;
-
 /* A matrix on the couplings that its pattern was made from. */
 typedef struct Entries {
-    MatrixKind kind;
+    saamg_kind kind;
     const Coupling *coupling;
     /* Of A and of Aᵀ, by rows, at each coupling. They are one array if A is symmetric. */
     const double *blocks[2];
@@ -28,7 +23,7 @@ typedef struct Entries {
 
 typedef struct Factor {
     const Supernodes *pattern;
-    MatrixKind kind;
+    saamg_kind kind;
     Precision precision;
     const PanelKernels *kernels;
     Schedule schedule;
@@ -51,6 +46,8 @@ typedef struct FactorSettings {
     Isa isa;
     Precision precision;
     bool must_persist; /* in floats until they fail, and not only until that seems likely */
+    /* A "definite" matrix may have negative pivots, and its factor is then L |D| Lᵀ. */
+    bool admits_negative;
 } FactorSettings;
 
 /* Collective if there is a `comm`, on which one thread at most of each rank has any nodes. The
@@ -59,13 +56,13 @@ int factor_create(Factor *f, Pool *pool, const Supernodes *pattern, const Entrie
                   FactorSettings settings);
 
 /* The most memory that this takes, on so many threads. */
-double factor_bytes(const Supernodes *pattern, MatrixKind kind, Precision precision, int threads);
+double factor_bytes(const Supernodes *pattern, saamg_kind kind, Precision precision, int threads);
 
 /* ---- For the factorisation and the solves ---- */
 
-static inline int factor_sides(MatrixKind kind)
+static inline int factor_sides(saamg_kind kind)
 {
-    return kind == KIND_GENERAL ? 2 : 1;
+    return kind == SAAMG_GENERAL ? 2 : 1;
 }
 
 /* A panel's rows from step `top` up to `bottom`, not yet placed. */

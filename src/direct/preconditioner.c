@@ -84,13 +84,14 @@ static int widen(const Preconditioner *preconditioner, Pool *pool, int width,
 }
 
 int direct_preconditioner(Preconditioner **created, Pool *pool, DirectPlan *plan, Pool *plan_pool,
-                          LevelMatrix *level, const Options *options, Statistics *statistics)
+                          LevelMatrix *level, saamg_kind kind, const Options *options,
+                          Statistics *statistics)
 {
     FactorPreconditioner *f;
     TRY(NEW(pool, f, 1));
-    *f = (FactorPreconditioner){{apply, widen}, level->backend};
+    *f = (FactorPreconditioner){{apply, kind == SAAMG_DEFINITE ? widen : NULL}, level->backend};
     *created = &f->preconditioner;
-    TRY(direct_create(&f->direct, pool, plan, plan_pool, level, options, statistics));
+    TRY(direct_create(&f->direct, pool, plan, plan_pool, level, kind, options, statistics));
     TRY(level_equilibrate(level, pool, &f->scale));
     f->unit = level->unit;
     TRY(level_vector(level, pool, f->direct.ghosts, &f->b));

@@ -183,7 +183,7 @@ int system_set_mesh(System *system, const Mesh *added, Pool *pool, bool assemble
     pool_release(&scratch);
     if (!assembled)
         overflow_foresee(bound_given_entries(mesh), system->comm);
-    TRY(system_end_values(system, origin, &a, NULL, pool, (int)base, start));
+    TRY(system_end_values(system, origin, &a, (RowFacts){0}, pool, (int)base, start));
     system->mesh = mesh;
     return SAAMG_OK;
 }

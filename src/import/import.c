@@ -62,16 +62,13 @@ static int plan_import(System *system, Reader *reader, Pool *reader_pool,
     return adjacency_create(&import->rows, pool, &import->assembly.part);
 }
 
-int system_set_entries(System *system, Origin origin, const CompressedRows *input)
+static int take_entries(System *system, Origin origin, const CompressedRows *input, bool has_plan,
+                        double start)
 {
     SCOPED Pool scratch = {system->comm->env}, value_pool = {system->comm->env};
-    double start = clock_seconds();
     Reader reader;
     bool *one_sided;
-    TRY(system_begin_values(system, origin, input->base));
-    TRY(comm_require_same(system->comm, "the flag SAAMG_TRIANGLE",
-                          !!(input->format & SAAMG_TRIANGLE)));
-    if (system->value_version)
+    if (has_plan)
         TRY(reader_open(&reader, &scratch, input, &system->space->numbering,
                         &system->import->off_process_map, true));
     else
@@ -80,7 +77,42 @@ int system_set_entries(System *system, Origin origin, const CompressedRows *inpu
     a.replica = NULL;
     if (system->sink.device && origin == FROM_ENTRIES)
         TRY(system->sink.open(&system->sink, &value_pool, &system->import->assembly, &a.replica));
-    TRY(import_values(system->import, &reader, a.replica, &value_pool, &a.rows.value, &one_sided));
+    TRY(import_values(system->import, &reader, system->next_kind, &a, &value_pool, &one_sided));
     pool_release(&scratch);
-    return system_end_values(system, origin, &a, one_sided, &value_pool, input->base, start);
+    return system_end_values(system, origin, &a, (RowFacts){.one_sided = one_sided}, &value_pool,
+                             input->base, start);
+}
+
+/* The old pattern is set aside until the new one has its values. */
+static int replace_pattern(System *system, const CompressedRows *input, double start)
+{
+    SCOPED Pool old_pool = {system->comm->env};
+    Import *old_import = system->import;
+    Matrix old = system->matrix;
+    pool_absorb(&old_pool, &system->pattern_pool);
+    int status = take_entries(system, FROM_ENTRIES, input, false, start);
+    if (status == SAAMG_OK) {
+        system->pattern_version++;
+        return SAAMG_OK;
+    }
+    pool_replace(&system->pattern_pool, &old_pool);
+    system->import = old_import;
+    system->matrix = old;
+    return status;
+}
+
+int system_set_entries(System *system, Origin origin, const CompressedRows *input)
+{
+    double start = clock_seconds();
+    TRY(system_begin_values(system, origin, input->base));
+    TRY(comm_require_same(system->comm, "the flag SAAMG_TRIANGLE",
+                          !!(input->format & SAAMG_TRIANGLE)));
+    int status = take_entries(system, origin, input, system->value_version > 0, start);
+    if (status != SAAMG_OK && system->takes_new_pattern && !system->matrix.matrix_free &&
+        (status = comm_agree(system->comm)) == SAAMG_ERROR_MISMATCH) {
+        env_clear(system->comm->env);
+        status = replace_pattern(system, input, start);
+    }
+    system->takes_new_pattern &= status != SAAMG_OK;
+    return status;
 }

@@ -14,13 +14,14 @@ typedef struct Import {
     Adjacency rows; /* of its part */
 } Import;
 
-/* Collective. The first entries settle the pattern, and later ones must lie within it. */
+/* Collective. The first entries settle the pattern, and later ones must lie within it, unless the
+ * system takes a new pattern. */
 int system_set_entries(System *system, Origin origin, const CompressedRows *input);
 
-/* Collective. Reads the values of the import's matrix into `pool`. `one_sided` marks the owned dofs
- * whose row has no entry off the diagonal, whatever their column has. Complete rows go on to the
- * replica, unless that is NULL. */
-int import_values(const Import *import, const Reader *reader, Replica *replica, Pool *pool,
-                  double **blocks, bool **one_sided);
+/* Collective. Reads the values of the import's matrix `a`, of this kind, into `pool`. `one_sided`
+ * marks the owned dofs whose row has no entry off the diagonal, whatever their column has. Complete
+ * rows go on to its replica, if it has one. */
+int import_values(const Import *import, const Reader *reader, saamg_kind kind, Matrix *a,
+                  Pool *pool, bool **one_sided);
 
 #endif

@@ -16,7 +16,7 @@ typedef struct CompressedRows {
 } CompressedRows;
 
 #define OUTSIDE_PATTERN                                                                            \
-    "is outside the pattern of the first entries; a new pattern needs a new matrix"
+    "is outside the pattern of the first entries; call saamg_matrix_new_pattern first"
 
 typedef struct Reader {
     Env *env;

@@ -1,5 +1,7 @@
 #include "import/symmetry.h"
 
+#include "matrix/block_list.h"
+#include "matrix/skew.h"
 #include "space/format.h"
 #include "sparse/block.h"
 
@@ -60,7 +62,7 @@ static int compare_keys(const void *left, const void *right)
     return (a->index > b->index) - (a->index < b->index);
 }
 
-/* Replaces each block with the sum of all that have its key. */
+/* Of the blocks with one key, the first becomes their sum and the others zero. */
 static void sum_equal_keys(int64_t count, Key *keys, int area, double *blocks)
 {
     for (int64_t k = 0; k < count; k++)
@@ -74,7 +76,7 @@ static void sum_equal_keys(int64_t count, Key *keys, int area, double *blocks)
             for (int e = 0; e < area; e++)
                 sum[e] += blocks[keys[end].index * area + e];
         for (int64_t k = begin + 1; k < end; k++)
-            memcpy(blocks + keys[k].index * area, sum, (size_t)area * sizeof *sum);
+            memset(blocks + keys[k].index * area, 0, (size_t)area * sizeof *sum);
     }
 }
 
@@ -141,9 +143,9 @@ KERNEL int note_border(int b, SymmetryCheck *check, const Assembly *assembly, co
             UNROLLED_FOR (int p = 0; p < b; p++)
                 UNROLLED_FOR (int q = 0; q < b; q++) {
                     double d = 2 * (mean[q * b + p] - 2 * half[p * b + q]);
-                    bool is_fault = fabs(d) > allowance[j * b + p] * allowance[skew.column * b + q];
-                    difference[p * b + q] = is_fault ? d : 0;
-                    matters |= is_fault;
+                    bool is_large = fabs(d) > allowance[j * b + p] * allowance[skew.column * b + q];
+                    difference[p * b + q] = is_large ? d : 0;
+                    matters |= is_large;
                 }
             if (!matters)
                 continue;
@@ -161,8 +163,9 @@ static int check_border(SymmetryCheck *check, const Assembly *assembly, const Sy
     double *allowance;
     TRY(NEW(&scratch, allowance, extent));
     for (int64_t p = 0; p < extent; p++)
-        allowance[p] =
-            check->coupled[p] != 0 ? sqrt(SYMMETRY_TOLERANCE * fabs(check->diagonal[p])) : INFINITY;
+        allowance[p] = check->coupled[p] != 0
+                           ? sqrt(symmetry_tolerance(check) * fabs(check->diagonal[p]))
+                           : INFINITY;
     return WITH_SIZE(part->block, note_border, check, assembly, part, off_process, allowance);
 }
 
@@ -173,15 +176,36 @@ static bool is_read_before(Skew a, Skew b)
     return first != second ? first > second : MAX(a.row, a.column) < MAX(b.row, b.column);
 }
 
-static int refuse_differences(const SymmetryCheck *check, int b, const int64_t *name, int base)
+/* Of entry e of a note's block. */
+static double size_beside(const SymmetryCheck *check, int b, Skew skew, int64_t e)
 {
-    int64_t fault = -1, row = 0, column = 0;
+    return sqrt(fabs(check->diagonal[(int64_t)skew.row * b + e / b])) *
+           sqrt(fabs(check->diagonal[(int64_t)skew.column * b + e % b]));
+}
+
+/* At a zero diagonal an entry is its own measure. A definite matrix gets a clearer message there.
+ */
+static bool is_fault(const SymmetryCheck *check, const Symmetric *part, int64_t k)
+{
+    int b = part->block;
+    int64_t e = k % (b * b);
+    Skew skew = check->skew[k / (b * b)];
+    const double *stored = symmetric_block(part, skew.block);
+    double size = size_beside(check, b, skew, e);
+    if (size == 0 && check->kind == SAAMG_DEFINITE)
+        return false;
+    size = size > 0 ? size : fmax(fabs(stored[e]), fabs(stored[e % b * b + e / b]));
+    return fabs(check->difference[k]) > symmetry_tolerance(check) * size;
+}
+
+static int refuse_differences(const SymmetryCheck *check, const Symmetric *part,
+                              const int64_t *name, int base)
+{
+    int64_t fault = -1, row = 0, column = 0, b = part->block;
     for (int64_t k = 0; k < check->count * b * b; k++) {
         Skew skew = check->skew[k / (b * b)];
         int64_t p = (int64_t)skew.row * b + k / b % b, q = (int64_t)skew.column * b + k % b;
-        double size = sqrt(fabs(check->diagonal[p])) * sqrt(fabs(check->diagonal[q]));
-        /* A zero diagonal gets a clearer message of its own. */
-        if (size > 0 && fabs(check->difference[k]) > SYMMETRY_TOLERANCE * size &&
+        if (is_fault(check, part, k) &&
             (fault < 0 || is_read_before(skew, check->skew[fault / (b * b)])))
             fault = k, row = name[p], column = name[q];
     }
@@ -189,7 +213,8 @@ static int refuse_differences(const SymmetryCheck *check, int b, const int64_t *
         return SAAMG_OK;
     return FAIL(check->pool->env, SAAMG_ERROR_NOT_SYMMETRIC,
                 "the matrix is not symmetric: row %lld, column %lld differs by %g from row %lld, "
-                "column %lld; if you gave one triangle, say SAAMG_TRIANGLE",
+                "column %lld; if you gave one triangle, say SAAMG_TRIANGLE, and if it is meant so, "
+                "say SAAMG_GENERAL",
                 as_given(row, base), as_given(column, base), check->difference[fault],
                 as_given(column, base), as_given(row, base));
 }
@@ -208,8 +233,7 @@ static int mark_unit_rows(const Range *dofs, void *data)
 }
 
 int symmetry_settle(SymmetryCheck *check, const Assembly *assembly, const Symmetric *part,
-                    const Halo *off_process, const Layout *nodes, const int64_t *name, int base,
-                    bool *one_sided)
+                    const Halo *off_process, const Layout *nodes, bool *one_sided)
 {
     SCOPED Pool scratch = {check->pool->env};
     int b = part->block;
@@ -219,13 +243,45 @@ int symmetry_settle(SymmetryCheck *check, const Assembly *assembly, const Symmet
     TRY(sum_differences(check, b, off_process, nodes));
     TRY(assembly_finish(assembly, part->value));
     TRY(check_border(check, assembly, part, off_process));
-    TRY(parallel_for(&scratch, off_process->owned * b, mark_unit_rows,
-                     &(UnitRows){check->coupled, one_sided}));
+    return parallel_for(&scratch, off_process->owned * b, mark_unit_rows,
+                        &(UnitRows){check->coupled, one_sided});
+}
 
+int symmetry_require(const SymmetryCheck *check, const Symmetric *part, const Halo *off_process,
+                     const int64_t *name, int base)
+{
+    SCOPED Pool scratch = {check->pool->env};
     int64_t notes = check->count, *names;
     TRY(comm_reduce_integers(off_process->route.comm, REDUCE_MAX, 1, &notes));
     if (notes == 0)
         return SAAMG_OK;
-    TRY(HALO_EXTEND(off_process, &scratch, names, name, b));
-    return refuse_differences(check, b, names, base);
+    TRY(HALO_EXTEND(off_process, &scratch, names, name, part->block));
+    return refuse_differences(check, part, names, base);
+}
+
+int symmetry_keep_skew(const SymmetryCheck *check, const Halo *off_process, const bool *one_sided,
+                       Matrix *a, Pool *pool)
+{
+    SCOPED Pool scratch = {pool->env};
+    int b = a->rows.block;
+    BlockList list = {&scratch, b, b};
+    for (int64_t k = 0; k < check->count; k++) {
+        Skew skew = check->skew[k];
+        NodePair at = {halo_global(off_process, skew.row), halo_global(off_process, skew.column)};
+        double half[MAX_AREA], mirrored[MAX_AREA];
+        bool matters = false;
+        for (int e = 0; e < b * b; e++) {
+            double difference = check->difference[k * b * b + e];
+            half[e] = difference / 2;
+            mirrored[e % b * b + e / b] = -half[e];
+            matters |=
+                fabs(difference) > symmetry_tolerance(check) * size_beside(check, b, skew, e);
+        }
+        if (matters)
+            TRY(block_list_add(&list, at, half));
+        if (matters && at.row != at.column)
+            TRY(block_list_add(&list, (NodePair){at.column, at.row}, mirrored));
+    }
+    TRY(block_list_sum(&a->skew, pool, &list, a, 0));
+    return skew_refuse_triangle(a, one_sided);
 }

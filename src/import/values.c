@@ -107,7 +107,7 @@ KERNEL void describe_rows(int b, Pass *pass, int32_t i, int64_t own, int64_t edg
         pass->check.diagonal[(int64_t)i * b + p] = row[own * b * b + p];
         pass->check.coupled[(int64_t)i * b + p] = coupled;
         pass->allowance[(int64_t)i * b + p] =
-            coupled ? sqrt(SYMMETRY_TOLERANCE * fabs(row[own * b * b + p])) : 0;
+            coupled ? sqrt(symmetry_tolerance(&pass->check) * fabs(row[own * b * b + p])) : 0;
     }
 }
 
@@ -330,13 +330,14 @@ static int read_all(Reading *reading, SymmetryCheck *check)
 }
 
 static int start_reading(Reading *reading, Pool *scratch, const Import *import,
-                         const Reader *reader)
+                         const Reader *reader, saamg_kind kind)
 {
     const Symmetric *part = &import->assembly.part;
     const Adjacency *rows = &import->rows;
     int64_t b = part->block, extent = rows->nodes * b;
     Pass *pass = &reading->common;
-    *reading = (Reading){{reader, rows, *part, reader->input.format & SAAMG_TRIANGLE, {scratch}}};
+    *reading =
+        (Reading){{reader, rows, *part, reader->input.format & SAAMG_TRIANGLE, {scratch, kind}}};
     for (int32_t i = 0; i < rows->nodes; i++)
         reading->longest = MAX(reading->longest, rows->start[i + 1] - rows->start[i]);
     TRY(require_block_count(scratch->env, reading->longest * b * b));
@@ -348,7 +349,8 @@ static int start_reading(Reading *reading, Pool *scratch, const Import *import,
 
     int64_t off_process_rows = reader->rows - reader->node_start[import->assembly.owned];
     TRY(comm_reduce_integers(reader->numbering->comm, REDUCE_MAX, 1, &off_process_rows));
-    pass->check.first_unnoted = off_process_rows || import->assembly.joins_off_process
+    pass->check.first_unnoted = off_process_rows || import->assembly.joins_off_process ||
+                                        (kind == SAAMG_GENERAL && !pass->is_triangle)
                                     ? rows->nodes
                                     : import->assembly.owned;
     return SAAMG_OK;
@@ -370,26 +372,31 @@ static void finish_replica(const Reading *reading, const SymmetryCheck *check, i
             reading->replica->is_stale[check->skew[k].row] = true;
 }
 
-int import_values(const Import *import, const Reader *reader, Replica *replica, Pool *pool,
-                  double **blocks, bool **one_sided)
+int import_values(const Import *import, const Reader *reader, saamg_kind kind, Matrix *a,
+                  Pool *pool, bool **one_sided)
 {
     SCOPED Pool scratch = {pool->env};
     const Numbering *numbering = reader->numbering;
     int b = numbering->block;
     Reading reading;
-    TRY(start_reading(&reading, &scratch, import, reader));
+    TRY(start_reading(&reading, &scratch, import, reader, kind));
     Symmetric *part = &reading.common.part;
     SymmetryCheck check = reading.common.check;
-    TRY(values_create(blocks, pool, part->blocks * b * b));
+    TRY(values_create(&a->rows.value, pool, part->blocks * b * b));
     TRY(NEW_ZEROED(pool, *one_sided, numbering_dofs(numbering)));
-    part->value = *blocks;
+    part->value = a->rows.value;
+    a->skew = (Bsr){0};
     clear_unnoted_nodes(&reading.common);
-    reading.replica = replica;
+    reading.replica = a->replica;
     TRY(read_all(&reading, &check));
-    if (replica)
+    if (a->replica)
         finish_replica(&reading, &check, import->assembly.owned);
     if (reading.common.is_triangle)
-        return assembly_finish(&import->assembly, *blocks);
-    return symmetry_settle(&check, &import->assembly, part, &import->off_process, &numbering->nodes,
-                           numbering->name, reader->base, *one_sided);
+        return assembly_finish(&import->assembly, part->value);
+    TRY(symmetry_settle(&check, &import->assembly, part, &import->off_process, &numbering->nodes,
+                        *one_sided));
+    return kind == SAAMG_GENERAL
+               ? symmetry_keep_skew(&check, &import->off_process, *one_sided, a, pool)
+               : symmetry_require(&check, part, &import->off_process, numbering->name,
+                                  reader->base);
 }

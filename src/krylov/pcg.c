@@ -38,7 +38,7 @@ static double deflated_norm(const Pcg *pcg)
     return sqrt(backend_dot(pcg->backend, pcg->r, pcg->r));
 }
 
-static double recompute_residual(Pcg *pcg)
+double pcg_recompute_residual(Pcg *pcg)
 {
     operator_multiply(pcg->backend, pcg->a, -1, pcg->u, pcg->f, pcg->r);
     return deflated_norm(pcg);
@@ -112,6 +112,22 @@ static void predict(Progress *progress, Memory *memory, const Goal *goal, int st
     progress->remaining = to_go <= 0 ? 0 : progress->rate > 0 ? to_go / progress->rate : INFINITY;
 }
 
+Ending pcg_watch_step(Progress *progress, Memory *memory, const Goal *goal, int step, double square)
+{
+    if (step == 0 || square < memory->least / 2) {
+        memory->least = square;
+        progress->improved_at = step ? progress->iterations : progress->improved_at;
+    }
+    predict(progress, memory, goal, step, square);
+    if (goal->watch.gives_up && goal->watch.gives_up(goal->watch.data, progress))
+        return STALLED;
+    if (!goal->is_impatient || step % PATIENCE != 0)
+        return MET_TARGET;
+    bool has_stalled = step > 0 && square > LEAST_GAIN * memory->checkpoint;
+    memory->checkpoint = square;
+    return has_stalled ? STALLED : MET_TARGET;
+}
+
 Ending pcg_accept_step(Progress *progress, Memory *memory, Lanczos *lanczos, const Goal *goal,
                        int step, const Scalars *scalars, int column)
 {
@@ -129,18 +145,7 @@ Ending pcg_accept_step(Progress *progress, Memory *memory, Lanczos *lanczos, con
     progress->residual = sqrt(rr);
     memory->first = step ? memory->first : rz;
     progress->is_accurate |= goal->is_rough && rz <= ROUGHLY * memory->first;
-    if (step == 0 || rz < memory->least / 2) {
-        memory->least = rz;
-        progress->improved_at = step ? progress->iterations : progress->improved_at;
-    }
-    predict(progress, memory, goal, step, rz);
-    if (goal->watch.gives_up && goal->watch.gives_up(goal->watch.data, progress))
-        return STALLED;
-    if (!goal->is_impatient || step % PATIENCE != 0)
-        return MET_TARGET;
-    bool has_stalled = step > 0 && rz > LEAST_GAIN * memory->checkpoint;
-    memory->checkpoint = rz;
-    return has_stalled ? STALLED : MET_TARGET;
+    return pcg_watch_step(progress, memory, goal, step, rz);
 }
 
 bool pcg_is_hopeless(const Progress *progress)
@@ -180,7 +185,7 @@ static bool needs_no_estimate(const Goal *goal, const Progress *progress)
     return progress->is_accurate || progress->residual <= goal->enough;
 }
 
-static bool is_done(const Goal *goal, const Progress *progress)
+bool pcg_is_done(const Goal *goal, const Progress *progress)
 {
     return progress->residual <= goal->target && needs_no_estimate(goal, progress);
 }
@@ -225,7 +230,7 @@ Progress pcg_start(Pcg *pcg, const Goal *goal)
     progress.residual = goal->load;
     pcg->lanczos.steps = 0;
     if (goal->has_guess) {
-        progress.residual = recompute_residual(pcg);
+        progress.residual = pcg_recompute_residual(pcg);
     } else {
         ops->axpby(pcg->backend, 0, NULL, 0, pcg->u);
         ops->axpby(pcg->backend, 1, pcg->f, 0, pcg->r);
@@ -241,13 +246,13 @@ Progress pcg_solve(Pcg *pcg, Goal goal)
 {
     Progress progress = pcg_start(pcg, &goal);
     double before = progress.is_accurate ? progress.residual : INFINITY;
-    while (progress.ending == MET_TARGET && !is_done(&goal, &progress)) {
+    while (progress.ending == MET_TARGET && !pcg_is_done(&goal, &progress)) {
         Progress start = progress;
         double aim = progress.is_accurate ? fmax(goal.target / 2, before / 10)
                                           : pcg_first_aim(&goal, progress.residual);
         progress.ending = run(pcg, &goal, aim, &progress);
         if (progress.iterations > start.iterations || progress.ending == BREAKDOWN)
-            progress.residual = recompute_residual(pcg);
+            progress.residual = pcg_recompute_residual(pcg);
         if (!goal.is_rough && start.residual > FAR_START * goal.load)
             progress.is_accurate = false;
         if (progress.ending == MET_TARGET && !(progress.residual <= goal.target) &&
@@ -259,7 +264,7 @@ Progress pcg_solve(Pcg *pcg, Goal goal)
      */
     if (progress.residual <= goal.target && !needs_no_estimate(&goal, &progress))
         is_accurate_by(precondition(pcg, 1, progress.residual), pcg, &goal, &progress);
-    if (is_done(&goal, &progress))
+    if (pcg_is_done(&goal, &progress))
         progress.ending = MET_TARGET;
     return progress;
 }

@@ -54,6 +54,10 @@ typedef struct Progress {
     double gain;          /* the digits by which √(r·B r) has fallen, in all runs */
     double rate;          /* those of an iteration, in the later part of the last run */
     double remaining;     /* iterations to the target at that rate; NaN in a run's first few */
+
+    /* Only MINRES and FGMRES set these. */
+    double correction; /* ‖B r‖∞ / ‖u‖∞, for the recomputed residual */
+    bool is_negative;  /* it has met negative curvature */
 } Progress;
 
 /* Collective, after each iteration. Whether to give up, which a failure that all ranks have agreed
@@ -115,6 +119,17 @@ typedef struct Memory {
  * on. `lanczos` may be NULL. */
 Ending pcg_accept_step(Progress *progress, Memory *memory, Lanczos *lanczos, const Goal *goal,
                        int step, const Scalars *scalars, int column);
+
+/* Collective. The part of that which the other methods share: takes in the square of the norm that
+ * falls steadily, after progress has the step's residual, and asks whether the run has stalled. */
+Ending pcg_watch_step(Progress *progress, Memory *memory, const Goal *goal, int step,
+                      double square);
+
+/* Collective. r = f − A u, and its norm. */
+double pcg_recompute_residual(Pcg *pcg);
+
+/* Whether the residual and the error are both small. */
+bool pcg_is_done(const Goal *goal, const Progress *progress);
 
 /* Whether more iterations of the same kind are unlikely to help. */
 bool pcg_is_hopeless(const Progress *progress);

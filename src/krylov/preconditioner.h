@@ -1,4 +1,5 @@
-/* What a Krylov method needs of a preconditioner B, which is symmetric and positive definite. */
+/* What a Krylov method needs of a preconditioner B. It is symmetric and positive definite, but for
+ * a pivoted factor. */
 #ifndef KRYLOV_PRECONDITIONER_H
 #define KRYLOV_PRECONDITIONER_H
 

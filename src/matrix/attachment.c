@@ -46,7 +46,7 @@ static bool is_settled(const Attachments *s, int64_t i)
 {
     int b = s->a->block;
     for (int p = 0; p < b; p++)
-        if (!(s->attached[i * b + p] > s->query.enough * s->blocks[(i * b + p) * b + p]))
+        if (!(s->attached[i * b + p] > s->query.enough * fabs(s->blocks[(i * b + p) * b + p])))
             return false;
     return true;
 }

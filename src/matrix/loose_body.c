@@ -114,7 +114,7 @@ static int is_resisted(int64_t *resisted, const Matrix *a, Trial t)
     int64_t dofs = matrix_dofs(a);
     double *terms, largest = 0;
     TRY(NEW(&scratch, terms, dofs));
-    TRY(matrix_multiply(a, ABSOLUTE, t.x, terms));
+    TRY(matrix_multiply(a, ABSOLUTE, NULL, t.x, terms));
     for (int64_t dof = 0; dof < dofs; dof++)
         largest = fmax(largest, fabs(t.x[dof]) * sqrt(matrix_diagonal(a, dof)));
     TRY(comm_reduce(a->comm, REDUCE_MAX, 1, &largest));
@@ -136,7 +136,7 @@ int loose_body_find(LooseBody *body, Pool *pool, const System *system, int64_t n
     TRY(create_trials(trial, &trials, pool, system, node));
     for (int m = 0; m < trials; m++) {
         int64_t resisted;
-        TRY(supports_multiply(&system->supports, a, trial[m].x, trial[m].force));
+        TRY(supports_multiply(&system->supports, a, NULL, trial[m].x, trial[m].force));
         supports_copy(&system->supports, NULL, trial[m].force);
         TRY(orthogonalise(trial[m], a, true, fixed, fixed_count));
         TRY(is_resisted(&resisted, a, trial[m]));

@@ -26,7 +26,7 @@ static void add_block(const Symmetric *a, int32_t i, int64_t k, bool absolute, c
         }
 }
 
-int matrix_multiply(const Matrix *a, Terms terms, double *x, double *y)
+int matrix_multiply(const Matrix *a, Terms terms, const bool *near, double *x, double *y)
 {
     bool absolute = terms == ABSOLUTE;
     const Symmetric *rows = &a->rows;
@@ -35,14 +35,17 @@ int matrix_multiply(const Matrix *a, Terms terms, double *x, double *y)
     TRY(halo_fill(&a->halo, node_bytes, x));
     memset(y, 0, (size_t)rows->nodes * node_bytes);
     for (int32_t i = 0; i < rows->nodes; i++) {
-        if (terms != BETWEEN_NODES)
+        bool is_near = !near || near[i];
+        if (terms != BETWEEN_NODES && is_near)
             add_block(rows, i, i, absolute, x, y);
         if (a->source)
             continue;
         for (int64_t k = rows->lower[i]; k < rows->lower[i + 1]; k++)
-            add_block(rows, i, k, absolute, x, y);
+            if (is_near || near[rows->column[k]])
+                add_block(rows, i, k, absolute, x, y);
         for (int64_t k = rows->remote[i]; k < rows->remote[i + 1]; k++)
-            add_block(rows, i, k, absolute, x, y);
+            if (is_near || near[rows->column[k]])
+                add_block(rows, i, k, absolute, x, y);
     }
     return SAAMG_OK;
 }

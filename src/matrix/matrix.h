@@ -1,4 +1,5 @@
-/* The canonical matrix: symmetric, in uniform blocks, its nodes dealt to the ranks in runs. */
+/* The canonical matrix: in uniform blocks, its nodes dealt to the ranks in runs. It is symmetric
+ * but for `skew`. */
 #ifndef MATRIX_MATRIX_H
 #define MATRIX_MATRIX_H
 
@@ -40,6 +41,7 @@ typedef struct Matrix {
     RowSource *source;  /* if not NULL, only the diagonal blocks are stored */
     Deferred *deferred; /* NULL, or not, on all ranks; its elements are all built-in */
     struct Replica *replica; /* or NULL */
+    Bsr skew;                /* see skew.h */
 } Matrix;
 
 /* Local. Comes before the host reads the lower blocks of rows.value. */
@@ -64,8 +66,9 @@ typedef enum Terms {
 } Terms;
 
 /* Collective. A product on the host, for checks and reports; the solve's own are the backends'. x
- * is extended, and its ghosts are filled here. Only stored blocks count. */
-int matrix_multiply(const Matrix *a, Terms terms, double *x, double *y);
+ * is extended, and its ghosts are filled here. Only the symmetric part's stored blocks count, and
+ * of those only the ones at an extended node that is `near`, unless that is NULL. */
+int matrix_multiply(const Matrix *a, Terms terms, const bool *near, double *x, double *y);
 
 /* How many this rank owns. */
 static inline int64_t matrix_dofs(const Matrix *a)

@@ -1,6 +1,7 @@
 #include "matrix/reactions.h"
 
 #include "matrix/attachment.h"
+#include "matrix/skew.h"
 #include "space/format.h"
 
 #include <float.h>
@@ -37,7 +38,7 @@ static bool is_support(RowKind kind)
 
 static double diagonal_of(const Reactions *r, int64_t dof)
 {
-    return r->blocks[dof * r->block + dof % r->block];
+    return fabs(r->blocks[dof * r->block + dof % r->block]);
 }
 
 static RowKind classify(const Reactions *r, int64_t dof)
@@ -76,7 +77,9 @@ static int multiply_known(const Reactions *r, double *x, double *y)
     const Supports *supports = &r->system->supports;
     int b = r->block;
     TRY(a->matrix_free ? a->matrix_free->apply(a->matrix_free, x, y)
-                       : matrix_multiply(a, BETWEEN_NODES, x, y));
+                       : matrix_multiply(a, BETWEEN_NODES, NULL, x, y));
+    if (!a->matrix_free)
+        skew_add_product(a, 1, x, NULL, y);
     for (int64_t k = 0; !a->matrix_free && k < supports->count; k++) {
         Eliminated entry = supports->eliminated[k];
         if (entry.row / b != entry.column / b)
@@ -215,7 +218,7 @@ static int require_certain(const Reactions *r, const double *force)
     return SAAMG_OK;
 }
 
-int reactions_find(const System *system, const double *u, double *f)
+int reactions_find(const System *system, const double *u, const double *ties, double *f)
 {
     SCOPED Pool scratch = {system->comm->env};
     Reactions r;
@@ -236,5 +239,7 @@ int reactions_find(const System *system, const double *u, double *f)
         f[dof] = r.kind[dof] == PRESCRIBED ? r.y[dof] - f[dof]
                  : is_support(r.kind[dof]) ? force[dof]
                                            : 0;
+    for (int64_t dof = 0; ties && dof < r.dofs; dof++)
+        f[dof] += r.kind[dof] == PRESCRIBED || is_support(r.kind[dof]) ? ties[dof] : 0;
     return require_certain(&r, f);
 }

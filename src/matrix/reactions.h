@@ -8,7 +8,8 @@
 
 #include "matrix/system.h"
 
-/* Collective. Turns the load f into the reactions to u, both over the owned dofs. */
-int reactions_find(const System *system, const double *u, double *f);
+/* Collective. Turns the load f into the reactions to u, both over the owned dofs. `ties` is the Cᵀλ
+ * of any constraints, or NULL. */
+int reactions_find(const System *system, const double *u, const double *ties, double *f);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/idmap.h"
 #include "matrix/attachment.h"
+#include "matrix/skew.h"
 #include "space/format.h"
 
 #include <float.h>
@@ -66,14 +67,15 @@ static int refuse_diagonal(Env *env, double diagonal, long long row)
     return FAIL(env, SAAMG_ERROR_INDEFINITE,
                 "row %lld has the diagonal entry %g, so the matrix is not positive definite; %s",
                 row, diagonal,
-                diagonal < 0 ? "look for inverted elements or negative moduli there"
-                             : "eliminate Lagrange multipliers, or use penalties");
+                diagonal < 0
+                    ? "look for inverted elements or negative moduli there, or say SAAMG_INDEFINITE"
+                    : "for Lagrange multipliers, say SAAMG_INDEFINITE");
 }
 
 typedef struct Finding {
     const Symmetric *a;
     const double *attached; /* or NULL */
-    const bool *one_sided;
+    RowFacts facts;
     const int64_t *name;
     int base;
     uint8_t *constrained;
@@ -86,27 +88,33 @@ static int classify_rows(const Range *nodes, void *data)
     for (int64_t i = nodes->first, dof = i * b; i < nodes->end; i++)
         for (int p = 0; p < b; p++, dof++) {
             double diagonal = f.a->value[dof * b + p];
-            bool is_one_sided = f.attached && f.one_sided && f.one_sided[dof];
-            bool is_free = f.attached ? !is_one_sided && !(f.attached[dof] <= NEGLIGIBLE * diagonal)
-                                      : diagonal != 0;
-            if (!isfinite(diagonal) || diagonal < 0 || (diagonal == 0 && is_free))
+            bool is_one_sided = f.attached && f.facts.one_sided && f.facts.one_sided[dof];
+            bool is_free = f.attached
+                               ? !is_one_sided && !(f.attached[dof] <= NEGLIGIBLE * fabs(diagonal))
+                               : diagonal != 0;
+            is_free |= f.facts.is_tied && f.facts.is_tied[dof];
+            bool is_positive = diagonal > 0 || (diagonal == 0 && !is_free);
+            if (!isfinite(diagonal) || (!is_positive && f.facts.kind == SAAMG_DEFINITE))
                 return refuse_diagonal(nodes->pool->env, diagonal, as_given(f.name[dof], f.base));
             f.constrained[dof] = is_free ? 0 : DIRICHLET_ROW | (is_one_sided ? ONE_SIDED : 0);
+            f.constrained[dof] |= !is_free && is_one_sided && f.attached[dof] > 0 ? HAS_COLUMN : 0;
         }
     return SAAMG_OK;
 }
 
-int supports_find(const Matrix *a, bool has_rows, const bool *one_sided, const int64_t *name,
-                  int base, uint8_t *constrained)
+int supports_find(const Matrix *a, bool has_rows, RowFacts facts, const int64_t *name, int base,
+                  uint8_t *constrained)
 {
     SCOPED Pool scratch = {a->comm->env};
     double *attached = NULL;
-    if (has_rows)
-        TRY(attachment_measure(
-            &attached, &scratch,
-            (AttachmentQuery){a, NULL, one_sided, NEGLIGIBLE, .by_products = a->source != NULL}));
+    if (has_rows) {
+        TRY(attachment_measure(&attached, &scratch,
+                               (AttachmentQuery){a, NULL, facts.one_sided, NEGLIGIBLE,
+                                                 .by_products = a->source != NULL}));
+        skew_add_sizes(a, attached);
+    }
     return parallel_for(&scratch, a->rows.nodes, classify_rows,
-                        &(Finding){&a->rows, attached, one_sided, name, base, constrained});
+                        &(Finding){&a->rows, attached, facts, name, base, constrained});
 }
 
 typedef struct EliminatedList {
@@ -251,6 +259,7 @@ static int subtract_pull(const Supports *supports, const Matrix *a, double *u, d
         if (!supports->constrained[entry.row])
             f[entry.row] -= entry.value * u[entry.column];
     }
+    skew_add_product(a, -1, u, supports->constrained, f);
     return SAAMG_OK;
 }
 
@@ -305,6 +314,7 @@ static int multiply_constrained_rows(const Supports *supports, const Matrix *a, 
     for (int64_t k = 0; k < supports->count; k++)
         y[supports->eliminated[k].row] +=
             supports->eliminated[k].value * u[supports->eliminated[k].column];
+    skew_add_product(a, 1, u, NULL, y);
     return SAAMG_OK;
 }
 
@@ -334,11 +344,12 @@ int supports_relax(const Supports *supports, const Matrix *a, const double *unco
 
 /* ---- The caller's view ---- */
 
-int supports_multiply(const Supports *supports, const Matrix *a, double *x, double *y)
+int supports_multiply(const Supports *supports, const Matrix *a, const bool *near, double *x,
+                      double *y)
 {
     if (a->matrix_free)
         return a->matrix_free->apply(a->matrix_free, x, y);
-    TRY(matrix_multiply(a, WHOLE, x, y));
+    TRY(matrix_multiply(a, WHOLE, near, x, y));
     for (int32_t dof = 0; dof < a->rows.nodes * a->rows.block; dof++)
         if (supports->constrained[dof])
             y[dof] = 0;
@@ -347,6 +358,7 @@ int supports_multiply(const Supports *supports, const Matrix *a, double *x, doub
         if (entry.row == entry.column || !(supports->constrained[entry.row] & ONE_SIDED))
             y[entry.row] += entry.value * x[entry.column];
     }
+    skew_add_product(a, 1, x, NULL, y);
     return SAAMG_OK;
 }
 

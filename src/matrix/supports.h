@@ -14,7 +14,8 @@
 enum {
     DIRICHLET_ROW = 1,  /* its row says u = f / diagonal, or u = 0 if it is empty */
     PRESCRIBED_ROW = 2, /* saamg_matrix_prescribe */
-    ONE_SIDED = 4       /* its row is a unit row, and its column was left in place */
+    ONE_SIDED = 4,      /* its row is a unit row, and its column may have been left in place */
+    HAS_COLUMN = 8      /* and indeed it was */
 };
 
 typedef struct Eliminated {
@@ -31,11 +32,20 @@ typedef struct Supports {
     Eliminated *eliminated;
 } Supports;
 
+/* What is known of a matrix's rows beside their values. The arrays are over the owned dofs, or
+ * NULL.
+ */
+typedef struct RowFacts {
+    saamg_kind kind;
+    const bool *one_sided; /* it has no entry off the diagonal, whatever its column has */
+    const bool *is_tied;   /* a long row of the constraints couples it */
+} RowFacts;
+
 /* Collective. Sets DIRICHLET_ROW and ONE_SIDED from the matrix as given, and checks its diagonal.
- * Without `has_rows` only a zero diagonal holds an unknown. `one_sided` may be NULL. Messages call
- * the owned dofs by `name`. */
-int supports_find(const Matrix *a, bool has_rows, const bool *one_sided, const int64_t *name,
-                  int base, uint8_t *constrained);
+ * Without `has_rows` only a zero diagonal holds an unknown. Messages call the owned dofs by `name`.
+ */
+int supports_find(const Matrix *a, bool has_rows, RowFacts facts, const int64_t *name, int base,
+                  uint8_t *constrained);
 
 /* Collective. Refuses a matrix-free operator that differs from the entries in a row that they hold.
  */
@@ -65,8 +75,10 @@ int supports_relax(const Supports *supports, const Matrix *a, const double *unco
 int supports_given_diagonal(const double **blocks, Pool *pool, const Supports *supports,
                             const Matrix *a);
 
-/* Collective. y = K x with the caller's K; x is extended. */
-int supports_multiply(const Supports *supports, const Matrix *a, double *x, double *y);
+/* Collective. y = K x with the caller's K; x is extended. If `near` is not NULL it marks extended
+ * nodes, and y is right only at those, or else if x is zero at all others. */
+int supports_multiply(const Supports *supports, const Matrix *a, const bool *near, double *x,
+                      double *y);
 
 /* Copies the constrained unknowns' entries, or zeroes them if `from` is NULL. */
 void supports_copy(const Supports *supports, const double *from, double *to);

@@ -74,16 +74,30 @@ int system_begin_values(System *system, Origin origin, int base)
     return space_number(system->space);
 }
 
-int system_end_values(System *system, Origin origin, const Matrix *a, const bool *one_sided,
+static int find_zero_diagonal(const Matrix *a, const uint8_t *constrained, bool *has)
+{
+    int64_t found = false;
+    for (int64_t dof = 0; dof < matrix_dofs(a); dof++)
+        found |= !constrained[dof] && matrix_diagonal(a, dof) == 0;
+    TRY(comm_reduce_integers(a->comm, REDUCE_MAX, 1, &found));
+    *has = found;
+    return SAAMG_OK;
+}
+
+int system_end_values(System *system, Origin origin, const Matrix *a, RowFacts facts,
                       Pool *value_pool, int base, double start)
 {
     SCOPED Pool support_pool = {system->comm->env};
     Supports supports;
     /* A built-in element is no penalty, and attaches each unknown that it stiffens. */
-    bool supports_differ, has_rows = origin != FROM_DIAGONAL && !a->deferred;
+    bool supports_differ, has_zero_diagonal = false,
+                          has_rows = origin != FROM_DIAGONAL && !a->deferred;
     TRY(NEW(&support_pool, supports.constrained, numbering_dofs(&system->space->numbering)));
-    TRY(supports_find(a, has_rows, one_sided, system->space->numbering.name, base,
+    facts.kind = system->next_kind;
+    TRY(supports_find(a, has_rows, facts, system->space->numbering.name, base,
                       supports.constrained));
+    if (facts.kind != SAAMG_DEFINITE)
+        TRY(find_zero_diagonal(a, supports.constrained, &has_zero_diagonal));
     TRY(overflow_refuse(a, system->space->numbering.name, base));
     TRY(add_prescribed(system, system->space->prescribed, &supports, &supports_differ));
     TRY(supports_plan(&supports, &support_pool, a));
@@ -93,6 +107,8 @@ int system_end_values(System *system, Origin origin, const Matrix *a, const bool
     pool_replace(&system->value_pool, value_pool);
     pool_replace(&system->support_pool, &support_pool);
     system->origin = origin;
+    system->kind = facts.kind;
+    system->has_zero_diagonal = has_zero_diagonal;
     system->matrix = *a;
     system->supports = supports;
     system->space->base = base;

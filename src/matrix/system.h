@@ -4,6 +4,7 @@
 #ifndef MATRIX_SYSTEM_H
 #define MATRIX_SYSTEM_H
 
+#include "matrix/long_rows.h"
 #include "matrix/replica.h"
 #include "matrix/supports.h"
 #include "space/space.h"
@@ -16,15 +17,23 @@ typedef struct System {
     Space *space;
     Matrix matrix; /* with the supports eliminated */
     Supports supports;
+    saamg_kind kind, next_kind; /* that its values may be of, and the next ones */
+    bool has_zero_diagonal;     /* in a row with couplings, on some rank */
+
+    /* Only a system that constraints have reduced has these. */
+    LongRows long_rows;
+    int64_t slaves; /* on all ranks; their rows are empty */
 
     Origin origin;
     struct Import *import;   /* the plan for new entries, or NULL */
     const struct Mesh *mesh; /* or NULL */
     Sink sink;               /* has a device on all ranks, or on none */
+    bool takes_new_pattern;  /* with its next entries */
     double convert_s;
 
-    /* Each rises when that changes; both are 0 until there are entries. */
-    int64_t value_version, support_version;
+    /* Each rises when that changes, and is 0 until there are entries. The last rises with the long
+     * rows too, and not for the first pattern. */
+    int64_t value_version, support_version, pattern_version;
 
     Pool pattern_pool, value_pool, support_pool;
 } System;
@@ -35,10 +44,10 @@ void system_release(System *system);
 
 /* Every way to give values lies between these two. Before the first values, the first empties the
  * pattern pool. The second finds the supports of `a`, which is the system's matrix with new values
- * from `value_pool`, and takes both over. `one_sided` may be NULL, and the work began at the time
- * `start`. */
+ * from `value_pool`, and takes both over. The kind in `facts` is not read, and the work began at
+ * the time `start`. */
 int system_begin_values(System *system, Origin origin, int base);
-int system_end_values(System *system, Origin origin, const Matrix *a, const bool *one_sided,
+int system_end_values(System *system, Origin origin, const Matrix *a, RowFacts facts,
                       Pool *value_pool, int base, double start);
 
 /* For a system with entries, and the space's next `prescribed`. The second holds those unknowns,

@@ -1,6 +1,7 @@
 #include "policy/forecast.h"
 
 #include "base/memory_limit.h"
+#include "matrix/skew.h"
 #include "policy/shape.h"
 
 #include <float.h>
@@ -131,23 +132,31 @@ int forecast_bear_refusal(Forecast *f, int status)
     return SAAMG_OK;
 }
 
+/* LU has two triangles. */
+static FactorSize size_of_factor(const Forecast *f)
+{
+    double sides = matrix_has_skew(&f->system->matrix) ? 2 : 1;
+    return (FactorSize){sides * f->factor.flops, sides * f->factor.entries,
+                        sides * f->factor.bytes};
+}
+
 static int count_factor(Forecast *f)
 {
     const System *system = f->system;
     f->memory = memory_limit();
     TRY(comm_reduce(system->comm, REDUCE_MIN, 1, &f->memory));
     f->factor = factor_floor(&f->work);
-    f->is_too_large = factor_memory(&f->work, f->factor) > f->memory;
+    f->is_too_large = factor_memory(&f->work, size_of_factor(f)) > f->memory;
     if (!f->is_too_large)
-        TRY(forecast_bear_refusal(f, direct_plan(&f->plan, &f->plan_pool, &system->matrix,
-                                                 system->space, f->options->ordering)));
+        TRY(forecast_bear_refusal(f, direct_plan(&f->plan, &f->plan_pool, &system->matrix, system,
+                                                 f->options->ordering)));
     if (f->is_too_large) {
         forecast_drop_plan(f);
         return SAAMG_OK;
     }
     f->factor = (FactorSize){f->plan.flops, f->plan.entries, f->plan.bytes};
     f->is_counted = true;
-    f->is_too_large = factor_memory(&f->work, f->factor) > f->memory;
+    f->is_too_large = factor_memory(&f->work, size_of_factor(f)) > f->memory;
     env_log(system->comm->env, "a factor would take %.3g flops and %.3g bytes", f->factor.flops,
             f->factor.bytes);
     return SAAMG_OK;
@@ -156,7 +165,8 @@ static int count_factor(Forecast *f)
 static double cost_of_factor(const Forecast *f, double solves)
 {
     return (f->plan.is_made ? 0 : cost_of_ordering(&f->work)) +
-           cost_of_factoring(&f->work, f->factor) + solves * cost_of_solving(&f->work, f->factor);
+           cost_of_factoring(&f->work, size_of_factor(f)) +
+           solves * cost_of_solving(&f->work, size_of_factor(f));
 }
 
 static bool is_worth_ordering(const Forecast *f, double multigrid, double solves)
@@ -174,7 +184,7 @@ int forecast_factor_pays(bool *pays, Forecast *f, double multigrid, double solve
     if (!f->is_counted)
         TRY(count_factor(f));
     double room = isinf(multigrid) ? f->memory : MEMORY_SHARE * f->memory;
-    *pays = !f->is_too_large && factor_memory(&f->work, f->factor) <= room &&
+    *pays = !f->is_too_large && factor_memory(&f->work, size_of_factor(f)) <= room &&
             cost_of_factor(f, solves) < multigrid;
     f->wants_double = isinf(multigrid) || solves >= MANY_SOLVES;
     return SAAMG_OK;
@@ -210,7 +220,8 @@ void forecast_explain(const Forecast *f, char *text, size_t size)
     *text = '\0';
     if (f->is_too_large)
         env_format(f->system->comm->env, text, size,
-                   "; a Cholesky factor needs at least %.0f bytes free on one rank, whose host or "
+                   "; a %sfactor needs at least %.0f bytes free on one rank, whose host or "
                    "container has %.0f in all",
-                   factor_memory(&f->work, f->factor), f->memory);
+                   f->system->kind == SAAMG_DEFINITE ? "Cholesky " : "",
+                   factor_memory(&f->work, size_of_factor(f)), f->memory);
 }

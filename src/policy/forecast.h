@@ -18,6 +18,8 @@ typedef struct Forecast {
     double solves;     /* that the latest values have had */
     double pending;    /* solves that the call under way still asks for, with the present one */
 
+    bool needs_factor; /* multigrid is no match for these values */
+
     FactorSize factor; /* a guess, until an ordering has counted it */
     double memory;     /* the least of any rank, or 0 until that matters */
     bool is_counted, is_too_large;

@@ -12,7 +12,7 @@ static int weigh(bool *factors, Forecast *f, int current)
     double solves = fmax(f->solves, 1);
     double multigrid = TRIFLE + cost_of_set_up(&f->work, current == METHOD_AMG) +
                        solves * f->iterations * cost_of_iteration(&f->work);
-    return forecast_factor_pays(factors, f, multigrid, solves);
+    return forecast_factor_pays(factors, f, f->needs_factor ? INFINITY : multigrid, solves);
 }
 
 int choose_method(int *method, Forecast *f, int current)

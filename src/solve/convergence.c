@@ -40,7 +40,7 @@ int convergence_suspect(Suspect *suspect, const System *system, Backend *backend
     TRY(NEW_ZEROED(&scratch, x, system_extent(system)));
     TRY(NEW(&scratch, force, dofs));
     backend->ops->get(backend, vector, x);
-    TRY(supports_multiply(&system->supports, a, x, force));
+    TRY(supports_multiply(&system->supports, a, NULL, x, force));
     for (int32_t dof = 0; dof < dofs; dof++) {
         double size = matrix_diagonal(a, dof) * x[dof] * x[dof];
         sums[0] += x[dof] * force[dof];
@@ -53,8 +53,7 @@ int convergence_suspect(Suspect *suspect, const System *system, Backend *backend
     return find_busiest_node(suspect, system, most, busiest);
 }
 
-/* The norm of what rounding may leave in f − K u. */
-static int bound_rounding(double *bound, const System *system, const Pcg *pcg)
+int convergence_bound_rounding(double *bound, const System *system, const Pcg *pcg)
 {
     SCOPED Pool scratch = {system->comm->env};
     const Symmetric *a = &system->matrix.rows;
@@ -64,7 +63,7 @@ static int bound_rounding(double *bound, const System *system, const Pcg *pcg)
     TRY(NEW(&scratch, terms, (int64_t)a->nodes * a->block));
     TRY(NEW_ZEROED(&scratch, above, a->nodes));
     pcg->backend->ops->get(pcg->backend, pcg->u, u);
-    TRY(matrix_multiply(&system->matrix, ABSOLUTE, u, terms));
+    TRY(matrix_multiply(&system->matrix, ABSOLUTE, NULL, u, terms));
     for (int64_t k = a->lower[0]; k < a->lower[a->nodes]; k++)
         above[a->column[k]]++;
     for (int64_t i = 0; i < a->nodes; i++) {
@@ -113,7 +112,7 @@ int convergence_judge(Convergence *convergence, const System *system, double con
         *suspect = u;
     convergence->energy = u.energy;
     if (progress.is_accurate && progress.residual <= ROUNDING_CEILING * goal.load)
-        TRY(bound_rounding(&rounding, system, pcg));
+        TRY(convergence_bound_rounding(&rounding, system, pcg));
 
     /* PCG breaks down before a direction is quite free. Under block Jacobi, what it expects is at
      * most the block size times the measure of `energy`. */
@@ -173,11 +172,14 @@ static int explain_stagnation(const Convergence *convergence, Env *env, const ch
 static int explain_iterations(const Convergence *convergence, Env *env, const char *subject,
                               const char *advice, const char *other_method, const char *obstacle)
 {
-    bool is_hopeless = pcg_is_hopeless(&convergence->progress), has_advice = strcmp(advice, "none");
+    bool is_hopeless = convergence->is_out_of_reach || pcg_is_hopeless(&convergence->progress),
+         has_advice = strcmp(advice, "none");
     return FAIL(env, SAAMG_NOT_CONVERGED, "%s has the residual %.1e after %d iterations%s; %s%s%s",
                 subject, convergence->residual, convergence->progress.iterations,
                 is_hopeless ? ", and is not converging" : "",
-                has_advice    ? advice
+                has_advice ? advice
+                : convergence->is_out_of_reach
+                    ? "the matrix is too far from a positive definite one for multigrid"
                 : is_hopeless ? "look for large penalties and parts that are barely held"
                               : "raise max_iterations",
                 is_hopeless && !has_advice ? other_method : "", obstacle);
@@ -200,7 +202,7 @@ int convergence_status(const Convergence *convergence, Env *env, const char *sub
     case REASON_INDEFINITE:
         return FAIL(env, SAAMG_ERROR_INDEFINITE,
                     "the matrix is not positive definite: %s met a motion of negative energy, "
-                    "largest at %s %lld",
+                    "largest at %s %lld; if that is meant, say SAAMG_INDEFINITE",
                     subject, convergence->suspect.noun, convergence->suspect.name);
     default:
         return SAAMG_OK;

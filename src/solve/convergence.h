@@ -32,9 +32,10 @@ typedef struct Suspect {
 typedef struct Convergence {
     Reason reason;
     Progress progress;
-    double residual;    /* over the load */
-    bool is_uncertain;  /* it converged, but rounding may have moved u or upset a balance */
-    bool is_loose_body; /* under REASON_SINGULAR: the suspect is no mechanism or slender member */
+    double residual;      /* over the load */
+    bool is_uncertain;    /* it converged, but rounding may have moved u or upset a balance */
+    bool is_loose_body;   /* under REASON_SINGULAR: the suspect is no mechanism or slender member */
+    bool is_out_of_reach; /* under REASON_MAX_ITERATIONS: it gave up early */
     /* Only if the target was missed: */
     double energy; /* that of u */
     Suspect suspect;
@@ -46,6 +47,9 @@ int convergence_judge(Convergence *convergence, const System *system, double con
 
 /* Collective. The motion that `x` is, as a suspect. */
 int convergence_suspect(Suspect *suspect, const System *system, Backend *backend, const Vector *x);
+
+/* Collective. The norm of what rounding may leave in f − K u. */
+int convergence_bound_rounding(double *bound, const System *system, const Pcg *pcg);
 
 static inline bool is_solved(Reason reason)
 {

@@ -294,7 +294,7 @@ int dynamics_energy(Dynamics *d, Energies *energies)
     TRY(fetch(d, d->u, u));
     TRY(fetch(d, d->v, v));
     TRY(fetch(d, d->work, work));
-    TRY(supports_multiply(&system->supports, &system->matrix, u, force));
+    TRY(supports_multiply(&system->supports, &system->matrix, NULL, u, force));
     for (int64_t dof = 0; dof < matrix_dofs(&d->system->matrix); dof++) {
         sums[0] += d->mass[dof] * v[dof] * v[dof] / 2;
         sums[1] += u[dof] * force[dof] / 2;

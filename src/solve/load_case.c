@@ -29,7 +29,7 @@ static bool goes_by_residual(const Solver *solver)
     return solver->setup.statistics.singular && solver->contrast <= DOUBTFUL_CONTRAST;
 }
 
-static bool is_outpaced(void *data, const Progress *progress)
+bool load_case_is_outpaced(void *data, const Progress *progress)
 {
     Setup *setup = data;
     bool is = false;
@@ -47,13 +47,23 @@ void load_case_aim(LoadCase *c, Solver *solver, double unit)
                  .enough = options->atol / unit,
                  .max_iterations = options->max_iterations,
                  .is_impatient = setup->method == METHOD_AMG || setup_is_kept(setup),
-                 .watch = {is_outpaced, setup}};
+                 .watch = {load_case_is_outpaced, setup}};
     double rounding_limit = fmax(ERROR_PER_RESIDUAL * options->rtol, ROUNDING_TOLERANCE);
     goal.target = fmax(options->rtol * goal.load, goal.enough);
     goal.error_target = goes_by_residual(solver) ? INFINITY : error_target(solver);
     goal.has_guess = options->first_guess == GUESS_GIVEN && goal.load > 0;
     goal.before.amplification = goal.has_guess ? expected_amplification(solver) : 1;
     *c = (LoadCase){solver, goal, unit, rounding_limit, .deflation.pool = {setup->pool.env}};
+}
+
+void load_case_carry_on(LoadCase *c, bool from_u)
+{
+    const Progress *so_far = &c->convergence.progress;
+    c->goal.before =
+        (Progress){MET_TARGET, so_far->iterations, so_far->improved_at,
+                   .amplification = from_u ? so_far->amplification : 1, .gain = so_far->gain};
+    c->goal.has_guess = from_u;
+    c->goal.is_resumed = true;
 }
 
 /* ---- Successes that may be false ---- */
@@ -83,6 +93,7 @@ static int relax_supports(LoadCase *c)
         TRY(supports_relax(supports, &system->matrix, uncoupled, u, solver->host));
         supports_copy(supports, u, solver->dirichlet);
         backend->ops->put(backend, solver->host, pcg->q);
+        projection_apply(solver->setup.projection, pcg->q);
         double change = sqrt(backend_dot(backend, pcg->q, pcg->q)) / c->unit;
         bool is_noise = change >= last_change && change <= c->convergence.progress.residual;
         if (change <= DBL_EPSILON * c->goal.load || is_noise)
@@ -103,9 +114,9 @@ static bool has_stiff_load(const Solver *solver)
     double work = 0, *f = solver->host;
     backend->ops->get(backend, solver->pcg.f, f);
     for (int64_t dof = 0; dof < matrix_dofs(a); dof++)
-        work += f[dof] / matrix_diagonal(a, dof) * f[dof];
+        work += f[dof] == 0 ? 0 : f[dof] / fabs(matrix_diagonal(a, dof)) * f[dof];
     comm_reduce_unchecked(a->comm, REDUCE_SUM, 1, &work);
-    return work > STIFF_SHARE * backend_dot(backend, solver->pcg.f, solver->pcg.u);
+    return work > STIFF_SHARE * fabs(backend_dot(backend, solver->pcg.f, solver->pcg.u));
 }
 
 static void doubt(Convergence *convergence)
@@ -126,6 +137,7 @@ static double put_noise(const Solver *solver, int sample, Vector *noise)
                              matrix_diagonal(a, dof);
     backend->ops->put(backend, solver->host, noise);
     backend->ops->axpby(backend, 0, NULL, ROUNDING, noise);
+    projection_apply(solver->setup.projection, noise);
     return sqrt(backend_dot(backend, noise, noise));
 }
 
@@ -192,7 +204,8 @@ static int confirm(LoadCase *c)
     TRY(supports_have_guesses(&system->supports, &system->matrix, &has_guesses));
     if (has_guesses)
         TRY(relax_supports(c));
-    return c->goal.load > 0 && !load_case_has_enough(c) && is_solved(c->convergence.reason)
+    return c->solver->setup.kind == SAAMG_DEFINITE && c->goal.load > 0 &&
+                   !load_case_has_enough(c) && is_solved(c->convergence.reason)
                ? check_rounding(c)
                : SAAMG_OK;
 }

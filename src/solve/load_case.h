@@ -31,6 +31,13 @@ static inline bool load_case_is_blind(const LoadCase *c)
            ROUNDING * c->convergence.progress.amplification > c->rounding_limit;
 }
 
+/* Collective. Whether multigrid should give way to a factor, or has failed in the asking. It is a
+ * Watch on the Setup. */
+bool load_case_is_outpaced(void *setup, const Progress *progress);
+
+/* Sets the goal to go on from the last outcome: from its u, or from zero. */
+void load_case_carry_on(LoadCase *c, bool from_u);
+
 /* Collective. Sets the goal for the load that the backend has. */
 void load_case_aim(LoadCase *c, Solver *solver, double unit);
 

@@ -2,6 +2,7 @@
 
 #include "krylov/relaxation.h"
 #include "solve/free_modes.h"
+#include "solve/tangent.h"
 
 static int iterate(LoadCase *c)
 {
@@ -20,13 +21,8 @@ static int iterate(LoadCase *c)
 static int resume(LoadCase *c, bool from_u)
 {
     Pcg *pcg = &c->solver->pcg;
-    const Progress *so_far = &c->convergence.progress;
     Lanczos lanczos = pcg->lanczos;
-    c->goal.before =
-        (Progress){MET_TARGET, so_far->iterations, so_far->improved_at,
-                   .amplification = from_u ? so_far->amplification : 1, .gain = so_far->gain};
-    c->goal.has_guess = from_u;
-    c->goal.is_resumed = true;
+    load_case_carry_on(c, from_u);
     TRY(iterate(c));
     if (pcg->lanczos.steps == 0)
         pcg->lanczos = lanczos;
@@ -42,10 +38,12 @@ static bool is_worth_keeping(const Pcg *pcg)
 }
 
 /* Starts anew without the free modes behind the converged reason, if the load is balanced on them.
- */
+ * A body that looks loose in K may be held by long rows. */
 static int deflate(LoadCase *c, bool *has_deflated)
 {
     Pcg *pcg = &c->solver->pcg;
+    if (c->solver->setup.projection)
+        return SAAMG_OK;
     TRY(free_modes_take_out(&c->deflation, c->solver->setup.system, c->solver->contrast, pcg,
                             &c->convergence, has_deflated));
     if (!*has_deflated)
@@ -89,7 +87,14 @@ static int go_on(LoadCase *c, Remedy remedy, const Options *before)
         c->at_set_up = c->convergence.progress;
         TRY(solver_apply_remedy(solver, remedy, before));
     }
-    return resume(c, keeps_u);
+    return solver->setup.kind == SAAMG_DEFINITE ? resume(c, keeps_u) : SAAMG_OK;
+}
+
+/* Whether CG has found that it is the wrong method for a matrix whose kind allows another. */
+static bool needs_other_method(const LoadCase *c)
+{
+    return c->solver->setup.kind != SAAMG_DEFINITE ||
+           (c->solver->setup.options.admits_negative && c->convergence.reason >= REASON_SINGULAR);
 }
 
 /* Goes on for as long as there are free modes or remedies, and after that if it was only slow. A
@@ -99,7 +104,7 @@ static int treat(LoadCase *c)
 {
     Setup *setup = &c->solver->setup;
     const Convergence *convergence = &c->convergence;
-    while (convergence->reason > REASON_STOPPED &&
+    while (convergence->reason > REASON_STOPPED && !needs_other_method(c) &&
            convergence->progress.iterations < c->goal.max_iterations) {
         Options before = setup->options;
         Remedy remedy;
@@ -140,14 +145,33 @@ static int recover(LoadCase *c)
     return treat(c);
 }
 
+static int finish(LoadCase *c)
+{
+    TRY(recover(c));
+    if (!needs_other_method(c))
+        return SAAMG_OK;
+    Setup *setup = &c->solver->setup;
+    setup->statistics.negative_curvature =
+        setup->statistics.negative_curvature || c->convergence.reason == REASON_INDEFINITE;
+    setup_set_kind(setup, SAAMG_INDEFINITE);
+    load_case_carry_on(c, false);
+    return tangent_solve(c);
+}
+
 int recovery_start(LoadCase *c)
 {
+    if (c->solver->setup.kind != SAAMG_DEFINITE)
+        return tangent_solve(c);
     TRY(iterate(c));
-    return recover(c);
+    return finish(c);
 }
 
 int recovery_resume(LoadCase *c)
 {
+    if (c->solver->setup.kind != SAAMG_DEFINITE) {
+        load_case_carry_on(c, true);
+        return tangent_solve(c);
+    }
     TRY(resume(c, true));
-    return recover(c);
+    return finish(c);
 }

@@ -2,6 +2,7 @@
 
 #include "backend/cpu/setup.h"
 #include "matrix/quality.h"
+#include "matrix/skew.h"
 
 #include <math.h>
 
@@ -36,6 +37,7 @@ int setup_open(Setup *setup, const System *system, const Options *options, Devic
                                      .worst.reason = "none",
                                      .recovery = "none",
                                      .advice = "none",
+                                     .krylov = "cg",
                                      .ranks = comm_ranks(comm),
                                      .threads = options->threads,
                                      .reordered = system->space->permutation != NULL,
@@ -48,6 +50,8 @@ static void drop_preconditioner(Setup *setup, bool keeps_plans)
 {
     setup->value_version = setup->support_version = 0;
     setup->statistics.levels = setup->statistics.singular = setup->statistics.repairs = 0;
+    setup->statistics.negative_curvature = 0;
+    setup->is_pivoted = false;
     pool_release(&setup->preconditioner_pool);
     if (!keeps_plans)
         pool_release(&setup->rebuild_pool);
@@ -64,6 +68,7 @@ static void drop_finest(Setup *setup)
     pool_release(&setup->operator_pool);
     pool_release(&setup->finest_pool);
     setup->finest = NULL;
+    setup->projection = NULL;
 }
 
 void setup_release(void *object)
@@ -76,6 +81,82 @@ void setup_release(void *object)
     pool_release(&setup->pool);
 }
 
+static void take_backend(Setup *setup, Backend *backend, Pool *pool)
+{
+    pool_replace(&setup->backend_pool, pool);
+    setup->backend = backend;
+    setup->r = NULL;
+    setup->vector_io = NULL;
+    setup->statistics.backend = backend->name;
+    setup->statistics.device = backend->device;
+}
+
+/* The caller's habits and multigrid's iterations still foretell the best method. */
+int setup_move(Setup *setup, const System *system, DeviceCache *devices)
+{
+    Forecast *f = &setup->forecast;
+    Options options = setup->options;
+    bool was_on_device = setup->backend->has_own_memory;
+    options.backend = options.backend != BACKEND_AUTO ? options.backend
+                      : was_on_device                 ? BACKEND_OPENCL
+                                                      : BACKEND_CPU;
+    drop_preconditioner(setup, false);
+    forecast_drop_plan(f);
+    drop_finest(setup);
+    f->is_counted = f->is_too_large = false;
+    f->system = setup->system = system;
+    setup->statistics.reordered = system->space->permutation != NULL;
+    SCOPED Pool trial = {system->comm->env};
+    Backend *backend;
+    TRY(backend_open(&backend, &trial, system->comm, &options, devices));
+    take_backend(setup, backend, &trial);
+    return SAAMG_OK;
+}
+
+/* ---- The kind ---- */
+
+void setup_set_kind(Setup *setup, saamg_kind kind)
+{
+    setup->kind = kind;
+    setup->statistics.krylov = kind == SAAMG_DEFINITE      ? "cg"
+                               : setup_takes_minres(setup) ? "minres"
+                                                           : "fgmres";
+}
+
+/* Most tangents are definite, and CG is the fastest and the most guarded. So new values are taken
+ * for that, unless the last ones were not. */
+static saamg_kind expected_kind(const Setup *setup, bool is_kept)
+{
+    const System *system = setup->system;
+    const Matrix *a = &system->matrix;
+    const Statistics *s = &setup->statistics;
+    bool is_callback = a->matrix_free && !a->source;
+    if (matrix_has_skew(a) || (is_callback && system->kind == SAAMG_GENERAL))
+        return SAAMG_GENERAL;
+    bool was_indefinite = setup->kind != SAAMG_DEFINITE && (s->negative_curvature || s->singular);
+    return system->has_zero_diagonal || (is_kept && setup->is_pivoted) ||
+                   (system->kind != SAAMG_DEFINITE && was_indefinite)
+               ? SAAMG_INDEFINITE
+               : SAAMG_DEFINITE;
+}
+
+/* After a set-up. Its pivots may call for another kind, and that for a pivoted factor: in the place
+ * of Cholesky's, or of a cycle that takes nearly singular modes for free ones. */
+static int follow_pivots(Setup *setup, bool *wants_pivoting)
+{
+    const Statistics *s = &setup->statistics;
+    *wants_pivoting = false;
+    if (!setup->options.admits_negative || !setup->wants_operator)
+        return SAAMG_OK;
+    if (setup->kind == SAAMG_DEFINITE && (s->negative_curvature || s->singular))
+        setup->kind = SAAMG_INDEFINITE;
+    *wants_pivoting =
+        setup->method == METHOD_DIRECT && setup->kind != SAAMG_DEFINITE && !setup->is_pivoted;
+    if (setup->method == METHOD_AMG && s->singular)
+        TRY(forecast_factor_pays(wants_pivoting, &setup->forecast, INFINITY, 1));
+    return SAAMG_OK;
+}
+
 /* ---- Updates ---- */
 
 static int replace_finest(Setup *setup, Precision precision, bool is_hosts)
@@ -84,6 +165,8 @@ static int replace_finest(Setup *setup, Precision precision, bool is_hosts)
     LevelMatrix like = {.backend = setup->backend, precision, system, system->matrix}, *finest;
     drop_finest(setup);
     TRY((is_hosts ? cpu_level : setup->backend->ops->level)(&setup->finest_pool, like, &finest));
+    TRY(projection_create(&setup->projection, &setup->finest_pool, setup->backend,
+                          &system->long_rows));
     TRY(comm_agree(system->comm));
     setup->finest = finest;
     return SAAMG_OK;
@@ -115,19 +198,36 @@ static int load_values(Setup *setup)
     LevelMatrix *finest = setup->finest;
     pool_release(&setup->operator_pool);
     TRY(finest->ops->load(finest));
-    if (setup->wants_operator)
-        TRY(finest->ops->exact(finest, &setup->operator_pool, &finest->exact));
+    if (!setup->wants_operator)
+        return SAAMG_OK;
+    TRY(finest->ops->exact(finest, &setup->operator_pool, &finest->exact));
     setup->a = finest->exact;
-    return SAAMG_OK;
+    TRY(operator_add_skew(&setup->a, setup->backend, &setup->operator_pool, setup->system));
+    return projection_wrap_operator(setup->projection, &setup->operator_pool, &setup->a);
 }
 
+/* One that is applied alone must be positive. */
 static int create_factor(Setup *setup)
 {
     Forecast *f = &setup->forecast;
     Options options = setup->options;
     options.precision = f->wants_double ? PRECISION_DOUBLE : options.precision;
+    setup->is_pivoted = setup->kind != SAAMG_DEFINITE && setup->wants_operator;
+    saamg_kind kind = !setup->is_pivoted                        ? SAAMG_DEFINITE
+                      : matrix_has_skew(&setup->system->matrix) ? SAAMG_GENERAL
+                                                                : SAAMG_INDEFINITE;
     return direct_preconditioner(&setup->preconditioner, &setup->preconditioner_pool, &f->plan,
-                                 &f->plan_pool, setup->finest, &options, &setup->statistics);
+                                 &f->plan_pool, setup->finest, kind, &options, &setup->statistics);
+}
+
+/* What the set-up found free, the long rows may hold. */
+static int keep_to_long_rows(Setup *setup)
+{
+    const Matrix *a = &setup->system->matrix;
+    setup->statistics.singular = setup->statistics.singular && !setup->projection;
+    return projection_wrap_preconditioner(setup->projection, &setup->preconditioner_pool,
+                                          &(Vector){DOUBLE, a->rows.block, a->rows.nodes},
+                                          &setup->preconditioner);
 }
 
 static int create_preconditioner(Setup *setup, bool refresh)
@@ -143,7 +243,10 @@ static int create_preconditioner(Setup *setup, bool refresh)
     s->method = names[setup->method];
     s->level->smoother = setup->method == METHOD_DIRECT ? "direct" : "jacobi";
     TRY(finest->ops->invert(finest));
-    TRY(level_check_pivots(s, finest->a.comm, finest->pivots, setup->system));
+    TRY(level_check_pivots(s, &setup->options, finest->a.comm, finest->pivots, setup->system));
+    /* A pivoted factor knows better than the diagonal blocks. */
+    if (setup->method == METHOD_DIRECT && setup->kind != SAAMG_DEFINITE)
+        s->singular = s->negative_curvature = 0;
     if (setup->method == METHOD_DIRECT)
         TRY(create_factor(setup));
     else if (setup->method != METHOD_AMG)
@@ -166,8 +269,10 @@ static int take_values(Setup *setup, int reuse, int method)
     if (reuse != SAAMG_KEEP || setup->wants_operator)
         TRY(load_values(setup));
     s->upload_s += backend_lap(setup->backend, &clock);
-    if (reuse != SAAMG_KEEP)
+    if (reuse != SAAMG_KEEP) {
         TRY(create_preconditioner(setup, reuse == SAAMG_REFRESH));
+        TRY(keep_to_long_rows(setup));
+    }
     return comm_agree(setup->system->comm);
 }
 
@@ -201,6 +306,12 @@ static int compute(Setup *setup, int reuse, int method)
         reuse = SAAMG_REBUILD;
         TRY(try_values(setup, &reuse, METHOD_AMG));
     }
+    bool wants_pivoting = false;
+    if (reuse != SAAMG_KEEP)
+        TRY(follow_pivots(setup, &wants_pivoting));
+    if (wants_pivoting)
+        return compute(setup, SAAMG_REBUILD, METHOD_DIRECT);
+    setup_set_kind(setup, setup->kind);
     setup->statistics.levels = setup->hierarchy.levels;
     setup->value_version = system->value_version;
     setup->support_version = system->support_version;
@@ -261,6 +372,14 @@ int setup_update(Setup *setup, int reuse)
     s->aggregate_s = s->prolongator_s = s->galerkin_s = s->smoother_s = s->upload_s = 0;
     if (reuse == SAAMG_KEEP && is_current)
         return SAAMG_OK;
+    if (setup->options.method == METHOD_RELAXATION &&
+        (system->kind != SAAMG_DEFINITE || system->long_rows.gram.order))
+        return FAIL(system->comm->env, SAAMG_ERROR_UNAVAILABLE,
+                    "method=relaxation needs a definite matrix, and no long rows of constraints");
+    setup->kind = expected_kind(setup, reuse == SAAMG_KEEP);
+    setup->options.admits_negative = system->kind != SAAMG_DEFINITE;
+    setup->forecast.needs_factor = system->has_zero_diagonal;
+    s->negative_curvature = 0;
     TRY(reuse == SAAMG_REBUILD   ? rebuild(setup)
         : reuse == SAAMG_REFRESH ? refresh(setup)
                                  : compute(setup, SAAMG_KEEP, setup->method));
@@ -292,6 +411,8 @@ static int count_unknowns_and_bytes(Setup *setup)
     TRY(comm_reduce_integers(system->comm, REDUCE_SUM, LENGTH(sums), sums));
     for (int k = 0; k < LENGTH(sums); k++)
         *figures[k] = (double)sums[k];
+    s->held_unknowns -= s->slaves = (double)system->slaves;
+    s->projected_rows = system->long_rows.gram.order;
     return SAAMG_OK;
 }
 
@@ -362,12 +483,7 @@ int setup_leave_device(Setup *setup)
     drop_finest(setup);
     TRY(backend_open_cpu(&cpu, &trial, comm, &setup->options));
     TRY(comm_agree(comm));
-    pool_replace(&setup->backend_pool, &trial);
-    setup->backend = cpu;
-    setup->r = NULL;
-    setup->vector_io = NULL;
-    setup->statistics.backend = cpu->name;
-    setup->statistics.device = cpu->device;
+    take_backend(setup, cpu, &trial);
     return SAAMG_OK;
 }
 

@@ -4,6 +4,7 @@
 #define SOLVE_SETUP_H
 
 #include "amg/hierarchy.h"
+#include "krylov/projection.h"
 #include "policy/method.h"
 #include "policy/remedy.h"
 
@@ -16,7 +17,11 @@ typedef struct Setup {
     int method; /* the option, or what auto has chosen */
     bool wants_operator;
     Preconditioner *preconditioner;
-    Operator *a; /* K in doubles, if it is wanted */
+    Operator *a;            /* K in doubles, if it is wanted */
+    Projection *projection; /* onto the system's long rows, which those two keep to; or NULL */
+
+    saamg_kind kind; /* the narrowest that its values have not been found to exceed */
+    bool is_pivoted; /* the preconditioner is such a factor, and so not positive */
 
     /* What a refresh keeps. */
     LevelMatrix *finest;
@@ -42,6 +47,18 @@ typedef struct Setup {
  * comes zeroed, and needs its release even if this fails. */
 int setup_open(Setup *setup, const System *system, const Options *options, DeviceCache *devices);
 void setup_release(void *setup);
+
+/* Collective. Drops all that it has for a system of the same space, with another pattern. The old
+ * one may be gone already. */
+int setup_move(Setup *setup, const System *system, DeviceCache *devices);
+
+/* Local. */
+void setup_set_kind(Setup *setup, saamg_kind kind);
+
+static inline bool setup_takes_minres(const Setup *setup)
+{
+    return setup->kind == SAAMG_INDEFINITE && !setup->is_pivoted;
+}
 
 static inline bool setup_is_current(const Setup *setup)
 {

@@ -46,6 +46,14 @@ void solver_release(void *object)
     setup_release(&solver->setup);
 }
 
+int solver_move(Solver *solver, const System *system, DeviceCache *devices)
+{
+    drop_batch(solver);
+    solver->value_version = 0;
+    solver->pcg = (Pcg){.monitor = solver->pcg.monitor};
+    return setup_move(&solver->setup, system, devices);
+}
+
 static int examine_values(Solver *solver)
 {
     const System *system = solver->setup.system;
@@ -127,6 +135,9 @@ static int take_load(Solver *solver, const double *f, double *unit)
                     "the load, with the forces of the supports, overflows; choose other units");
     *unit = isnormal(largest) ? ldexp(1, ilogb(largest)) : 1;
     backend->ops->axpby(backend, 0, NULL, 1 / *unit, solver->pcg.f);
+    /* Twice, as the long rows may carry nearly all of it. */
+    projection_apply(solver->setup.projection, solver->pcg.f);
+    projection_apply(solver->setup.projection, solver->pcg.f);
     return SAAMG_OK;
 }
 
@@ -144,6 +155,7 @@ static int take_guess(Solver *solver, const double *u, double unit)
     Backend *backend = solver->setup.backend;
     TRY(solver->case_io ? solver->case_io->put_guess(solver) : put_guess(solver, u));
     backend->ops->axpby(backend, 0, NULL, 1 / unit, solver->pcg.u);
+    projection_apply(solver->setup.projection, solver->pcg.u);
     return comm_agree(backend->comm);
 }
 
@@ -157,7 +169,8 @@ static int check_solution(const LoadCase *c, double work)
     if (!isfinite(largest))
         return FAIL(system->comm->env, SAAMG_ERROR_INPUT,
                     "the solution overflows; choose other units");
-    if (!solver->case_io || c->convergence.reason == REASON_ROUNDING_LIMIT)
+    if (solver->setup.kind == SAAMG_DEFINITE &&
+        (!solver->case_io || c->convergence.reason == REASON_ROUNDING_LIMIT))
         TRY(free_modes_dominate(&is_mostly_rigid, system, &solver->pcg, &c->convergence,
                                 solver->host, work));
     solver->is_mostly_rigid |= is_mostly_rigid;
@@ -254,7 +267,7 @@ static int run_batch(Solver *solver, int cases, const double *f, const double *u
 static bool wants_batch(const Solver *solver, int cases)
 {
     return cases >= FEWEST_CASES && solver->setup.method != METHOD_RELAXATION &&
-           batch_is_possible(&solver->pcg);
+           solver->setup.kind == SAAMG_DEFINITE && batch_is_possible(&solver->pcg);
 }
 
 /* Goes over to the factor if the solves to come would pay for it. */

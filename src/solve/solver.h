@@ -1,4 +1,5 @@
-/* Solving a system for the caller's loads: supports, scaling, PCG and the converged reason. */
+/* Solving a system for the caller's loads: supports, scaling, the iteration and the converged
+ * reason. */
 #ifndef SOLVE_SOLVER_H
 #define SOLVE_SOLVER_H
 
@@ -33,6 +34,9 @@ struct Solver {
 /* Follows setup_open on solver->setup; the rest comes zeroed. */
 void solver_init(Solver *solver);
 void solver_release(void *solver);
+
+/* Collective. As setup_move. */
+int solver_move(Solver *solver, const System *system, DeviceCache *devices);
 
 /* Collective. Sets up again in the middle of a solve, by setup_apply_remedy. */
 int solver_apply_remedy(Solver *solver, Remedy remedy, const Options *before);

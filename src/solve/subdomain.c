@@ -3,13 +3,15 @@
 #include "element/mesh_system.h"
 #include "import/callback.h"
 #include "import/import.h"
+#include "matrix/block_list.h"
 
 /* Where a thread's range begins, so that all have about as many blocks. Only entries leave the
  * lengths of the full rows behind. */
 static int32_t first_node(const System *whole, int thread, int threads)
 {
     const Symmetric *a = &whole->matrix.rows;
-    const int64_t *start = whole->origin == FROM_ENTRIES ? whole->import->rows.start : a->lower;
+    const int64_t *start =
+        whole->origin == FROM_ENTRIES && whole->import ? whole->import->rows.start : a->lower;
     int64_t before = (start[a->nodes] - start[0] + a->nodes) * thread / threads;
     int32_t low = 0, high = a->nodes;
     while (low < high) {
@@ -50,6 +52,7 @@ int subdomain_rearrange(Subdomain *s, const Arrangement *arrangement)
     System *system = &s->system;
     pool_free(&system->pattern_pool, system->matrix.rows.value);
     system->value_version = 0;
+    system->long_rows = (LongRows){0};
     TRY(migration_plan(&s->migration, &system->matrix, &system->pattern_pool, &s->range,
                        arrangement->owner, arrangement->is_banded));
     return subspace_permute(&s->space, &s->migration.permutation, s->migration.number);
@@ -68,6 +71,59 @@ static int copy_values(const Subdomain *s, const Matrix *a)
     return s->space.permutation ? migration_move_values(&s->migration, a, &range) : SAAMG_OK;
 }
 
+/* Gives the rows of a list, and its columns if they are nodes, their new numbers. */
+static int renumber(const Subdomain *s, BlockList *list, bool has_node_columns)
+{
+    SCOPED Pool scratch = {list->pool->env};
+    Halo halo;
+    int64_t *old, *number;
+    int32_t *local;
+    TRY(NEW(&scratch, old, list->count));
+    TRY(NEW(&scratch, local, list->count));
+    for (int64_t k = 0; k < list->count; k++)
+        old[k] = has_node_columns ? list->at[k].column : -1;
+    TRY(halo_of_numbers(&halo, &scratch, s->system.comm, &s->range.layout, list->count, old,
+                        local));
+    TRY(HALO_EXTEND(&halo, &scratch, number, s->migration.number, 1));
+    for (int64_t k = 0; k < list->count; k++)
+        list->at[k] = (NodePair){number[list->at[k].row - halo.first],
+                                 has_node_columns ? number[local[k]] : list->at[k].column};
+    return SAAMG_OK;
+}
+
+/* The subdomain's share of some rows of the whole. `columns` is as for block_list_sum. */
+static int take_rows(const Subdomain *s, Bsr *own, Pool *pool, const Bsr *all, int32_t columns)
+{
+    SCOPED Pool scratch = {pool->env};
+    const Halo *halo = &s->whole->matrix.halo;
+    BlockList list = {&scratch, all->height, all->width};
+    *own = (Bsr){0};
+    if (!all->start)
+        return SAAMG_OK;
+    for (int32_t i = s->slice.first; i < s->slice.end; i++)
+        for (int64_t k = all->start[i]; k < all->start[i + 1]; k++) {
+            NodePair at = {halo->first + i,
+                           columns ? all->column[k] : halo_global(halo, all->column[k])};
+            TRY(block_list_add(&list, at, all->value + k * all->height * all->width));
+        }
+    if (s->space.permutation)
+        TRY(renumber(s, &list, !columns));
+    return block_list_sum(own, pool, &list, &s->system.matrix, columns);
+}
+
+/* They last as long as the pattern. */
+static int take_long_rows(Subdomain *s)
+{
+    const LongRows *all = &s->whole->long_rows;
+    LongRows own = {all->gram};
+    if (s->system.long_rows.gram.order == all->gram.order)
+        return SAAMG_OK;
+    TRY(take_rows(s, &own.transposed, &s->system.pattern_pool, &all->transposed, all->gram.order));
+    TRY(comm_agree(s->system.comm));
+    s->system.long_rows = own;
+    return SAAMG_OK;
+}
+
 /* Stored values overwrite the old ones: if this fails, the whole still has them. */
 static int take_values(Subdomain *s)
 {
@@ -83,6 +139,8 @@ static int take_values(Subdomain *s)
     if (whole->matrix.matrix_free && !whole->matrix.source)
         TRY(callback_share(&a->matrix_free, &pool, &s->space, whole->matrix.matrix_free));
     TRY(copy_values(s, a));
+    TRY(take_rows(s, &a->skew, &pool, &whole->matrix.skew, 0));
+    TRY(take_long_rows(s));
     TRY(supports_plan(&system->supports, &pool, a));
     supports_eliminate(&system->supports, a);
     pool_replace(&system->support_pool, &pool);
@@ -103,6 +161,9 @@ int subdomain_follow(Subdomain *s)
     s->space.version = whole->space->version;
     system->value_version = whole->value_version;
     system->support_version = whole->support_version;
+    system->kind = whole->kind;
+    system->has_zero_diagonal = whole->has_zero_diagonal;
+    system->slaves = whole->slaves;
     system->convert_s = whole->convert_s;
     return SAAMG_OK;
 }

@@ -51,7 +51,7 @@ static bool print_row(const Model *model, int threads, const char *precision)
     CHECK(model_matrix(world.context, model, &rows, &matrix));
     model_rows_free(&rows);
     Pool pool = {matrix->system.comm->env};
-    CHECK(direct_plan(&plan, &pool, &matrix->system.matrix, matrix->system.space, ORDERING_AUTO));
+    CHECK(direct_plan(&plan, &pool, &matrix->system.matrix, &matrix->system, ORDERING_AUTO));
     pool_release(&pool);
     snprintf(settings, sizeof settings, "method=direct threads=%d precision=%s", threads,
              precision);

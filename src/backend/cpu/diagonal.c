@@ -31,7 +31,7 @@ KERNEL void invert_blocks(int b, LevelMatrix *level, const Symmetric *a, const d
         double *weight = level->weight + (int64_t)i * b, own[MAX_BLOCK];
         UNROLLED_FOR (int p = 0; p < b; p++) {
             weight[p] = block[p * b + p];
-            own[p] = reference ? reference[(int64_t)i * b + p] : weight[p];
+            own[p] = reference ? reference[(int64_t)i * b + p] : fabs(weight[p]);
         }
         if (!block_invert(b, block, own, SAFE_PIVOT, level->inverse + (int64_t)i * b * b))
             invert_regularised(level, b, i, block, own);

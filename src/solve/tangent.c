@@ -1,0 +1,130 @@
+#include "solve/tangent.h"
+
+#include "krylov/minimiser.h"
+
+#include <math.h>
+
+/* A nearly singular matrix is solved if rounding moves u by less than this share. Under a load that
+ * drives a free mode, it moves u by about all of it. */
+#define NEARLY_SINGULAR 1e-2
+
+/* A plateau may last so many iterations. After that a solve gives up if, at its rate, it would need
+ * so many times the iterations that it has left. */
+enum { LONGEST_PLATEAU = 100 };
+#define OUT_OF_REACH 2
+
+static bool is_out_of_reach(const LoadCase *c, const Progress *progress)
+{
+    int left = MAX(c->goal.max_iterations, DEFAULT_MAX_ITERATIONS) - progress->iterations;
+    return progress->iterations - c->at_set_up.iterations >= LONGEST_PLATEAU &&
+           progress->remaining > OUT_OF_REACH * left;
+}
+
+static bool gives_up(void *data, const Progress *progress)
+{
+    const LoadCase *c = data;
+    return is_out_of_reach(c, progress) || load_case_is_outpaced(&c->solver->setup, progress);
+}
+
+/* What a fresh pivoted factor's last correction says. Beside a penalty the residual is no witness.
+ */
+static Reason judge_factor(LoadCase *c, bool is_rounding)
+{
+    const Progress *progress = &c->convergence.progress;
+    bool is_met = progress->residual <= c->goal.target;
+    if (c->solver->contrast > DOUBTFUL_CONTRAST && (is_met || is_rounding)) {
+        c->convergence.is_uncertain = true;
+        return REASON_STAGNATION;
+    }
+    if (!is_met && !(is_rounding && progress->correction <= NEARLY_SINGULAR))
+        return REASON_SINGULAR;
+    c->solver->setup.statistics.singular = true;
+    return is_met ? REASON_TOLERANCE : REASON_ROUNDING_LIMIT;
+}
+
+static int judge_stagnation(LoadCase *c)
+{
+    const Setup *setup = &c->solver->setup;
+    const Pcg *pcg = &c->solver->pcg;
+    Convergence *convergence = &c->convergence;
+    const Progress *progress = &convergence->progress;
+    double rounding;
+    TRY(convergence_bound_rounding(&rounding, setup->system, pcg));
+    TRY(convergence_suspect(&convergence->suspect, setup->system, pcg->backend, pcg->u));
+    bool is_exact = setup->is_pivoted && !setup_is_kept(setup);
+    bool is_met = progress->residual <= c->goal.target;
+    bool is_rounding = progress->residual <= rounding;
+    double error = progress->correction * (is_exact ? 1 : progress->amplification);
+    if (error <= c->rounding_limit && (is_met || is_rounding))
+        convergence->reason = is_met ? REASON_TOLERANCE : REASON_ROUNDING_LIMIT;
+    else
+        convergence->reason = is_exact ? judge_factor(c, is_rounding) : REASON_STAGNATION;
+    return SAAMG_OK;
+}
+
+static int iterate(LoadCase *c)
+{
+    Setup *setup = &c->solver->setup;
+    Pcg *pcg = &c->solver->pcg;
+    Goal goal = c->goal;
+    Progress progress;
+    goal.watch = (Watch){gives_up, c};
+    goal.is_impatient = setup_is_kept(setup);
+    TRY((setup_takes_minres(setup) ? minres_solve : fgmres_solve)(&progress, pcg, goal));
+    TRY(comm_agree(setup->system->comm));
+    setup->statistics.negative_curvature =
+        setup->statistics.negative_curvature || progress.is_negative;
+    c->convergence = (Convergence){progress.ending == MET_TARGET    ? REASON_TOLERANCE
+                                   : progress.ending == WAS_STOPPED ? REASON_STOPPED
+                                                                    : REASON_MAX_ITERATIONS,
+                                   progress, goal.load > 0 ? progress.residual / goal.load : 0};
+    c->convergence.is_out_of_reach = progress.ending == STALLED;
+    bool is_stuck = progress.ending == STAGNATED || progress.ending == BREAKDOWN;
+    return is_stuck ? judge_stagnation(c) : SAAMG_OK;
+}
+
+/* Also changes the options for it. */
+static int choose_remedy(Remedy *remedy, LoadCase *c)
+{
+    Setup *setup = &c->solver->setup;
+    Forecast *forecast = &setup->forecast;
+    const Progress *progress = &c->convergence.progress;
+    bool is_outpaced = false;
+    *remedy = NO_REMEDY;
+    if (setup_is_kept(setup) || (setup->method == METHOD_DIRECT && !setup->is_pivoted))
+        *remedy = REMEDY_REBUILD;
+    if (*remedy != NO_REMEDY || setup->method != METHOD_AMG)
+        return SAAMG_OK;
+    if (progress->ending == STALLED)
+        TRY(forecast_is_outpaced(&is_outpaced, forecast, progress));
+    if (is_outpaced) {
+        *remedy = REMEDY_DIRECT;
+        forecast_note_switch(forecast, progress);
+        return SAAMG_OK;
+    }
+    TRY(remedy_of_last_resort(remedy, forecast));
+    if (*remedy == NO_REMEDY && setup_is_outdated(setup)) {
+        *remedy = REMEDY_REBUILD;
+    } else if (*remedy == NO_REMEDY && setup->options.precision == PRECISION_MIXED) {
+        *remedy = REMEDY_DOUBLE;
+        setup->options.precision = PRECISION_DOUBLE;
+    }
+    return SAAMG_OK;
+}
+
+int tangent_solve(LoadCase *c)
+{
+    for (;;) {
+        Options before = c->solver->setup.options;
+        Remedy remedy = NO_REMEDY;
+        TRY(iterate(c));
+        if (c->convergence.reason > REASON_STOPPED &&
+            c->convergence.progress.iterations < c->goal.max_iterations)
+            TRY(choose_remedy(&remedy, c));
+        if (remedy == NO_REMEDY)
+            return SAAMG_OK;
+        c->at_set_up = c->convergence.progress;
+        TRY(solver_apply_remedy(c->solver, remedy, &before));
+        load_case_carry_on(c, false);
+    }
+}
