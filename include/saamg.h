@@ -529,8 +529,9 @@ SAAMG_API int saamg_write_dense(saamg_context *context, const char *path, int64_
                                 const double *values);
 
 /* Collective. Writes the system for the `count` loads in f into an existing folder, for the saamg
- * command to replay: K.mtx, f.mtx and dofs.mtx, and xyz.mtx and nullspace.mtx if it has them. If
- * the folder holds one of those two that the system lacks, the call fails and writes nothing. */
+ * command to replay: K.mtx, f.mtx and dofs.mtx; and xyz.mtx, nullspace.mtx, and constraints.mtx
+ * with gaps.mtx, if it has them. If the folder holds one of those that the system lacks, the call
+ * fails and writes nothing. */
 SAAMG_API int saamg_write_system(saamg_matrix *matrix, const char *folder, int count,
                                  const double *f);
 

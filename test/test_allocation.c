@@ -7,6 +7,7 @@
 #include "support/model_mesh.h"
 #include "support/problem.h"
 #include "support/reference.h"
+#include "support/saddle.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -307,6 +308,46 @@ TEST(in_an_update_and_a_solve)
     CHECK_EQUAL(live, before);
 }
 
+static int constrain_and_solve(Saddle *s, saamg_solver *solver)
+{
+    int status = s->way == AS_CONSTRAINTS ? tied_give_constraints(&s->tied, s->matrix) : SAAMG_OK;
+    return status == SAAMG_OK ? saddle_try(s, solver) : status;
+}
+
+/* Each turn has new entries, with a new pattern, so the solve does all the work. */
+static void check_constrained(const char *name, Way way, saamg_kind kind, const char *settings)
+{
+    long before = live;
+    Saddle *s = saddle_create(tied_named("mean", 30));
+    tied_add_row(&s->tied, 1e-5);
+    tied_add(&s->tied, 13, 1);
+    tied_add(&s->tied, 40, -1);
+    tied_add_row(&s->tied, 0);
+    for (int k = 12; k < s->dense.order; k++)
+        tied_add(&s->tied, k, 1);
+    s->dense.k[20 * s->dense.order + (kind == SAAMG_GENERAL ? 22 : 20)] *= -1;
+    for (Turn turn = {name}; next_turn(&turn);) {
+        saddle_give(s, way, kind);
+        saamg_solver *solver = team_solver(&world, s->matrix, settings);
+        s->dense.k[15 * s->dense.order + 59] = s->dense.k[59 * s->dense.order + 15] = 1e9;
+        CHECK(saamg_matrix_new_pattern(s->matrix));
+        CHECK(saddle_give_entries(s));
+        if (FAILING(turn, constrain_and_solve(s, solver)))
+            CHECK(constrain_and_solve(s, solver));
+        saddle_check(s, 1e-6);
+        s->dense.k[15 * s->dense.order + 59] = s->dense.k[59 * s->dense.order + 15] = 0;
+        saamg_solver_destroy(solver);
+    }
+    saddle_free(s);
+    CHECK_EQUAL(live, before);
+}
+
+TEST(under_constraints)
+{
+    check_constrained("constraints", AS_CONSTRAINTS, SAAMG_GENERAL, "method=direct");
+    check_constrained("multipliers", AS_MULTIPLIERS, SAAMG_INDEFINITE, "method=amg coarse_size=40");
+}
+
 TEST(in_a_partition)
 {
     NEEDS(HAVE_METIS, "METIS");
@@ -507,12 +548,13 @@ int main(int argc, char **argv)
         cmocka_unit_test(in_the_set_up),
         cmocka_unit_test(a_factor_that_auto_chose_gives_way_to_multigrid),
         cmocka_unit_test(in_an_update_and_a_solve),
+        cmocka_unit_test(under_constraints),
+        cmocka_unit_test(in_a_partition),
+        cmocka_unit_test(in_a_recall_of_the_values),
+        cmocka_unit_test(in_a_hierarchy_and_in_files),
         cmocka_unit_test(in_a_mesh_and_its_solve),
         cmocka_unit_test(in_an_import_to_a_device),
         cmocka_unit_test(in_dynamics),
-        cmocka_unit_test(in_a_partition),
-        cmocka_unit_test(in_a_recall_of_the_values),
-        IN_A_FOLDER(in_a_hierarchy_and_in_files),
     };
     return harness_run(argc, argv, tests, LENGTH(tests));
 }

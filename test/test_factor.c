@@ -161,34 +161,6 @@ static Factor factor_of(Bench *bench, const Supernodes *pattern, const Entries *
     return f;
 }
 
-/* By elimination with partial pivoting. The caller frees it. */
-static double *solve_densely(int64_t n, const double *matrix, const double *load)
-{
-    double *a = must_copy(matrix, (size_t)(n * n), sizeof *a), *x = must_copy(load, n, sizeof *x);
-    for (int64_t k = 0; k < n; k++) {
-        int64_t best = k;
-        for (int64_t i = k + 1; i < n; i++)
-            best = fabs(a[i * n + k]) > fabs(a[best * n + k]) ? i : best;
-        for (int64_t j = k; j <= n; j++) {
-            double *one = j < n ? &a[k * n + j] : &x[k],
-                   *other = j < n ? &a[best * n + j] : &x[best];
-            double entry = *one;
-            *one = *other, *other = entry;
-        }
-        for (int64_t i = k + 1; i < n; i++) {
-            double factor = a[i * n + k] / a[k * n + k];
-            for (int64_t j = k; factor != 0 && j < n; j++)
-                a[i * n + j] -= factor * a[k * n + j];
-            x[i] -= factor * x[k];
-        }
-    }
-    for (int64_t k = n - 1; k >= 0; k--)
-        x[k] =
-            (x[k] - reference_dot((int)(n - k - 1), a + k * n + k + 1, x + k + 1)) / a[k * n + k];
-    free(a);
-    return x;
-}
-
 /* Column c of a wide solve has the load times c + 1. Returns the largest error in any, over the
  * largest entry of `exact`. */
 static double solve_error(Bench *bench, const Factor *f, int columns, const double *load,
@@ -275,7 +247,7 @@ static void check_definite(const Net *net, int b)
     Prng prng = {1};
     int n = net->nodes * b;
     double *a = stiffness_of(net, b, 0.1), *load = prng_vector(&prng, n);
-    double *exact = solve_densely(n, a, load), energy = reference_dot(n, load, exact);
+    double *exact = reference_solve_dense(n, a, load), energy = reference_dot(n, load, exact);
     for (int ordering = ORDERING_MINIMUM_DEGREE; ordering <= LAST_ORDERING; ordering++) {
         BENCH(bench, 1);
         Supernodes pattern = analyse(&bench, net, b, ordering);
@@ -356,6 +328,48 @@ typedef struct Verdict {
     double backward_error;
 } Verdict;
 
+static Supernodes analyse_deferred(Bench *bench, const Net *net, int b, const double *a,
+                                   int ordering)
+{
+    int64_t n = (int64_t)net->nodes * b;
+    int32_t *has_zero;
+    Bsr graph;
+    Supernodes pattern;
+    Elimination e = eliminate(bench, net, b, ordering);
+    CHECK(NEW_ZEROED(&bench->pool, has_zero, net->nodes));
+    for (int64_t i = 0; i < n; i++)
+        has_zero[i / b] |= a[i * n + i] == 0;
+    CHECK(graph_of_couplings(&graph, &bench->pool, net->nodes, net->count, net->coupling));
+    CHECK(pivoted_defer(&e, &bench->pool, &graph, b, has_zero));
+    CHECK(supernodes_create(&pattern, &bench->pool, &e, net->count));
+    CHECK(supernodes_complete(&pattern, &bench->pool, net->count, net->coupling));
+    return pattern;
+}
+
+/* Iterative refinement from x = 0. Returns the largest share of a row's terms that is left. */
+static double refine(const Factor *factor, Equilibration scale, int n, const double *a,
+                     const double *f, double *x)
+{
+    enum { STEPS = 6 };
+    double *r = must_alloc(2 * n, sizeof *r), error = 0;
+    memcpy(r, f, (size_t)n * sizeof *r);
+    for (int step = 0; step < STEPS; step++) {
+        pivoted_solve(factor, scale, r, r + n);
+        for (int i = 0; i < n; i++)
+            x[i] += r[i];
+        error = 0;
+        for (int i = 0; i < n; i++) {
+            double size = fabs(f[i]);
+            for (int j = 0; j < n; j++)
+                size += fabs(a[i * n + j] * x[j]);
+            r[i] = f[i] - reference_dot(n, a + i * n, x);
+            error = fmax(error, fabs(r[i]) / size);
+        }
+    }
+    free(r);
+    return error;
+}
+
 /* The library gets the system in other units: the rows and columns that have a diagonal entry are
  * multiplied by `unit`. Its answer is checked against a dense one, unless `tolerance` is infinite.
  */
@@ -376,19 +390,18 @@ static Verdict solve_pivoted(const Net *net, int b, const double *a, saamg_kind 
     for (int at = 0; at < n * n; at++)
         scaled[at] = a[at] * (units[at / n] * units[at % n]);
     Entries entries = entries_of(&bench, net, b, scaled, kind);
-    Supernodes pattern;
-    Pivoted p;
-    CHECK(pivoted_analyse(&pattern, &bench.pool, &bench.comm,
-                          (Outline){net->nodes, b, net->count, {3, *net->xyz}}, &entries,
-                          ordering));
-    CHECK(pivoted_create(&p, &bench.pool, &bench.comm, &pattern, &entries,
-                         isa_available(ISA_BASELINE + ordering % ISA_AVX512)));
-    Verdict verdict = {p.factor.negative, p.factor.perturbed, pivoted_solve(&p, f, x)};
+    Supernodes pattern = analyse_deferred(&bench, net, b, scaled, ordering);
+    Factor factor;
+    Equilibration scale;
+    Isa isa = isa_available(ISA_BASELINE + ordering % ISA_AVX512);
+    CHECK(pivoted_create(&factor, &scale, &bench.pool, &pattern, &entries,
+                         (FactorSettings){&bench.comm, isa, DOUBLE}));
+    Verdict verdict = {factor.negative, factor.perturbed, refine(&factor, scale, n, scaled, f, x)};
     for (int i = 0; i < n; i++)
         x[i] *= units[i];
     if (isfinite(tolerance)) {
-        double *exact = solve_densely(n, a, load);
-        CHECK_AT_MOST(verdict.backward_error, 1e-15);
+        double *exact = reference_solve_dense(n, a, load);
+        CHECK_AT_MOST(verdict.backward_error, 2e-15);
         CHECK_AT_MOST(reference_distance(n, x, exact), tolerance * reference_largest(n, exact));
         free(exact);
     }

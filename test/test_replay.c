@@ -5,6 +5,7 @@
 #include "support/harness.h"
 #include "support/problem.h"
 #include "support/reference.h"
+#include "support/saddle.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -31,16 +32,17 @@ ssize_t __wrap_pwrite(int descriptor, const void *data, size_t bytes, off_t at)
 
 /* Returns the iterations. The command must not see the variables by which mpiexec claims this
  * process for its own job. */
-static double replay(void)
+static double replay(const char *flags)
 {
     char line[2 * PATH_MAX];
-    snprintf(line, sizeof line,
-             "env -i PATH=\"$PATH\" LD_LIBRARY_PATH=\"$LD_LIBRARY_PATH\" "
-             "LSAN_OPTIONS=\"$LSAN_OPTIONS\" HWLOC_PLUGINS_PATH=/nonexistent '%s' solve K.mtx "
-             "--rhs f.mtx --dofs dofs.mtx %s %s --out u.mtx --set method=amg --set coarse_size=40 "
-             "--json >report",
-             command, access("xyz.mtx", F_OK) == 0 ? "--coords xyz.mtx" : "",
-             access("nullspace.mtx", F_OK) == 0 ? "--nullspace nullspace.mtx" : "");
+    snprintf(
+        line, sizeof line,
+        "env -i PATH=\"$PATH\" LD_LIBRARY_PATH=\"$LD_LIBRARY_PATH\" "
+        "LSAN_OPTIONS=\"$LSAN_OPTIONS\" HWLOC_PLUGINS_PATH=/nonexistent '%s' solve K.mtx "
+        "--rhs f.mtx --dofs dofs.mtx %s %s %s --out u.mtx --set method=amg --set coarse_size=40 "
+        "--json >report",
+        command, flags, access("xyz.mtx", F_OK) == 0 ? "--coords xyz.mtx" : "",
+        access("nullspace.mtx", F_OK) == 0 ? "--nullspace nullspace.mtx" : "");
     double iterations = 0;
     if (world.rank == 0) {
         assert_int_equal(system(line), 0);
@@ -90,7 +92,7 @@ static void check_replay(Problem *problem)
     CHECK_AT_MOST(problem_error(problem, u), 1e-6);
     CHECK(saamg_write_system(problem->matrix, ".", CASES, f));
     double iterations = figure_of(solver, "iterations");
-    CHECK_NEAR(replay(), iterations, world.size == 1 ? 0 : 0.3 * iterations + 2);
+    CHECK_NEAR(replay(""), iterations, world.size == 1 ? 0 : 0.3 * iterations + 2);
     check_solution(problem, u);
     saamg_solver_destroy(solver);
     free(u);
@@ -139,9 +141,36 @@ TEST(every_form_is_replayed)
     }
 }
 
+TEST(constraints_and_friction_are_replayed)
+{
+    const char *const flags[] = {"--kind general --constraints constraints.mtx --gaps gaps.mtx",
+                                 "--kind general"};
+    for (Way way = AS_CONSTRAINTS; way <= AS_MULTIPLIERS; way++) {
+        Saddle *s = saddle_create(tied_named("spider", SMALL));
+        for (int i = 100; i < s->dense.order - 20; i += 7)
+            s->dense.k[i * s->dense.order + i + 4] += 1e9;
+        s->tied.gaps[1] = 1e-4;
+        saddle_give(s, way, SAAMG_GENERAL);
+        saddle_solve(s, "threads=2");
+        CHECK(saamg_write_system(s->matrix, ".", 1, s->f));
+        saddle_solve(s, "");
+        replay(flags[way]);
+        saamg_arrays *arrays;
+        const double *replayed;
+        CHECK(saamg_read_dense(world.context, "u.mtx",
+                               s->dense.count + (way == AS_MULTIPLIERS) * s->rows, 1, &arrays));
+        CHECK(saamg_arrays_get_dense(arrays, &replayed));
+        memcpy(s->u, replayed, (size_t)s->dense.count * sizeof *s->u);
+        saddle_check(s, 1e-6);
+        CHECK_EQUAL(take_away("constraints.mtx"), way == AS_CONSTRAINTS);
+        saamg_arrays_destroy(arrays);
+        saddle_free(s);
+    }
+}
+
 TEST(a_file_that_the_system_lacks_is_left_alone)
 {
-    const char *const names[] = {"xyz.mtx", "nullspace.mtx"};
+    const char *const names[] = {"xyz.mtx", "nullspace.mtx", "constraints.mtx"};
     Model model = model_poisson(SMALL);
     Problem problem = problem_create(&world, &model, (Form){0});
     for (int k = 0; k < LENGTH(names); k++) {
@@ -186,6 +215,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         IN_A_FOLDER(every_form_is_replayed),
+        IN_A_FOLDER(constraints_and_friction_are_replayed),
         IN_A_FOLDER(a_file_that_the_system_lacks_is_left_alone),
         IN_A_FOLDER(a_full_disk_leaves_the_old_file),
     };

@@ -15,8 +15,9 @@ static int write_files(saamg_matrix *matrix, const char *folder, int count, cons
     if (count < 1)
         return FAIL(env, SAAMG_ERROR_ARGUMENT, "there must be a load case, not %d", count);
     TRY(require_vector(system, f, "f"));
+    TRY(matrix_catch_up(matrix));
     TRY(matrix_recall_values(matrix, &matrix->system));
-    return write_system(system, folder, count, f);
+    return write_system(&matrix->reduced, folder, count, f);
 }
 
 int saamg_write_system(saamg_matrix *matrix, const char *folder, int count, const double *f)

@@ -78,7 +78,8 @@ static int find_owners(Slaves *s, const Matrix *a, const IdMap *dofs)
     return SAAMG_OK;
 }
 
-int slaves_find_stiffest(double *stiffest, const System *system)
+/* The largest diagonal entry of a free unknown. */
+static int find_stiffest(double *stiffest, const System *system)
 {
     *stiffest = 0;
     for (int64_t dof = 0; dof < matrix_dofs(&system->matrix); dof++)
@@ -87,13 +88,25 @@ int slaves_find_stiffest(double *stiffest, const System *system)
     return comm_reduce(system->comm, REDUCE_MAX, 1, stiffest);
 }
 
-/* Where no unknown is free, all rows with a diagonal entry are springs or unit rows. */
-bool slaves_take_as_held(const System *system, int64_t dof, double stiffest)
+/* A row that is uncoupled but no unit row is a spring to the ground, which constraints may stretch.
+ * Where no unknown is free, none is a penalty. */
+static bool is_held(const System *system, int64_t dof, double stiffest)
 {
     uint8_t flags = system->supports.constrained[dof];
     double diagonal = matrix_diagonal(&system->matrix, dof);
     return flags & (PRESCRIBED_ROW | HAS_COLUMN) || (flags && diagonal == 1) ||
            (flags && stiffest > 0 && diagonal > IMMOVABLE * stiffest);
+}
+
+int slaves_plan_held(Supports *held, Pool *pool, const System *system)
+{
+    double stiffest;
+    TRY(find_stiffest(&stiffest, system));
+    TRY(NEW(pool, held->constrained, matrix_dofs(&system->matrix)));
+    for (int64_t dof = 0; dof < matrix_dofs(&system->matrix); dof++)
+        held->constrained[dof] =
+            is_held(system, dof, stiffest) ? system->supports.constrained[dof] : 0;
+    return supports_plan(held, pool, &system->matrix);
 }
 
 /* A zero on the diagonal may have couplings, unless the multipliers have been told from the rest.
@@ -105,14 +118,14 @@ static int find_roles(Slaves *s, const System *system)
     Role *role;
     int64_t *name;
     double stiffest;
-    TRY(slaves_find_stiffest(&stiffest, system));
+    TRY(find_stiffest(&stiffest, system));
     TRY(NEW(&scratch, role, s->route.arrivals));
     TRY(NEW(&scratch, name, s->route.arrivals));
     for (int64_t k = 0; k < s->route.arrivals; k++) {
         bool is_free = !system->supports.constrained[s->own[k]];
         double diagonal = matrix_diagonal(&system->matrix, s->own[k]);
         name[k] = system->space->numbering.name[s->own[k]];
-        role[k] = slaves_take_as_held(system, s->own[k], stiffest)    ? HELD
+        role[k] = is_held(system, s->own[k], stiffest)                ? HELD
                   : diagonal == 0 && (!is_free || s->has_multipliers) ? LIMP
                   : !is_free && diagonal > stiffest                   ? PENALISED
                                                                       : ORDINARY;

@@ -26,12 +26,8 @@ typedef struct Slaves {
  * unknowns' roles are those of last time. `s` starts as zeros but for its pool. */
 int slaves_update(Slaves *s, const System *system, const Constraints *constraints, bool *are_new);
 
-/* Local. Whether constraints must take this owned dof as given. A row that is uncoupled but no unit
- * row is a spring to the ground, which they may stretch. */
-bool slaves_take_as_held(const System *system, int64_t dof, double stiffest);
-
-/* The `stiffest` for that: the largest diagonal entry of a free unknown. */
-int slaves_find_stiffest(double *stiffest, const System *system);
+/* For such a system too. Lists the supports that constraints cannot move. */
+int slaves_plan_held(Supports *held, Pool *pool, const System *system);
 
 /* The keeper's vector from one over the owned dofs, in `pool`; and back. */
 int slaves_fetch(const Slaves *s, Pool *pool, const double *owned, double **x);

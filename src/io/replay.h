@@ -7,9 +7,9 @@
 #ifndef IO_REPLAY_H
 #define IO_REPLAY_H
 
-#include "matrix/system.h"
+#include "constraint/reduction.h"
 
 /* Collective. `f` has `cases` loads in the caller's layout. */
-int write_system(const System *system, const char *folder, int cases, const double *f);
+int write_system(const Reduced *r, const char *folder, int cases, const double *f);
 
 #endif

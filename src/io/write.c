@@ -101,6 +101,7 @@ int write_dense_integers(Comm *comm, const char *path, int64_t rows, int columns
 
 struct EntrySink {
     Env *env;
+    bool is_symmetric;
     Output *output; /* NULL while the entries are only measured */
     int64_t entries, bytes;
 };
@@ -108,28 +109,31 @@ struct EntrySink {
 int write_entry(EntrySink *sink, int64_t row, int64_t column, double value)
 {
     char line[LINE_BYTES];
-    int length = env_format(sink->env, line, sizeof line, "%" PRId64 " %" PRId64 " %.17g\n",
-                            MAX(row, column) + 1, MIN(row, column) + 1, value);
+    bool is_mirrored = sink->is_symmetric && row < column;
+    int length =
+        env_format(sink->env, line, sizeof line, "%" PRId64 " %" PRId64 " %.17g\n",
+                   (is_mirrored ? column : row) + 1, (is_mirrored ? row : column) + 1, value);
     sink->entries++;
     sink->bytes += length;
     return sink->output ? output_append(sink->output, line, length) : SAAMG_OK;
 }
 
-int write_sparse(Comm *comm, const char *path, int64_t size, EntryLister list, void *data)
+int write_sparse(Comm *comm, const char *path, Outline outline, EntryLister list, void *data)
 {
     SCOPED Pool scratch = {comm->env};
     Output *output;
     TRY(output_create(&output, &scratch, comm, path));
-    EntrySink measure = {comm->env};
+    EntrySink measure = {comm->env, outline.is_symmetric};
     TRY(list(data, &measure));
     TRY(comm_reduce_integers(comm, REDUCE_SUM, 1, &measure.entries));
     char line[LINE_BYTES];
     int length = env_format(comm->env, line, sizeof line,
-                            "%%%%MatrixMarket matrix coordinate real symmetric\n%" PRId64
-                            " %" PRId64 " %" PRId64 "\n",
-                            size, size, measure.entries);
+                            "%%%%MatrixMarket matrix coordinate real %s\n%" PRId64 " %" PRId64
+                            " %" PRId64 "\n",
+                            outline.is_symmetric ? "symmetric" : "general", outline.rows,
+                            outline.columns, measure.entries);
     TRY(output_heading(output, line, length));
     TRY(output_extend(output, measure.bytes));
-    TRY(list(data, &(EntrySink){comm->env, output}));
+    TRY(list(data, &(EntrySink){comm->env, outline.is_symmetric, output}));
     return output_commit(output);
 }

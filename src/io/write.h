@@ -21,8 +21,13 @@ int write_entry(EntrySink *sink, int64_t row, int64_t column, double value);
  * is called twice, and must give the same entries each time. */
 typedef int (*EntryLister)(void *data, EntrySink *sink);
 
-/* Collective. Writes a symmetric Matrix Market coordinate file of `size` by `size`. The ranks
- * list only one of (i, j) and (j, i), in either triangle, and the file holds the lower one. */
-int write_sparse(Comm *comm, const char *path, int64_t size, EntryLister list, void *data);
+typedef struct Outline {
+    int64_t rows, columns;
+    bool is_symmetric;
+} Outline;
+
+/* Collective. Writes a Matrix Market coordinate file. Of a symmetric matrix the ranks list only one
+ * of (i, j) and (j, i), in either triangle, and the file holds the lower one. */
+int write_sparse(Comm *comm, const char *path, Outline outline, EntryLister list, void *data);
 
 #endif

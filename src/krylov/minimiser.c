@@ -42,9 +42,26 @@ static void take_in(Progress *progress, Memory *memory, const Minimiser *method,
         progress->ending = RAN_OUT;
 }
 
+/* On a singular matrix, the pursuit of a small error can spoil a u whose residual was met. */
+typedef struct Fallback {
+    Vector *u; /* NULL until there is one */
+    Pool *pool;
+} Fallback;
+
+static int keep_fallback(Fallback *fallback, const Pcg *pcg)
+{
+    Backend *backend = pcg->backend;
+    if (fallback->u)
+        return SAAMG_OK;
+    TRY(backend->ops->vector_like(backend, fallback->pool, pcg->u, 1, &fallback->u));
+    backend->ops->axpby(backend, 1, pcg->u, 0, fallback->u);
+    return comm_agree(backend->comm);
+}
+
 /* A restart forgets the slow modes that the run has found. So it goes on after a look, for as long
  * as its recurrence keeps to the true residual. */
-static int run(Progress *progress, Memory *memory, Minimiser *method, const Goal *goal)
+static int run(Progress *progress, Memory *memory, Fallback *fallback, Minimiser *method,
+               const Goal *goal)
 {
     method->start(method, progress->residual);
     for (double aim = next_aim(progress, goal);; aim = next_aim(progress, goal)) {
@@ -56,6 +73,8 @@ static int run(Progress *progress, Memory *memory, Minimiser *method, const Goal
         if (method->settle)
             method->settle(method);
         look(progress, method->pcg, goal);
+        if (progress->residual <= goal->target && !pcg_is_done(goal, progress))
+            TRY(keep_fallback(fallback, method->pcg));
         if (progress->ending != MET_TARGET || pcg_is_done(goal, progress) || stride.is_last ||
             !(progress->residual <= 2 * stride.residual))
             return SAAMG_OK;
@@ -64,8 +83,11 @@ static int run(Progress *progress, Memory *memory, Minimiser *method, const Goal
 
 int minimise(Progress *progress, Minimiser *method, const Goal *goal)
 {
+    Backend *backend = method->pcg->backend;
+    SCOPED Pool scratch = {backend->comm->env};
+    Fallback fallback = {NULL, &scratch};
     Memory memory = {0};
-    TRY(comm_agree(method->pcg->backend->comm));
+    TRY(comm_agree(backend->comm));
     *progress = pcg_start(method->pcg, goal);
     if (progress->residual <= 2 * goal->target)
         look(progress, method->pcg, goal);
@@ -73,9 +95,13 @@ int minimise(Progress *progress, Minimiser *method, const Goal *goal)
         progress->ending = RAN_OUT;
     while (progress->ending == MET_TARGET && !pcg_is_done(goal, progress)) {
         double before = progress->residual;
-        TRY(run(progress, &memory, method, goal));
+        TRY(run(progress, &memory, &fallback, method, goal));
         if (progress->ending == MET_TARGET && !(progress->residual < before / 2))
             progress->ending = STAGNATED;
+    }
+    if (fallback.u && !(progress->residual <= goal->target)) {
+        backend->ops->axpby(backend, 1, fallback.u, 0, method->pcg->u);
+        look(progress, method->pcg, goal);
     }
     if (pcg_is_done(goal, progress))
         progress->ending = MET_TARGET;

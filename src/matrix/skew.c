@@ -5,6 +5,15 @@
 /* Of Σ kᵢⱼ², what rounding leaves in a Σ kᵢⱼ kⱼᵢ whose terms are all zero. */
 #define UNPAIRED 1e-10
 
+const double *skew_block(const Matrix *a, int32_t i, int32_t j)
+{
+    const Bsr *n = &a->skew;
+    for (int64_t k = n->start ? n->start[i] : 0; n->start && k < n->start[i + 1]; k++)
+        if (n->column[k] == j)
+            return n->value + k * n->height * n->width;
+    return NULL;
+}
+
 void skew_add_product(const Matrix *a, double factor, const double *x, const uint8_t *skipped,
                       double *y)
 {

@@ -12,6 +12,9 @@ static inline bool matrix_has_skew(const Matrix *a)
     return a->skew.start;
 }
 
+/* Local. The block at two extended nodes, of which the first is owned; or NULL. */
+const double *skew_block(const Matrix *a, int32_t i, int32_t j);
+
 /* Local. y += factor N x, for an x whose ghosts are filled. Rows flagged in `skipped` stay as they
  * are; it may be NULL. */
 void skew_add_product(const Matrix *a, double factor, const double *x, const uint8_t *skipped,

@@ -148,12 +148,12 @@ static int follow_pivots(Setup *setup, bool *wants_pivoting)
     *wants_pivoting = false;
     if (!setup->options.admits_negative || !setup->wants_operator)
         return SAAMG_OK;
-    if (setup->kind == SAAMG_DEFINITE && (s->negative_curvature || s->singular))
-        setup->kind = SAAMG_INDEFINITE;
-    *wants_pivoting =
-        setup->method == METHOD_DIRECT && setup->kind != SAAMG_DEFINITE && !setup->is_pivoted;
+    bool is_doubtful = setup->kind != SAAMG_DEFINITE || s->negative_curvature || s->singular;
+    *wants_pivoting = setup->method == METHOD_DIRECT && is_doubtful && !setup->is_pivoted;
     if (setup->method == METHOD_AMG && s->singular)
         TRY(forecast_factor_pays(wants_pivoting, &setup->forecast, INFINITY, 1));
+    if (setup->kind == SAAMG_DEFINITE && (s->negative_curvature || *wants_pivoting))
+        setup->kind = SAAMG_INDEFINITE;
     return SAAMG_OK;
 }
 

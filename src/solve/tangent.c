@@ -71,6 +71,13 @@ static int iterate(LoadCase *c)
     goal.watch = (Watch){gives_up, c};
     goal.is_impatient = setup_is_kept(setup);
     TRY((setup_takes_minres(setup) ? minres_solve : fgmres_solve)(&progress, pcg, goal));
+    if (progress.ending == BREAKDOWN && setup_takes_minres(setup)) {
+        /* Far enough from a definite matrix, the cycle is no longer positive. */
+        setup_set_kind(setup, SAAMG_GENERAL);
+        c->convergence.progress = progress;
+        load_case_carry_on(c, false);
+        return iterate(c);
+    }
     TRY(comm_agree(setup->system->comm));
     setup->statistics.negative_curvature =
         setup->statistics.negative_curvature || progress.is_negative;
@@ -78,9 +85,11 @@ static int iterate(LoadCase *c)
                                    : progress.ending == WAS_STOPPED ? REASON_STOPPED
                                                                     : REASON_MAX_ITERATIONS,
                                    progress, goal.load > 0 ? progress.residual / goal.load : 0};
-    c->convergence.is_out_of_reach = progress.ending == STALLED;
     bool is_stuck = progress.ending == STAGNATED || progress.ending == BREAKDOWN;
-    return is_stuck ? judge_stagnation(c) : SAAMG_OK;
+    bool is_far =
+        setup->method == METHOD_AMG && !(progress.residual <= ROUNDING_CEILING * goal.load);
+    c->convergence.is_out_of_reach = progress.ending == STALLED || (is_stuck && is_far);
+    return is_stuck && !is_far ? judge_stagnation(c) : SAAMG_OK;
 }
 
 /* Also changes the options for it. */

@@ -20,6 +20,33 @@ void reference_multiply(const ModelRows *rows, const double *x, double *y)
     }
 }
 
+double *reference_solve_dense(int64_t n, const double *matrix, const double *load)
+{
+    double *a = must_copy(matrix, (size_t)(n * n), sizeof *a), *x = must_copy(load, n, sizeof *x);
+    for (int64_t k = 0; k < n; k++) {
+        int64_t best = k;
+        for (int64_t i = k + 1; i < n; i++)
+            best = fabs(a[i * n + k]) > fabs(a[best * n + k]) ? i : best;
+        for (int64_t j = k; j <= n; j++) {
+            double *one = j < n ? &a[k * n + j] : &x[k],
+                   *other = j < n ? &a[best * n + j] : &x[best];
+            double entry = *one;
+            *one = *other, *other = entry;
+        }
+        for (int64_t i = k + 1; i < n; i++) {
+            double factor = a[i * n + k] / a[k * n + k];
+            for (int64_t j = k; factor != 0 && j < n; j++)
+                a[i * n + j] -= factor * a[k * n + j];
+            x[i] -= factor * x[k];
+        }
+    }
+    for (int64_t k = n - 1; k >= 0; k--)
+        x[k] =
+            (x[k] - reference_dot((int)(n - k - 1), a + k * n + k + 1, x + k + 1)) / a[k * n + k];
+    free(a);
+    return x;
+}
+
 double reference_dot(int count, const double *x, const double *y)
 {
     double sum = 0;

@@ -11,6 +11,9 @@ void reference_multiply(const ModelRows *rows, const double *x, double *y);
  * The caller frees the solution. */
 double *reference_solve(const ModelRows *whole, const double *f);
 
+/* Likewise for any matrix, by rows, with partial pivoting. */
+double *reference_solve_dense(int64_t n, const double *matrix, const double *load);
+
 /* The displacements of a model under its own load. The caller frees them. */
 double *reference_displacements(const Model *model);
 
