@@ -49,9 +49,9 @@ static void vary_moduli(Problem *problem, Model *model, double factor)
 /* ---- Whole cycles ---- */
 
 /* The step of a coarsening in which the last rank's device finds no room, and on which level. */
-typedef enum Step { NO_STEP, P_COARSEN, STRENGTH, AGGREGATE, TENTATIVE, SMOOTH, PLAN } Step;
+typedef enum Stage { NO_STEP, P_COARSEN, STRENGTH, AGGREGATE, TENTATIVE, SMOOTH, PLAN } Stage;
 typedef struct Refusal {
-    Step step;
+    Stage step;
     int level;
 } Refusal;
 
@@ -63,7 +63,7 @@ static struct {
     int64_t memory;
 } hooks;
 
-static void set_room(const Coarsening *c, Step step)
+static void set_room(const Coarsening *c, Stage step)
 {
     bool refuses = step == hooks.refusal.step && hooks.refusal.level == !c->level->system &&
                    world.rank == world.size - 1;
@@ -169,7 +169,7 @@ TEST(cycles_equal_the_hosts_before_and_after_a_refresh)
 
 TEST(the_host_does_what_the_device_has_no_room_for)
 {
-    for (Step step = P_COARSEN; step <= PLAN; step++)
+    for (Stage step = P_COARSEN; step <= PLAN; step++)
         check_cycles(model_beam2d(500), "precision=double", 1e-9, (Refusal){step});
     check_cycles(model_beam2d(500), "precision=double", 1e-9, (Refusal){PLAN, 1});
     check_cycles(model_hard("plate20", 2500), "", 2e-2, (Refusal){PLAN});

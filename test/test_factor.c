@@ -1,6 +1,7 @@
 /* Orderings, and the three sparse factors against dense answers. */
 // ranks: 1
 #include "base/options.h"
+#include "direct/ordering.h"
 #include "direct/pivoted.h"
 #include "direct/substitution.h"
 #include "support/harness.h"

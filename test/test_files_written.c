@@ -63,7 +63,7 @@ static int list_stiffness(void *data, EntrySink *sink)
 TEST(matrices_come_back_bit_for_bit)
 {
     call_begin(world.context);
-    CHECK(write_sparse(&world.context->comm, path, 4, list_stiffness, NULL));
+    CHECK(write_sparse(&world.context->comm, path, (Outline){4, 4, true}, list_stiffness, NULL));
     expect_stiffness(path, 1);
 }
 

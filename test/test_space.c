@@ -218,7 +218,7 @@ TEST(values_leave_the_callers_arrangement_and_come_back_the_same)
                       1e-9 * team_max(&world, reference_largest(p.count, expected)));
         assert_null(a->value);
 
-        CHECK(matrix_recall_values(p.matrix));
+        CHECK(matrix_recall_values(p.matrix, &p.matrix->system));
         assert_null(p.matrix->decompositions);
         int64_t area = a->block * a->block, lower = a->lower[0], remote = a->remote[0];
         check_same_bits(a->value, b->value, a->nodes * area);
