@@ -325,7 +325,7 @@ TEST(floats_give_up_on_a_soft_motion)
 /* ---- Indefinite and general matrices ---- */
 
 typedef struct Verdict {
-    int negative, perturbed;
+    int negative, perturbed, free_modes;
     double backward_error;
 } Verdict;
 
@@ -397,7 +397,8 @@ static Verdict solve_pivoted(const Net *net, int b, const double *a, saamg_kind 
     Isa isa = isa_available(ISA_BASELINE + ordering % ISA_AVX512);
     CHECK(pivoted_create(&factor, &scale, &bench.pool, &pattern, &entries,
                          (FactorSettings){&bench.comm, isa, DOUBLE}));
-    Verdict verdict = {factor.negative, factor.perturbed, refine(&factor, scale, n, scaled, f, x)};
+    Verdict verdict = {factor.negative, factor.perturbed, factor.pivots.free_modes,
+                       refine(&factor, scale, n, scaled, f, x)};
     for (int i = 0; i < n; i++)
         x[i] *= units[i];
     if (isfinite(tolerance)) {
@@ -533,20 +534,20 @@ TEST(refinement_makes_up_for_perturbed_pivots)
     for (saamg_kind kind = SAAMG_INDEFINITE; kind <= SAAMG_GENERAL; kind++) {
         Verdict verdict = solve_pivoted(&net, BLOCK, a, kind, ORDERING_AUTO, 1, 1e-9);
         CHECK_AT_LEAST(verdict.perturbed, 1);
+        CHECK_EQUAL(verdict.free_modes, 0);
         if (kind == SAAMG_INDEFINITE)
             CHECK_EQUAL(2 * verdict.negative, N);
     }
     free(a), net_free(net);
 }
 
-TEST(a_singular_matrix_is_not_passed_off_as_solved)
+TEST(a_singular_matrix_shows_its_free_mode)
 {
     Net net = grid(10, 1);
     double *a = stiffness_of(&net, 2, 0);
     for (saamg_kind kind = SAAMG_INDEFINITE; kind <= SAAMG_GENERAL; kind++) {
         Verdict verdict = solve_pivoted(&net, 2, a, kind, ORDERING_AUTO, 1, INFINITY);
-        CHECK_EQUAL(verdict.perturbed, 1);
-        CHECK_AT_LEAST(verdict.backward_error, 1e-12);
+        CHECK_EQUAL(verdict.free_modes, 1);
     }
     free(a), net_free(net);
 }
@@ -600,7 +601,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_saddle_point_has_a_negative_eigenvalue_for_each_constraint),
         cmocka_unit_test(pivoting_solves_random_matrices),
         cmocka_unit_test(refinement_makes_up_for_perturbed_pivots),
-        cmocka_unit_test(a_singular_matrix_is_not_passed_off_as_solved),
+        cmocka_unit_test(a_singular_matrix_shows_its_free_mode),
     };
     return harness_run(argc, argv, tests, LENGTH(tests));
 }

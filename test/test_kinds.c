@@ -165,6 +165,26 @@ TEST(a_nearly_singular_matrix_is_solved_as_given)
     }
 }
 
+/* The shift is lost in rounding, so u is the rigid motion that inverse iteration is after. */
+TEST(backward_accuracy_takes_one_substitution)
+{
+    for (int k = 0; k < 4; k++) {
+        Saddle *s = cantilever(SMALL, false);
+        check_label("case %d", k);
+        shift(s, k % 2 ? 1e-5 : -1e-5);
+        saddle_give(s, AS_CONSTRAINTS, SAAMG_INDEFINITE);
+        saamg_solver *solver = team_solver(&world, s->matrix, k / 2 ? "" : "method=direct");
+        CHECK_REFUSED(SAAMG_ERROR_SINGULAR, saddle_try(s, solver));
+        CHECK(saamg_solver_set_option(solver, "accuracy", "backward"));
+        CHECK(saddle_try(s, solver));
+        CHECK_EQUAL(figure_of(solver, "iterations"), 1);
+        double size = team_max(&world, reference_largest(s->dense.count, s->u));
+        CHECK_AT_MOST(dense_residual(&s->dense, s->u) * 1e6, 1e-13 * *entry(s, 0, 0) * size);
+        saamg_solver_destroy(solver);
+        saddle_free(s);
+    }
+}
+
 TEST(a_loose_body_under_load_is_refused_whatever_its_kind)
 {
     for (int k = 0; k < 6; k++) {
@@ -347,6 +367,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_narrower_matrix_is_solved_as_that),
         cmocka_unit_test(either_kind_may_have_constraints),
         cmocka_unit_test(a_nearly_singular_matrix_is_solved_as_given),
+        cmocka_unit_test(backward_accuracy_takes_one_substitution),
         cmocka_unit_test(a_loose_body_under_load_is_refused_whatever_its_kind),
         cmocka_unit_test(a_balanced_load_on_a_loose_body_is_solved),
         cmocka_unit_test(one_triangle_is_no_general_matrix),

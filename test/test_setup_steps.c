@@ -324,7 +324,7 @@ TEST(blocks_that_do_not_invert_are_regularised_alike)
         load_finest(&w[k], system, k, SINGLE);
         LevelMatrix *level = w[k].level;
         CHECK(level->ops->view(level, VIEW_SCALE | VIEW_INVERSE));
-        CHECK_EQUAL(level->pivots.free_modes, 2);
+        CHECK_EQUAL(level->pivots.free_modes, 3);
         CHECK_EQUAL(level->pivots.indefinite_at, 11);
         check_close(10, level->weight + 4, w->level->weight + 4, 1e-12);
         check_close(20, level->inverse + 8, w->level->inverse + 8, 1e-8);

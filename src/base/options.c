@@ -15,6 +15,9 @@ const OptionRow option_table[OPTION_COUNT] = {
      "Iterations after which a solve gives up; from 1000, method=auto ends in a factor if it fits"},
     {FIELD(first_guess), OPTION_WORD, "zero", "zero, given",
      "Start from zero, or from what u holds"},
+    {FIELD(accuracy), OPTION_WORD, "forward", "forward, backward",
+     "u must be right; or, as for inverse iteration on an indefinite or general matrix, only solve "
+     "one within rounding of it"},
     {FIELD(backend), OPTION_WORD, "cpu", "cpu, opencl, auto",
      "Where to solve; auto takes a GPU if there is one and the system is large enough"},
     {FIELD(device), OPTION_INTEGER, "-1", "-1 to 1023",

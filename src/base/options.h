@@ -6,6 +6,7 @@
 
 /* Each enumeration follows the order of its words in the table. */
 enum { GUESS_ZERO, GUESS_GIVEN };
+enum { ACCURACY_FORWARD, ACCURACY_BACKWARD };
 enum { BACKEND_CPU, BACKEND_OPENCL, BACKEND_AUTO };
 enum { METHOD_AUTO, METHOD_AMG, METHOD_JACOBI, METHOD_DIRECT, METHOD_RELAXATION };
 enum { ORDERING_AUTO, ORDERING_MINIMUM_DEGREE, ORDERING_COORDINATES, ORDERING_METIS };
@@ -28,7 +29,7 @@ typedef struct Options {
     double rtol, atol, strength_threshold;
     int max_iterations, first_guess, backend, device, method, smoother, sweeps, ilu_sweeps, cycle;
     int prolongation, aggressive_levels, coarse_size, gather_size, precision, isa, ordering;
-    int partition, reorder, threads;
+    int accuracy, partition, reorder, threads;
 
     /* These are no options. */
     bool is_cautious;     /* a remedy: eigenvalues get more steps and a wider margin */
@@ -50,7 +51,7 @@ typedef struct OptionRow {
 enum { DEFAULT_MAX_ITERATIONS = 1000 };
 
 /* The first SOLVE_OPTIONS rows can change without a new set-up. */
-enum { OPTION_COUNT = 22, SOLVE_OPTIONS = 4 };
+enum { OPTION_COUNT = 23, SOLVE_OPTIONS = 5 };
 extern const OptionRow option_table[OPTION_COUNT];
 
 void options_reset(Options *options, Env *env);

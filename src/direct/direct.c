@@ -308,10 +308,8 @@ static int factor_with_pivots(Direct *c, Pool *pool, DirectPlan *plan, Pool *pla
     TRY(complete_plan(plan, plan_pool));
     TRY((kind == SAAMG_GENERAL ? gather_general : gather_level)(&entries, &scratch, plan, level));
     entries.kind = kind;
-    TRY(pivoted_create(&c->factor, &c->scale, pool, &plan->supernodes, &entries,
-                       settings_for(plan, level)));
-    c->factor.pivots = (Pivots){.indefinite_at = c->factor.negative > 0 ? 0 : -1};
-    return SAAMG_OK;
+    return pivoted_create(&c->factor, &c->scale, pool, &plan->supernodes, &entries,
+                          settings_for(plan, level));
 }
 
 static int prepare_device(Direct *c, Pool *pool, Backend *backend, Precision precision)

@@ -25,6 +25,7 @@ typedef struct Job {
     const Entries *a;
     const PivotKernels *pivoting;
     bool must_persist, admits_negative;
+    double least_pivot;
     double *probe; /* [unknowns][SOLVE_WIDTH] in the order of elimination, if A is definite */
     atomic_bool needs_double;
     struct Hand *hand; /* [threads] */
@@ -189,7 +190,8 @@ static void factor_top(Hand *hand)
                       {top_of(f, 0, panel), top_of(f, 1, panel)},
                       {f->order[0] + first, f->order[1] + first},
                       factor_part(f, f->d, panel),
-                      factor_part(f, f->inverse, panel)};
+                      factor_part(f, f->inverse, panel),
+                      job->least_pivot};
     (f->kind == SAAMG_GENERAL ? job->pivoting->general : job->pivoting->symmetric)(&top,
                                                                                    hand->work);
     hand->negative += top.negative;
@@ -338,8 +340,12 @@ int factor_create(Factor *f, Pool *pool, const Supernodes *pattern, const Entrie
     *f = (Factor){pattern, a->kind, settings.precision,
                   settings.precision == DOUBLE ? ISA_PICK(double_factor_kernels, settings.isa)
                                                : ISA_PICK(single_factor_kernels, settings.isa)};
-    Job job = {f, a, ISA_PICK(pivot_kernels, settings.isa), settings.must_persist,
-               settings.admits_negative};
+    Job job = {f,
+               a,
+               ISA_PICK(pivot_kernels, settings.isa),
+               settings.must_persist,
+               settings.admits_negative,
+               settings.least_pivot};
     TRY(schedule_create(&f->schedule, pool, pattern, settings.comm));
     TRY(create_arrays(f, pool));
     TRY(create_hands(&job, &scratch));

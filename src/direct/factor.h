@@ -48,6 +48,7 @@ typedef struct FactorSettings {
     bool must_persist; /* in floats until they fail, and not only until that seems likely */
     /* A "definite" matrix may have negative pivots, and its factor is then L |D| Lᵀ. */
     bool admits_negative;
+    double least_pivot; /* of any other kind */
 } FactorSettings;
 
 /* Collective if there is a `comm`, on which one thread at most of each rank has any nodes. The

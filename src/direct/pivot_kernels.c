@@ -5,10 +5,8 @@
 
 enum { STRIDE = WIDEST_PANEL + CACHE_LINE / sizeof(double) };
 
-/* An entry this small is rounding. The pivot that takes its place balances the change to the matrix
- * against the growth of the factor. */
+/* An entry this small is rounding. */
 #define ZERO_PIVOT 1e-13
-#define PERTURBED_PIVOT 1e-8
 
 /* Bunch and Parlett's share of its row's largest entry that a diagonal pivot must have. */
 #define SINGLE_SHARE 0.64
@@ -84,9 +82,10 @@ static void eliminate_single(Square a, PivotedTop *top, int k)
 {
     int n = top->width;
     bool is_zero = !(fabs(a[k][k]) > ZERO_PIVOT);
-    double pivot = is_zero ? copysign(PERTURBED_PIVOT, a[k][k]) : a[k][k], reciprocal = 1 / pivot;
+    double pivot = is_zero ? copysign(fmax(fabs(a[k][k]), top->least), a[k][k]) : a[k][k],
+           reciprocal = 1 / pivot;
     top->perturbed += is_zero;
-    top->negative += pivot < 0;
+    top->negative += pivot < 0 && (!is_zero || top->least > ZERO_PIVOT);
     top->d.diagonal[k] = pivot;
     top->inverse.diagonal[k] = reciprocal;
     for (int i = k + 1; i < n; i++) {

@@ -15,6 +15,7 @@ typedef struct PivotedTop {
     double *value[2];  /* their upper triangles, which become U and Lᵀ */
     int32_t *order[2]; /* gets the order in which their columns were taken */
     Tridiagonal d, inverse;
+    double least; /* what a zero pivot is raised to */
     int negative, perturbed;
 } PivotedTop;
 

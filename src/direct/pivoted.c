@@ -8,6 +8,13 @@
 enum { ROWS, COLUMNS };
 enum { MOST_SCALINGS = 30 };
 
+/* The zero pivot of a free mode has only zeros below it, and may stay as small as rounding leaves
+ * it, so that the factor is that of the matrix as given. Any other makes the later pivots grow. The
+ * second then balances the change to the matrix against that growth. */
+#define ROUNDED_PIVOT 1e-15
+#define PERTURBED_PIVOT 1e-8
+#define MOST_GROWTH 1e6
+
 /* ---- The order ---- */
 
 /* Each moves to just after the last of its neighbours that has none, if that is later. */
@@ -114,6 +121,33 @@ static int scale_entries(Entries *scaled, Pool *pool, const Scaler *s)
 
 /* ---- The factor ---- */
 
+static int find_growth(int64_t *has_grown, const Factor *f, Comm *comm)
+{
+    *has_grown = false;
+    for (int64_t k = 0; f->perturbed && k < (int64_t)f->pattern->nodes * f->pattern->block; k++)
+        *has_grown |=
+            !(fabs(f->d.diagonal[k]) + (f->d.beside ? fabs(f->d.beside[k]) : 0) <= MOST_GROWTH);
+    return comm ? comm_reduce_integers(comm, REDUCE_MAX, 1, has_grown) : SAAMG_OK;
+}
+
+static int factor_scaled(Factor *f, Pool *pool, const Supernodes *pattern, const Entries *a,
+                         FactorSettings settings)
+{
+    SCOPED Pool trial = {pool->env};
+    int64_t has_grown;
+    settings.least_pivot = ROUNDED_PIVOT;
+    TRY(factor_create(f, &trial, pattern, a, settings));
+    TRY(find_growth(&has_grown, f, settings.comm));
+    if (has_grown) {
+        pool_release(&trial);
+        settings.least_pivot = PERTURBED_PIVOT;
+        TRY(factor_create(f, &trial, pattern, a, settings));
+    }
+    f->pivots = (Pivots){has_grown ? 0 : f->perturbed, f->negative > 0 ? 0 : -1};
+    pool_absorb(pool, &trial);
+    return SAAMG_OK;
+}
+
 int pivoted_create(Factor *f, Equilibration *scale, Pool *pool, const Supernodes *pattern,
                    const Entries *a, FactorSettings settings)
 {
@@ -129,7 +163,7 @@ int pivoted_create(Factor *f, Equilibration *scale, Pool *pool, const Supernodes
     equilibrate(&s);
     *scale = (Equilibration){s.scale[ROWS], s.scale[COLUMNS]};
     TRY(scale_entries(&scaled, &scratch, &s));
-    return factor_create(f, pool, pattern, &scaled, settings);
+    return factor_scaled(f, pool, pattern, &scaled, settings);
 }
 
 void pivoted_solve(const Factor *f, Equilibration scale, double *x, double *work)

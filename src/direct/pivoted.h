@@ -17,7 +17,8 @@ typedef struct Equilibration {
 } Equilibration;
 
 /* As factor_create, in doubles. `a` needs no scaling and no reference. f->negative counts its
- * negative eigenvalues, but for any that lie within the perturbations. */
+ * negative eigenvalues, but for any that lie within the perturbations, and f->pivots its free
+ * modes. */
 int pivoted_create(Factor *f, Equilibration *scale, Pool *pool, const Supernodes *pattern,
                    const Entries *a, FactorSettings settings);
 

@@ -8,11 +8,8 @@
 /* Recomputes the residual, and judges the error by it. */
 static void look(Progress *progress, Pcg *pcg, const Goal *goal)
 {
-    double sizes[2];
     progress->residual = pcg_recompute_residual(pcg);
-    pcg->preconditioner->apply(pcg->preconditioner, progress->residual, pcg->r, pcg->q);
-    pcg_relative_sizes(pcg, pcg->q, sizes);
-    pcg_judge_error(progress, goal, progress->correction = sizes[0]);
+    pcg_find_correction(pcg, goal, progress);
 }
 
 /* Where the residual is to go after a look. The error is taken to fall as it does. */

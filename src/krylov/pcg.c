@@ -172,6 +172,14 @@ void pcg_judge_error(Progress *progress, const Goal *goal, double size)
         size * progress->amplification <= goal->error_target || size <= faintest;
 }
 
+void pcg_find_correction(Pcg *pcg, const Goal *goal, Progress *progress)
+{
+    double sizes[2];
+    pcg->preconditioner->apply(pcg->preconditioner, progress->residual, pcg->r, pcg->q);
+    pcg_relative_sizes(pcg, pcg->q, sizes);
+    pcg_judge_error(progress, goal, progress->correction = sizes[0]);
+}
+
 static bool is_accurate_by(const Vector *z, const Pcg *pcg, const Goal *goal, Progress *progress)
 {
     double sizes[2];

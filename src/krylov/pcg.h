@@ -55,7 +55,7 @@ typedef struct Progress {
     double rate;          /* those of an iteration, in the later part of the last run */
     double remaining;     /* iterations to the target at that rate; NaN in a run's first few */
 
-    /* Only MINRES and FGMRES set these. */
+    /* CG does not set these. */
     double correction; /* ‖B r‖∞ / ‖u‖∞, for the recomputed residual */
     bool is_negative;  /* it has met negative curvature */
 } Progress;
@@ -103,6 +103,9 @@ void pcg_relative_sizes(const Pcg *pcg, const Vector *z, double *sizes);
 
 /* Sets progress->is_accurate from that size, for z = B r or for a direction that has it. */
 void pcg_judge_error(Progress *progress, const Goal *goal, double size);
+
+/* Collective. Puts B r into q, and sets the correction and is_accurate by it. */
+void pcg_find_correction(Pcg *pcg, const Goal *goal, Progress *progress);
 
 /* What a run remembers of its steps. It starts as zeros. */
 typedef struct Memory {

@@ -42,7 +42,7 @@ int convergence_suspect(Suspect *suspect, const System *system, Backend *backend
     backend->ops->get(backend, vector, x);
     TRY(supports_multiply(&system->supports, a, NULL, x, force));
     for (int32_t dof = 0; dof < dofs; dof++) {
-        double size = matrix_diagonal(a, dof) * x[dof] * x[dof];
+        double size = fabs(matrix_diagonal(a, dof)) * x[dof] * x[dof];
         sums[0] += x[dof] * force[dof];
         sums[1] += size;
         busiest = size > most ? dof : busiest;

@@ -204,8 +204,8 @@ static int confirm(LoadCase *c)
     TRY(supports_have_guesses(&system->supports, &system->matrix, &has_guesses));
     if (has_guesses)
         TRY(relax_supports(c));
-    return c->solver->setup.kind == SAAMG_DEFINITE && c->goal.load > 0 &&
-                   !load_case_has_enough(c) && is_solved(c->convergence.reason)
+    return setup_takes_cg(&c->solver->setup) && c->goal.load > 0 && !load_case_has_enough(c) &&
+                   is_solved(c->convergence.reason)
                ? check_rounding(c)
                : SAAMG_OK;
 }

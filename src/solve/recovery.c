@@ -87,13 +87,13 @@ static int go_on(LoadCase *c, Remedy remedy, const Options *before)
         c->at_set_up = c->convergence.progress;
         TRY(solver_apply_remedy(solver, remedy, before));
     }
-    return solver->setup.kind == SAAMG_DEFINITE ? resume(c, keeps_u) : SAAMG_OK;
+    return setup_takes_cg(&solver->setup) ? resume(c, keeps_u) : SAAMG_OK;
 }
 
 /* Whether CG has found that it is the wrong method for a matrix whose kind allows another. */
 static bool needs_other_method(const LoadCase *c)
 {
-    return c->solver->setup.kind != SAAMG_DEFINITE ||
+    return !setup_takes_cg(&c->solver->setup) ||
            (c->solver->setup.options.admits_negative && c->convergence.reason >= REASON_SINGULAR);
 }
 
@@ -153,14 +153,15 @@ static int finish(LoadCase *c)
     Setup *setup = &c->solver->setup;
     setup->statistics.negative_curvature =
         setup->statistics.negative_curvature || c->convergence.reason == REASON_INDEFINITE;
-    setup_set_kind(setup, SAAMG_INDEFINITE);
+    if (setup_takes_cg(setup))
+        setup_set_kind(setup, SAAMG_INDEFINITE);
     load_case_carry_on(c, false);
     return tangent_solve(c);
 }
 
 int recovery_start(LoadCase *c)
 {
-    if (c->solver->setup.kind != SAAMG_DEFINITE)
+    if (!setup_takes_cg(&c->solver->setup))
         return tangent_solve(c);
     TRY(iterate(c));
     return finish(c);
@@ -168,7 +169,7 @@ int recovery_start(LoadCase *c)
 
 int recovery_resume(LoadCase *c)
 {
-    if (c->solver->setup.kind != SAAMG_DEFINITE) {
+    if (!setup_takes_cg(&c->solver->setup)) {
         load_case_carry_on(c, true);
         return tangent_solve(c);
     }

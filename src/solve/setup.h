@@ -55,6 +55,17 @@ int setup_move(Setup *setup, const System *system, DeviceCache *devices);
 /* Local. */
 void setup_set_kind(Setup *setup, saamg_kind kind);
 
+static inline bool setup_is_backward(const Setup *setup)
+{
+    return setup->options.accuracy == ACCURACY_BACKWARD && setup->options.admits_negative;
+}
+
+static inline bool setup_takes_cg(const Setup *setup)
+{
+    return setup->kind == SAAMG_DEFINITE &&
+           !(setup->method == METHOD_DIRECT && setup_is_backward(setup));
+}
+
 static inline bool setup_takes_minres(const Setup *setup)
 {
     return setup->kind == SAAMG_INDEFINITE && !setup->is_pivoted;

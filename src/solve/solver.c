@@ -169,7 +169,7 @@ static int check_solution(const LoadCase *c, double work)
     if (!isfinite(largest))
         return FAIL(system->comm->env, SAAMG_ERROR_INPUT,
                     "the solution overflows; choose other units");
-    if (solver->setup.kind == SAAMG_DEFINITE &&
+    if (setup_takes_cg(&solver->setup) &&
         (!solver->case_io || c->convergence.reason == REASON_ROUNDING_LIMIT))
         TRY(free_modes_dominate(&is_mostly_rigid, system, &solver->pcg, &c->convergence,
                                 solver->host, work));
@@ -267,7 +267,7 @@ static int run_batch(Solver *solver, int cases, const double *f, const double *u
 static bool wants_batch(const Solver *solver, int cases)
 {
     return cases >= FEWEST_CASES && solver->setup.method != METHOD_RELAXATION &&
-           solver->setup.kind == SAAMG_DEFINITE && batch_is_possible(&solver->pcg);
+           setup_takes_cg(&solver->setup) && batch_is_possible(&solver->pcg);
 }
 
 /* Goes over to the factor if the solves to come would pay for it. */

@@ -1,6 +1,7 @@
 #include "solve/tangent.h"
 
 #include "krylov/minimiser.h"
+#include "krylov/refinement.h"
 
 #include <math.h>
 
@@ -26,8 +27,14 @@ static bool gives_up(void *data, const Progress *progress)
     return is_out_of_reach(c, progress) || load_case_is_outpaced(&c->solver->setup, progress);
 }
 
-/* What a fresh pivoted factor's last correction says. Beside a penalty the residual is no witness.
- */
+static bool has_exact_factor(const Setup *setup)
+{
+    return setup->method == METHOD_DIRECT && !setup_is_kept(setup) &&
+           (setup->is_pivoted || setup->kind == SAAMG_DEFINITE);
+}
+
+/* What an exact factor's last correction says, if it is large. Beside a penalty the residual is no
+ * witness. */
 static Reason judge_factor(LoadCase *c, bool is_rounding)
 {
     const Progress *progress = &c->convergence.progress;
@@ -42,7 +49,7 @@ static Reason judge_factor(LoadCase *c, bool is_rounding)
     return is_met ? REASON_TOLERANCE : REASON_ROUNDING_LIMIT;
 }
 
-static int judge_stagnation(LoadCase *c)
+static int judge_stagnation(LoadCase *c, bool *is_rounding)
 {
     const Setup *setup = &c->solver->setup;
     const Pcg *pcg = &c->solver->pcg;
@@ -50,46 +57,68 @@ static int judge_stagnation(LoadCase *c)
     const Progress *progress = &convergence->progress;
     double rounding;
     TRY(convergence_bound_rounding(&rounding, setup->system, pcg));
-    TRY(convergence_suspect(&convergence->suspect, setup->system, pcg->backend, pcg->u));
-    bool is_exact = setup->is_pivoted && !setup_is_kept(setup);
-    bool is_met = progress->residual <= c->goal.target;
-    bool is_rounding = progress->residual <= rounding;
+    bool is_exact = has_exact_factor(setup), is_met = progress->residual <= c->goal.target;
+    *is_rounding = is_met || progress->residual <= rounding;
+    bool is_small = *is_rounding && (is_met || convergence->residual <= ROUNDING_CEILING);
     double error = progress->correction * (is_exact ? 1 : progress->amplification);
-    if (error <= c->rounding_limit && (is_met || is_rounding))
+    if (is_exact && setup_is_backward(setup) ? *is_rounding
+                                             : is_small && error <= c->rounding_limit) {
         convergence->reason = is_met ? REASON_TOLERANCE : REASON_ROUNDING_LIMIT;
-    else
-        convergence->reason = is_exact ? judge_factor(c, is_rounding) : REASON_STAGNATION;
-    return SAAMG_OK;
+        return SAAMG_OK;
+    }
+    convergence->reason = is_exact ? judge_factor(c, is_small) : REASON_STAGNATION;
+    return convergence_suspect(&convergence->suspect, setup->system, pcg->backend, pcg->u);
 }
 
-static int iterate(LoadCase *c)
+/* Says too whether no other iteration could lower the residual. */
+static int judge(LoadCase *c, Progress progress, bool *is_final)
 {
     Setup *setup = &c->solver->setup;
-    Pcg *pcg = &c->solver->pcg;
-    Goal goal = c->goal;
-    Progress progress;
-    goal.watch = (Watch){gives_up, c};
-    goal.is_impatient = setup_is_kept(setup);
-    TRY((setup_takes_minres(setup) ? minres_solve : fgmres_solve)(&progress, pcg, goal));
-    if (progress.ending == BREAKDOWN && setup_takes_minres(setup)) {
-        /* Far enough from a definite matrix, the cycle is no longer positive. */
-        setup_set_kind(setup, SAAMG_GENERAL);
-        c->convergence.progress = progress;
-        load_case_carry_on(c, false);
-        return iterate(c);
-    }
+    double load = c->goal.load;
     TRY(comm_agree(setup->system->comm));
     setup->statistics.negative_curvature =
         setup->statistics.negative_curvature || progress.is_negative;
     c->convergence = (Convergence){progress.ending == MET_TARGET    ? REASON_TOLERANCE
                                    : progress.ending == WAS_STOPPED ? REASON_STOPPED
                                                                     : REASON_MAX_ITERATIONS,
-                                   progress, goal.load > 0 ? progress.residual / goal.load : 0};
+                                   progress, load > 0 ? progress.residual / load : 0};
     bool is_stuck = progress.ending == STAGNATED || progress.ending == BREAKDOWN;
-    bool is_far =
-        setup->method == METHOD_AMG && !(progress.residual <= ROUNDING_CEILING * goal.load);
+    bool is_far = setup->method == METHOD_AMG && !(c->convergence.residual <= ROUNDING_CEILING);
     c->convergence.is_out_of_reach = progress.ending == STALLED || (is_stuck && is_far);
-    return is_stuck && !is_far ? judge_stagnation(c) : SAAMG_OK;
+    *is_final = !is_stuck;
+    return is_stuck && !is_far ? judge_stagnation(c, is_final) : SAAMG_OK;
+}
+
+static int iterate(LoadCase *c)
+{
+    Setup *setup = &c->solver->setup;
+    Goal goal = c->goal;
+    Progress progress;
+    bool is_final;
+    goal.watch = (Watch){gives_up, c};
+    goal.is_impatient = setup_is_kept(setup);
+    TRY((setup_takes_minres(setup) ? minres_solve : fgmres_solve)(&progress, &c->solver->pcg,
+                                                                  goal));
+    TRY(judge(c, progress, &is_final));
+    if (progress.ending != BREAKDOWN || !setup_takes_minres(setup))
+        return SAAMG_OK;
+    /* Far enough from a definite matrix, the cycle is no longer positive. */
+    setup_set_kind(setup, SAAMG_GENERAL);
+    load_case_carry_on(c, false);
+    return iterate(c);
+}
+
+/* Perturbed pivots, or floats, may leave more than refinement can make up for. */
+static int refine(LoadCase *c)
+{
+    Goal goal = c->goal;
+    bool is_final;
+    goal.is_rough = setup_is_backward(&c->solver->setup);
+    TRY(judge(c, refinement_solve(&c->solver->pcg, goal), &is_final));
+    if (is_final)
+        return SAAMG_OK;
+    load_case_carry_on(c, false);
+    return iterate(c);
 }
 
 /* Also changes the options for it. */
@@ -102,6 +131,8 @@ static int choose_remedy(Remedy *remedy, LoadCase *c)
     *remedy = NO_REMEDY;
     if (setup_is_kept(setup) || (setup->method == METHOD_DIRECT && !setup->is_pivoted))
         *remedy = REMEDY_REBUILD;
+    if (setup->kind == SAAMG_DEFINITE)
+        setup_set_kind(setup, SAAMG_INDEFINITE);
     if (*remedy != NO_REMEDY || setup->method != METHOD_AMG)
         return SAAMG_OK;
     if (progress->ending == STALLED)
@@ -126,7 +157,7 @@ int tangent_solve(LoadCase *c)
     for (;;) {
         Options before = c->solver->setup.options;
         Remedy remedy = NO_REMEDY;
-        TRY(iterate(c));
+        TRY(has_exact_factor(&c->solver->setup) ? refine(c) : iterate(c));
         if (c->convergence.reason > REASON_STOPPED &&
             c->convergence.progress.iterations < c->goal.max_iterations)
             TRY(choose_remedy(&remedy, c));
