@@ -162,8 +162,8 @@ SAAMG_API int saamg_matrix_set_dofs(saamg_matrix *matrix, int format, const void
                                     const void *components);
 
 /* Collective. Sets the entries from this rank's rows in compressed sparse row form. Rows may be
- * unsorted, and duplicates add. A later call brings new values on the same pattern of nodes; if it
- * fails, the old values stay. */
+ * unsorted, and duplicates add. A later call brings new values on the same pattern of nodes, or
+ * after saamg_matrix_new_pattern on any; if it fails, the old values stay. */
 SAAMG_API int saamg_matrix_set_csr(saamg_matrix *matrix, int format, const void *offsets,
                                    const void *columns, const double *values);
 
@@ -396,15 +396,15 @@ SAAMG_API int saamg_solver_create(saamg_matrix *matrix, const saamg_options *opt
 SAAMG_API void saamg_solver_destroy(saamg_solver *solver);
 
 /* Local, but the ranks must agree by the next solve. Changes one of the options that need no new
- * set-up: "rtol", "atol", "max_iterations" and "first_guess". */
+ * set-up: "rtol", "atol", "max_iterations", "first_guess" and "accuracy". */
 SAAMG_API int saamg_solver_set_option(saamg_solver *solver, const char *name, const char *value);
 
 /* Local. Sets the monitor, or removes it if NULL. */
 SAAMG_API int saamg_solver_set_monitor(saamg_solver *solver, saamg_monitor_fn monitor, void *data);
 
 /* Collective. Takes in the matrix's new values; `reuse` is a saamg_reuse. Without this call the
- * next solve refreshes. A change in which unknowns are constrained always rebuilds, as do new
- * values of a matrix-free mesh. */
+ * next solve refreshes. A change in the pattern, in the constraints or in which unknowns are held
+ * always rebuilds, as do new values of a matrix-free mesh. */
 SAAMG_API int saamg_solver_update(saamg_solver *solver, int reuse);
 
 /* Collective. Solves K u = f. SAAMG_OK means that the recomputed residual met the tolerance or the

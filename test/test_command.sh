@@ -238,14 +238,14 @@ has out '^Krylov method fgmres'
 printf '%s\n' 0.4 0.2 | table 2 1 >expected.mtx
 same got.mtx expected.mtx
 
-# Constraints, beside K and inside it. Four unit springs to the ground are tied by u1 - u3 = 1 and
+# Constraints, beside K and inside it. Four springs to the ground are tied by u1 - u3 = 1 and
 # u2 = 2, and the second load case is zero.
-matrix symmetric 4 '1 1 1' '2 2 1' '3 3 1' '4 4 1' >springs.mtx
+matrix symmetric 4 '1 1 2' '2 2 2' '3 3 2' '4 4 2' >springs.mtx
 printf '%s\n' '1 1 1' '1 3 -1' '2 2 1' >C.txt
 printf '%s\n' 1 2 >g.txt
-printf '%s\n' 5 0 0 7 0 0 0 0 | table 4 2 >loads.mtx
+printf '%s\n' 10 0 0 14 0 0 0 0 | table 4 2 >loads.mtx
 printf '%s\n' 3 2 2 7 0.5 2 -0.5 0 | table 4 2 >expected.mtx
-printf '%s\n' 2 -2 -0.5 -2 | table 2 2 >forces.mtx
+printf '%s\n' 4 -4 -1 -4 | table 2 2 >forces.mtx
 tied=(solve springs.mtx --rhs loads.mtx --constraints C.txt)
 for ranks in 1 3; do
     run $ranks 0 "${tied[@]}" --gaps g.txt --out got.mtx --multipliers lambda.mtx
@@ -253,11 +253,11 @@ for ranks in 1 3; do
     same got.mtx expected.mtx
     same lambda.mtx forces.mtx
 done
-matrix symmetric 6 '1 1 1' '2 2 1' '3 3 1' '4 4 1' '5 1 1' '5 3 -1' '6 2 1' >saddle.mtx
-printf '%s\n' 5 0 0 7 1 2 | table 6 1 >saddle_f.mtx
+matrix symmetric 6 '1 1 2' '2 2 2' '3 3 2' '4 4 2' '5 1 1' '5 3 -1' '6 2 1' >saddle.mtx
+printf '%s\n' 10 0 0 14 1 2 | table 6 1 >saddle_f.mtx
 printf '%s\n' '1 1' '1 2' '2 1' '2 2' '0 0' '0 0' >saddle_dofs.txt
 printf '%s\n' '0 0' '1 0' >two_nodes.txt
-printf '%s\n' 3 2 2 7 2 -2 | table 6 1 >expected.mtx
+printf '%s\n' 3 2 2 7 4 -4 | table 6 1 >expected.mtx
 run 2 0 solve saddle.mtx --kind indefinite --rhs saddle_f.mtx --dofs saddle_dofs.txt \
     --coords two_nodes.txt --out got.mtx --json
 one_object
