@@ -74,7 +74,7 @@ static void add_friction(Saddle *s)
     }
 }
 
-static void solve_by_any_means(Saddle *s, const char *krylov, int most_iterations)
+static void solve_by_any_means(Saddle *s, const char *krylov, bool is_negative, int most_iterations)
 {
     for (int k = 0; k < MEANS; k++) {
         check_label("%s", means[k]);
@@ -84,8 +84,8 @@ static void solve_by_any_means(Saddle *s, const char *krylov, int most_iteration
             assert_string_equal(word_of(solver, "method"), "amg");
             assert_string_equal(word_of(solver, "krylov"), krylov);
         }
-        if (strcmp(krylov, "fgmres") != 0)
-            CHECK_EQUAL(figure_of(solver, "negative_curvature"), strcmp(krylov, "minres") == 0);
+        if (is_negative || strcmp(krylov, "cg") == 0)
+            CHECK_EQUAL(figure_of(solver, "negative_curvature"), is_negative);
         saamg_solver_destroy(solver);
     }
     saddle_free(s);
@@ -110,7 +110,12 @@ TEST(a_solid_past_its_fourth_eigenvalue)
     CHECK_REFUSED(SAAMG_ERROR_INDEFINITE, first_failure(s, DEEP));
     CHECK_MESSAGE("SAAMG_INDEFINITE");
     CHECK(saamg_matrix_set_kind(s->matrix, SAAMG_INDEFINITE));
-    solve_by_any_means(s, "minres", 90);
+    saamg_solver *solver = team_solver(&world, s->matrix, "method=jacobi");
+    saddle_solve_with(s, solver);
+    assert_string_equal(word_of(solver, "krylov"), "minres");
+    CHECK_EQUAL(figure_of(solver, "negative_curvature"), 1);
+    saamg_solver_destroy(solver);
+    solve_by_any_means(s, "fgmres", true, 40);
 }
 
 TEST(a_solid_with_a_frictional_face)
@@ -121,14 +126,39 @@ TEST(a_solid_with_a_frictional_face)
     CHECK_REFUSED(SAAMG_ERROR_NOT_SYMMETRIC, saddle_give_entries(s));
     CHECK_MESSAGE("SAAMG_GENERAL");
     saddle_give(s, AS_CONSTRAINTS, SAAMG_GENERAL);
-    solve_by_any_means(s, "fgmres", 90);
+    solve_by_any_means(s, "fgmres", false, 30);
+}
+
+/* Node-to-surface contact of two boxes, turned so that neither the normal nor the slip follows an
+ * axis. */
+TEST(two_bodies_slip_under_a_penalty)
+{
+    const double normal[] = {0.8, 0.6, 0}, drag[] = {0.8 - 0.108, 0.6 + 0.144, 0.24};
+    Tied tied = tied_named("mismatch", MEDIUM);
+    for (int k = 0; k < tied.model.unknowns; k += 3) {
+        double *x = &tied.model.xyz[k], along = x[0];
+        memset(&tied.model.fixed[k], along == 0 || along == 4, 3);
+        tied.model.load[k + 2] = along == 0 || along == 4 ? 0 : -1e4;
+        x[0] = 0.8 * along - 0.6 * x[1];
+        x[1] = 0.6 * along + 0.8 * x[1];
+    }
+    Saddle *s = saddle_create(tied);
+    for (int row = 0; row < tied.rows; row += 3)
+        for (int k = tied.offsets[row]; k < tied.offsets[row + 1]; k++)
+            for (int m = tied.offsets[row]; m < tied.offsets[row + 1]; m++)
+                for (int e = 0; e < 9; e++)
+                    *entry(s, tied.columns[k] + e / 3, tied.columns[m] + e % 3) +=
+                        1e12 * tied.values[k] * tied.values[m] * drag[e / 3] * normal[e % 3];
+    s->tied.rows = 0;
+    saddle_give(s, AS_CONSTRAINTS, SAAMG_GENERAL);
+    solve_by_any_means(s, "fgmres", false, 60);
 }
 
 TEST(a_narrower_matrix_is_solved_as_that)
 {
     Saddle *s = cantilever(SMALL, true);
     saddle_give(s, AS_CONSTRAINTS, SAAMG_GENERAL);
-    solve_by_any_means(s, "cg", 25);
+    solve_by_any_means(s, "cg", false, 25);
 }
 
 TEST(either_kind_may_have_constraints)
@@ -364,6 +394,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_solid_past_its_fourth_eigenvalue),
         cmocka_unit_test(a_solid_with_a_frictional_face),
+        cmocka_unit_test(two_bodies_slip_under_a_penalty),
         cmocka_unit_test(a_narrower_matrix_is_solved_as_that),
         cmocka_unit_test(either_kind_may_have_constraints),
         cmocka_unit_test(a_nearly_singular_matrix_is_solved_as_given),

@@ -152,6 +152,10 @@ static int set_up_levels(Hierarchy *h, bool refresh)
         if (index + 1 < h->levels)
             TRY(descend(h, index));
     }
+    /* A second visit would magnify the modes for which a positive cycle has the wrong sign. */
+    for (int index = 0; index < h->levels; index++)
+        if (h->statistics->negative_curvature && !h->options->keeps_signs)
+            h->cycle.level[index].first = NULL;
     return SAAMG_OK;
 }
 

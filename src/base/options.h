@@ -33,7 +33,8 @@ typedef struct Options {
 
     /* These are no options. */
     bool is_cautious;     /* a remedy: eigenvalues get more steps and a wider margin */
-    bool admits_negative; /* the matrix's kind lets pivots be, and they count by their size */
+    bool admits_negative; /* the matrix's kind lets pivots be */
+    bool keeps_signs;     /* or else they count by their size, and the cycle stays positive */
 } Options;
 
 typedef enum OptionKind { OPTION_REAL, OPTION_INTEGER, OPTION_WORD } OptionKind;

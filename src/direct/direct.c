@@ -285,6 +285,7 @@ static int factor_level(Factor *factor, Pool *pool, DirectPlan *plan, Pool *plan
     FactorSettings settings = settings_for(plan, level);
     settings.must_persist = !fits;
     settings.admits_negative = options->admits_negative;
+    settings.keeps_signs = options->keeps_signs;
     if (tries_floats)
         TRY(try_floats(factor, pool, plan, &entries, settings, comm));
     if (tries_floats && !plan->needs_double)
@@ -312,6 +313,19 @@ static int factor_with_pivots(Direct *c, Pool *pool, DirectPlan *plan, Pool *pla
                           settings_for(plan, level));
 }
 
+static int upload_signs(Direct *c, Pool *pool, Backend *backend, Precision precision)
+{
+    SCOPED Pool scratch = {pool->env};
+    const Supernodes *s = c->factor.pattern;
+    int64_t b = s->block;
+    double *blocks;
+    TRY(NEW_ZEROED(&scratch, blocks, s->nodes * b * b));
+    for (int64_t k = 0; k < s->nodes * b; k++)
+        blocks[k * b + k % b] = copysign(1, c->factor.d.diagonal[k]);
+    return backend->ops->diagonal(backend, pool, precision, s->block, s->nodes, blocks,
+                                  (Scaling){0}, &c->signs);
+}
+
 static int prepare_device(Direct *c, Pool *pool, Backend *backend, Precision precision)
 {
     SCOPED Pool scratch = {pool->env};
@@ -319,6 +333,8 @@ static int prepare_device(Direct *c, Pool *pool, Backend *backend, Precision pre
     Bsr w;
     c->ghosts = halo->ghosts;
     TRY(factor_invert(&c->factor, &w, pool, &scratch));
+    if (c->pivots.indefinite_at >= 0)
+        TRY(upload_signs(c, pool, backend, precision));
     c->factor = (Factor){0};
     TRY(backend->ops->general(backend, pool, precision, &w, halo, (Scaling){0}, &c->w));
     return backend_vector(backend, pool, precision, w.height, w.rows, 0, &c->between);
@@ -375,6 +391,8 @@ void direct_solve(const Direct *c, Backend *backend, Vector *b, Vector *x)
 {
     if (c->w) {
         operator_multiply(backend, c->w, 1, b, NULL, c->between);
+        if (c->signs)
+            backend->ops->scale(backend, c->signs, 1, c->between, c->between);
         operator_multiply_transposed(backend, c->w, c->between, x);
     } else {
         backend->ops->get(backend, b, c->work.x);

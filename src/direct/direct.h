@@ -48,7 +48,8 @@ typedef struct Direct {
     Equilibration scale; /* of a pivoted one */
     DirectWork work;
 
-    Operator *w; /* NULL if the host solves */
+    Operator *w;     /* NULL if the host solves */
+    Diagonal *signs; /* of the pivots, or NULL if none is negative */
     Vector *between;
 } Direct;
 

@@ -353,7 +353,7 @@ int factor_create(Factor *f, Pool *pool, const Supernodes *pattern, const Entrie
         TRY(comm_agree(settings.comm));
     schedule_run(&f->schedule, take_tasks, &job);
     sum_up(f, &job);
-    if (f->pivots.indefinite_at >= 0 && !f->needs_double)
+    if (f->pivots.indefinite_at >= 0 && !f->needs_double && !settings.keeps_signs)
         make_positive(f);
     return SAAMG_OK;
 }

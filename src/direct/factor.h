@@ -46,8 +46,9 @@ typedef struct FactorSettings {
     Isa isa;
     Precision precision;
     bool must_persist; /* in floats until they fail, and not only until that seems likely */
-    /* A "definite" matrix may have negative pivots, and its factor is then L |D| Lᵀ. */
-    bool admits_negative;
+    /* A "definite" matrix may have negative pivots, and its factor is then L |D| Lᵀ unless it keeps
+     * their signs. */
+    bool admits_negative, keeps_signs;
     double least_pivot; /* of any other kind */
 } FactorSettings;
 

@@ -186,7 +186,8 @@ static void invert_rows(const Solve *solve, Bsr *w, int32_t first, int32_t end)
     int b = s->block;
     memset(solve->ordered, 0, (size_t)s->nodes * (size_t)b * SOLVE_WIDTH * sizeof(double));
     for (int32_t row = first; row < end; row++)
-        solve->ordered[(int64_t)row * SOLVE_WIDTH + row - first] = sqrt(f->inverse.diagonal[row]);
+        solve->ordered[(int64_t)row * SOLVE_WIDTH + row - first] =
+            sqrt(fabs(f->inverse.diagonal[row]));
     for (int32_t p = s->panel_of[(end - 1) / b]; p >= 0; p--)
         substitute_back(solve, &s->panel[p], false);
     for (int32_t row = first; row < end; row++)

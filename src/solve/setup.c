@@ -3,8 +3,10 @@
 #include "backend/cpu/setup.h"
 #include "matrix/quality.h"
 #include "matrix/skew.h"
+#include "matrix/slip.h"
 
 #include <math.h>
+#include <string.h>
 
 int options_require_same(const Options *options, Comm *comm, int count)
 {
@@ -51,7 +53,7 @@ static void drop_preconditioner(Setup *setup, bool keeps_plans)
     setup->value_version = setup->support_version = 0;
     setup->statistics.levels = setup->statistics.singular = setup->statistics.repairs = 0;
     setup->statistics.negative_curvature = 0;
-    setup->is_pivoted = false;
+    setup->is_pivoted = setup->is_signed = false;
     pool_release(&setup->preconditioner_pool);
     if (!keeps_plans)
         pool_release(&setup->rebuild_pool);
@@ -134,7 +136,7 @@ static saamg_kind expected_kind(const Setup *setup, bool is_kept)
     if (matrix_has_skew(a) || (is_callback && system->kind == SAAMG_GENERAL))
         return SAAMG_GENERAL;
     bool was_indefinite = setup->kind != SAAMG_DEFINITE && (s->negative_curvature || s->singular);
-    return system->has_zero_diagonal || (is_kept && setup->is_pivoted) ||
+    return system->has_zero_diagonal || (is_kept && setup->is_signed) ||
                    (system->kind != SAAMG_DEFINITE && was_indefinite)
                ? SAAMG_INDEFINITE
                : SAAMG_DEFINITE;
@@ -149,6 +151,7 @@ static int follow_pivots(Setup *setup, bool *wants_pivoting)
     if (!setup->options.admits_negative || !setup->wants_operator)
         return SAAMG_OK;
     bool is_doubtful = setup->kind != SAAMG_DEFINITE || s->negative_curvature || s->singular;
+    setup->is_signed = setup->is_pivoted || (setup->method == METHOD_AMG && s->negative_curvature);
     *wants_pivoting = setup->method == METHOD_DIRECT && is_doubtful && !setup->is_pivoted;
     if (setup->method == METHOD_AMG && s->singular)
         TRY(forecast_factor_pays(wants_pivoting, &setup->forecast, INFINITY, 1));
@@ -186,8 +189,10 @@ static int start_rebuild(Setup *setup, int method)
     s->near_nullspace = modes_kind(system);
     bool is_multigrid = setup->method == METHOD_AMG;
     Precision precision = is_multigrid && options->precision == PRECISION_MIXED ? SINGLE : DOUBLE;
-    if (!setup->finest || setup->method != before || setup->finest->precision != precision)
-        TRY(replace_finest(setup, precision, !is_multigrid));
+    bool is_hosts = !is_multigrid || matrix_has_skew(&system->matrix);
+    if (!setup->finest || setup->method != before || setup->finest->precision != precision ||
+        (is_hosts && setup->finest->ops != &cpu_setup))
+        TRY(replace_finest(setup, precision, is_hosts));
     setup->hierarchy = (Hierarchy){
         options, s, &setup->rebuild_pool, &setup->preconditioner_pool, 1, {setup->finest}};
     return SAAMG_OK;
@@ -204,6 +209,16 @@ static int load_values(Setup *setup)
     setup->a = finest->exact;
     TRY(operator_add_skew(&setup->a, setup->backend, &setup->operator_pool, setup->system));
     return projection_wrap_operator(setup->projection, &setup->operator_pool, &setup->a);
+}
+
+/* Gives the host's finest level values of its own, for the cycle. */
+static int remove_drag(LevelMatrix *finest)
+{
+    Symmetric *rows = &finest->a.rows;
+    const double *given = rows->value;
+    TRY(values_create(&rows->value, &finest->value_pool, symmetric_entries(rows)));
+    memcpy(rows->value, given, (size_t)symmetric_entries(rows) * sizeof *given);
+    return slip_remove_drag(rows, finest->system);
 }
 
 /* One that is applied alone must be positive. */
@@ -242,6 +257,8 @@ static int create_preconditioner(Setup *setup, bool refresh)
     double clock = clock_seconds();
     s->method = names[setup->method];
     s->level->smoother = setup->method == METHOD_DIRECT ? "direct" : "jacobi";
+    if (setup->method == METHOD_AMG && matrix_has_skew(&setup->system->matrix))
+        TRY(remove_drag(finest));
     TRY(finest->ops->invert(finest));
     TRY(level_check_pivots(s, &setup->options, finest->a.comm, finest->pivots, setup->system));
     /* A pivoted factor knows better than the diagonal blocks. */
@@ -365,7 +382,9 @@ int setup_update(Setup *setup, int reuse)
     TRY(comm_require_same(system->comm, "the kind of reuse", reuse));
     if (reuse < SAAMG_KEEP || reuse > SAAMG_REBUILD)
         return FAIL(system->comm->env, SAAMG_ERROR_ARGUMENT, "%d is not a saamg_reuse", reuse);
-    if (setup->support_version != system->support_version ||
+    bool needs_host = reuse == SAAMG_REFRESH && matrix_has_skew(&system->matrix) && setup->finest &&
+                      setup->finest->ops != &cpu_setup;
+    if (needs_host || setup->support_version != system->support_version ||
         (system->matrix.source && (reuse != SAAMG_KEEP || !is_current)))
         reuse = SAAMG_REBUILD;
     s->convert_s = is_current ? 0 : system->convert_s;
@@ -378,6 +397,7 @@ int setup_update(Setup *setup, int reuse)
                     "method=relaxation needs a definite matrix, and no long rows of constraints");
     setup->kind = expected_kind(setup, reuse == SAAMG_KEEP);
     setup->options.admits_negative = system->kind != SAAMG_DEFINITE;
+    setup->options.keeps_signs = setup->wants_operator;
     setup->forecast.needs_factor = system->has_zero_diagonal;
     s->negative_curvature = 0;
     TRY(reuse == SAAMG_REBUILD   ? rebuild(setup)

@@ -21,7 +21,8 @@ typedef struct Setup {
     Projection *projection; /* onto the system's long rows, which those two keep to; or NULL */
 
     saamg_kind kind; /* the narrowest that its values have not been found to exceed */
-    bool is_pivoted; /* the preconditioner is such a factor, and so not positive */
+    bool is_pivoted; /* the preconditioner is such a factor */
+    bool is_signed;  /* that, or a cycle with negative pivots, and so not positive */
 
     /* What a refresh keeps. */
     LevelMatrix *finest;
@@ -68,7 +69,7 @@ static inline bool setup_takes_cg(const Setup *setup)
 
 static inline bool setup_takes_minres(const Setup *setup)
 {
-    return setup->kind == SAAMG_INDEFINITE && !setup->is_pivoted;
+    return setup->kind == SAAMG_INDEFINITE && !setup->is_signed;
 }
 
 static inline bool setup_is_current(const Setup *setup)
