@@ -154,7 +154,7 @@ KERNEL round_inverses(long nodes, global const double *restrict blocks,
 
 /* The squared Frobenius norm of each block at a unit diagonal, but 0 for the diagonal ones. */
 KERNEL measure(long count, Ints row, Ints column, global const double *restrict blocks,
-               global const double *restrict scale, Ints is_hub, float to_a_hub,
+               global const double *restrict scale, Ints is_hub, float to_a_hub, float noise,
                global float *restrict strength)
 {
     ITEM(k, count);
@@ -168,7 +168,7 @@ KERNEL measure(long count, Ints row, Ints column, global const double *restrict 
             double entry = blocks[k * AREA + p * N + q] * scale[j * N + q] * scale[i * N + p];
             sum += entry * entry;
         }
-    strength[k] = i == j ? 0 : is_hub[i] | is_hub[j] ? to_a_hub : (float)sum;
+    strength[k] = i == j ? 0 : is_hub[i] | is_hub[j] ? to_a_hub : sum > noise ? (float)sum : 0;
 }
 
 /* The largest exponents of the scale and of its reciprocal, where no unknown is constrained. */

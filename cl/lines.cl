@@ -12,14 +12,14 @@ float length_of(int dim, global const double *restrict point, long i, long j)
 }
 
 /* Counts the nodes that have an edge shorter than `share` of their longest. */
-KERNEL measure_edges(long nodes, Ints start, Ints neighbour, int dim,
+KERNEL measure_edges(long nodes, Ints start, Ints neighbour, Ints is_hub, int dim,
                      global const double *restrict point, float share,
                      global float *restrict longest, global int *tally)
 {
     ITEM(i, nodes);
     float least = INFINITY, most = 0;
     for (int e = start[i]; e < start[i + 1]; e++)
-        if (neighbour[e] != i) {
+        if (neighbour[e] != i && !is_hub[i] && !is_hub[neighbour[e]]) {
             float length = length_of(dim, point, i, neighbour[e]);
             least = min(least, length);
             most = max(most, length);

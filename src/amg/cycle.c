@@ -44,6 +44,11 @@ static void visit(Level *level)
     Backend *backend = e->backend;
     if (level->is_factored) {
         solve_by_factor(level);
+    } else if (level->is_condensed) {
+        operator_multiply_transposed(backend, level->p, e->b, level[1].equation.b);
+        visit(level + 1);
+        inverse_apply(&level->jacobi, backend, 1, e->b, e->x);
+        operator_multiply(backend, level->p, 1, level[1].equation.x, e->x, e->x);
     } else {
         smooth_before(&level->smoother, e);
         if (level->p) {

@@ -8,7 +8,8 @@
 
 typedef struct Level {
     Equation equation;
-    bool is_factored; /* and not smoothed */
+    bool is_factored;  /* and not smoothed */
+    bool is_condensed; /* `jacobi` solves for the unknowns that the next level lacks */
     Inverse jacobi;
     Smoother smoother;
     Direct coarsest;

@@ -1,5 +1,7 @@
 #include "amg/hierarchy.h"
 
+#include "amg/drilling.h"
+#include "amg/repair.h"
 #include "backend/coarsening.h"
 #include "backend/cpu/setup.h"
 #include "policy/multigrid.h"
@@ -13,10 +15,9 @@
 
 /* ---- The prolongator ---- */
 
-static bool tries_p_coarsening(const Options *options, const System *system)
+static bool tries_p_coarsening(const Options *options, const Structure *s)
 {
-    return system && system->space->coordinates &&
-           system->space->numbering.block == system->space->dim && !options->aggressive_levels &&
+    return s->xyz && s->a->rows.block == s->dim && !options->aggressive_levels &&
            options->prolongation == PROLONGATION_SMOOTHED;
 }
 
@@ -27,6 +28,8 @@ static int choose_omega(double *omega, const Hierarchy *h, int index)
     *omega = 0;
     if (h->options->prolongation == PROLONGATION_TENTATIVE)
         return SAAMG_OK;
+    if (h->level[index]->findings.is_anisotropic)
+        radius = CHANNEL_RADIUS;
     if (radius == 0)
         TRY(jacobi_radius(&radius, &level->equation, &h->level[index]->a.layout, &level->jacobi,
                           PROLONGATOR_STEPS));
@@ -51,23 +54,27 @@ static int smooth_aggregates(Hierarchy *h, int index, Coarsening *c)
     return SAAMG_OK;
 }
 
-static int coarsen_with(Hierarchy *h, int index, const SetupOps *ops)
+static int add_level(Hierarchy *h, Coarsening *c)
 {
-    SCOPED Pool scratch = {h->pool->env};
-    LevelMatrix *level = h->level[index], *coarse = NULL;
-    Coarsening *c;
-    STEP(aggregate_s, ops->coarsening(level, &scratch, &c));
-    if (tries_p_coarsening(h->options, level->system))
-        STEP(aggregate_s, c->ops->p_coarsen(c));
-    if (c->nodes.total == 0)
-        TRY(smooth_aggregates(h, index, c));
-    if (c->nodes.total == 0)
-        return SAAMG_OK;
+    LevelMatrix *coarse;
     STEP(galerkin_s, c->ops->plan(c, &coarse));
-    TRY(comm_agree(level->a.comm));
+    TRY(comm_agree(c->level->a.comm));
     pool_absorb(h->pool, &c->kept);
     h->level[h->levels++] = coarse;
     return SAAMG_OK;
+}
+
+static int coarsen_with(Hierarchy *h, int index, const SetupOps *ops)
+{
+    SCOPED Pool scratch = {h->pool->env};
+    LevelMatrix *level = h->level[index];
+    Coarsening *c;
+    STEP(aggregate_s, ops->coarsening(level, &scratch, &c));
+    if (tries_p_coarsening(h->options, &level->structure))
+        STEP(aggregate_s, c->ops->p_coarsen(c));
+    if (c->nodes.total == 0)
+        TRY(smooth_aggregates(h, index, c));
+    return c->nodes.total > 0 ? add_level(h, c) : SAAMG_OK;
 }
 
 /* Gives the last level its P and the pattern of a level below, unless no two nodes are coupled. */
@@ -88,7 +95,7 @@ static int create_vectors(Hierarchy *h, int index, bool is_visited_twice)
     Equation *e = &level->equation;
     int32_t ghosts = MAX(level->coarsest.ghosts, index ? h->level[index - 1]->p.halo.ghosts : 0);
     Vector **vectors[] = {&e->b, &e->x, &e->r, &e->spare, &level->first};
-    for (int k = 0; k < LENGTH(vectors) - !is_visited_twice; k++)
+    for (int k = 0; k < (level->is_condensed ? 2 : LENGTH(vectors) - !is_visited_twice); k++)
         TRY(level_vector(h->level[index], h->cycle_pool, ghosts, vectors[k]));
     return SAAMG_OK;
 }
@@ -107,7 +114,9 @@ static int create_smoother(Hierarchy *h, int index)
     Level *level = &h->cycle.level[index];
     LevelMatrix *matrix = h->level[index];
     LevelStatistics *figures = &h->statistics->level[index];
-    TRY(create_vectors(h, index, index > 0 && visits_twice(h->options, figures, figures - 1)));
+    TRY(create_vectors(h, index,
+                       index > 0 && !level[-1].is_condensed &&
+                           visits_twice(h->options, figures, figures - 1)));
     STEP(upload_s, matrix->ops->matrix(matrix, h->cycle_pool, &level->equation.a));
     STEP(smoother_s, inverse_of_diagonal(&level->jacobi, h->cycle_pool, matrix));
     STEP(smoother_s, smoother_create(&level->smoother, h->cycle_pool, &level->equation, matrix,
@@ -134,21 +143,71 @@ static int descend(Hierarchy *h, int index)
 
 /* ---- The set-up ---- */
 
+static int condense(Hierarchy *h, int index)
+{
+    SCOPED Pool scratch = {h->pool->env};
+    LevelMatrix *matrix = h->level[index];
+    Level *level = &h->cycle.level[index];
+    Coarsening *c;
+    STEP(aggregate_s, matrix->ops->coarsening(matrix, &scratch, &c));
+    STEP(prolongator_s, c->ops->condense(c));
+    if (c->nodes.total == 0)
+        return SAAMG_OK;
+    level->is_condensed = true;
+    h->statistics->level[index].smoother = "condensed";
+    TRY(create_vectors(h, index, false));
+    STEP(smoother_s, inverse_of_diagonal(&level->jacobi, h->cycle_pool, matrix));
+    return add_level(h, c);
+}
+
+/* Deals with what the survey of a structure finds, and with its thin walls. */
+static int prepare_structure(Hierarchy *h, int index)
+{
+    LevelMatrix *level = h->level[index];
+    Findings *findings = &level->findings;
+    level->has_lines = false;
+    if (index > 0)
+        STEP(aggregate_s, survey_structure(findings, &level->value_pool, &level->structure));
+    findings->is_anisotropic &= level->modes.count == 1;
+    if (findings_condense(findings) && index < MOST_CONDENSATIONS)
+        TRY(condense(h, index));
+    if (h->cycle.level[index].is_condensed)
+        return SAAMG_OK;
+    bool has_rigid_modes = level->structure.xyz && !h->level[0]->system->space->modes;
+    bool has_repaired = false;
+    if (has_rigid_modes && findings->has_wrong_modes)
+        STEP(prolongator_s, modes_repair(level, &has_repaired));
+    h->has_given_up = findings->has_wrong_modes && !has_repaired;
+    if (has_rigid_modes && findings->drills_freely)
+        STEP(prolongator_s, modes_add_drilling(level));
+    if (!findings->is_anisotropic)
+        STEP(smoother_s, level->ops->find_lines(level, h->pool));
+    return SAAMG_OK;
+}
+
+static int set_up_level(Hierarchy *h, int index, bool refresh)
+{
+    bool is_coarsest = h->statistics->level[index].unknowns <= h->options->coarse_size;
+    h->cycle.level[h->cycle.levels++] = (Level){{h->level[0]->backend}, is_coarsest};
+    if (is_coarsest)
+        return create_factor(h, index);
+    if (!refresh && h->level[index]->structure.a)
+        TRY(prepare_structure(h, index));
+    if (h->cycle.level[index].is_condensed)
+        return SAAMG_OK;
+    TRY(create_smoother(h, index));
+    return !refresh && h->levels < MAX_LEVELS ? coarsen(h, index) : SAAMG_OK;
+}
+
 static int set_up_levels(Hierarchy *h, bool refresh)
 {
     LevelMatrix *finest = h->level[0];
-    if (!refresh) {
+    if (!refresh)
         STEP(prolongator_s, finest->ops->find_modes(finest));
-        STEP(smoother_s, finest->ops->find_lines(finest, h->pool));
-    }
     STEP(upload_s, level_equilibrate(finest, h->cycle_pool, &h->cycle.scale));
     h->cycle.unit = finest->unit;
     for (int index = 0; index < h->levels; index++) {
-        bool is_coarsest = h->statistics->level[index].unknowns <= h->options->coarse_size;
-        h->cycle.level[h->cycle.levels++] = (Level){{finest->backend}, is_coarsest};
-        TRY(is_coarsest ? create_factor(h, index) : create_smoother(h, index));
-        if (!refresh && !is_coarsest && h->levels < MAX_LEVELS)
-            TRY(coarsen(h, index));
+        TRY(set_up_level(h, index, refresh));
         if (index + 1 < h->levels)
             TRY(descend(h, index));
     }

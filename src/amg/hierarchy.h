@@ -12,6 +12,7 @@ typedef struct Hierarchy {
     Pool *pool, *cycle_pool; /* emptied before each rebuild, and before each set-up */
     int levels;
     LevelMatrix *level[MAX_LEVELS];
+    bool has_given_up; /* on modes that the survey found wrong */
     DirectPlan coarsest;
     Cycle cycle;
     double clock; /* when the last phase ended */
@@ -21,5 +22,11 @@ typedef struct Hierarchy {
  * level. A `refresh` keeps the prolongators of the last set-up, which must have succeeded, had the
  * same supports, and been of a stored matrix. */
 int hierarchy_set_up(Hierarchy *h, bool refresh);
+
+/* A condensation holds only for the values that it was made for. */
+static inline bool hierarchy_may_refresh(const Hierarchy *h)
+{
+    return !h->cycle.level->is_condensed;
+}
 
 #endif

@@ -47,3 +47,9 @@ int coarsening_is_quadratic(const Coarsening *c, int64_t midside, int64_t couple
     *is = majority > 0;
     return SAAMG_OK;
 }
+
+void coarsening_require_few_vertices(Coarsening *c)
+{
+    if (4 * c->nodes.total > 3 * c->level->a.layout.total)
+        c->nodes = (Layout){0};
+}

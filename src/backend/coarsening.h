@@ -7,12 +7,15 @@
 
 #include "backend/setup.h"
 
-/* The strength of an edge that joins a hub, whatever its size. */
+/* The strength of an edge that joins a hub, or the two sides of a contact, whatever its size. */
 #define TO_A_HUB (-1.0f)
+
+/* One whose square is below this is a zero that cancellation has left. */
+#define NO_STRENGTH 1e-24f
 
 /* All are collective. P comes from the first, or else from the next four in turn. */
 typedef struct CoarseningOps {
-    /* For a finest level of solids with coordinates. If it is quadratic, sets `nodes` to its
+    /* For a structure of solids with coordinates. If it is quadratic, sets `nodes` to its
      * vertices and P to the interpolation from them. That linear mesh follows a smooth mode far
      * better than aggregates of such well-connected nodes do. P reproduces every linear motion,
      * also along curved edges. */
@@ -34,6 +37,11 @@ typedef struct CoarseningOps {
 
     /* Plans Pᵀ A P, and creates the level below with its modes and lines, but without values. */
     int (*plan)(Coarsening *, LevelMatrix **coarse);
+
+    /* Only the CPU's. Another way to P, for a structure whose findings call for it: the level below
+     * lacks the still nodes, or else the slaves of ties, and is a structure too. The level's
+     * inverse then solves for those alone. */
+    int (*condense)(Coarsening *);
 } CoarseningOps;
 
 /* A backend's own struct begins with this. */
@@ -64,6 +72,10 @@ LevelMatrix coarsening_outline(const Coarsening *c, int block);
 /* Collective. The most entries in the row of a node that is no hub, where this rank has
  * `uncoupled` nodes without a neighbour. */
 int coarsening_hub_degree(const Coarsening *c, int64_t uncoupled, int64_t *most);
+
+/* Local. Forgets `nodes` if they are most of the level's, as on a cubic mesh, whose nodes lie
+ * midway between others too. */
+void coarsening_require_few_vertices(Coarsening *c);
 
 /* Collective. Whether the mesh is quadratic, if so many of this rank's SAMPLES nodes are mid-side,
  * and so many have a neighbour. */

@@ -96,7 +96,7 @@ FORMULA Ends find_ends(const Survey *s, int i)
         for (int n = 0; n < m; n++) {
             Ends pair = {candidate[n], candidate[m]};
             int score = MIN(degree[pair.first], degree[pair.second]);
-            double bulge = MAX(bulge_of(s, i, pair), LEAST_BULGE);
+            double bulge = MAX(LEAST_BULGE, bulge_of(s, i, pair));
             bool wins = 2 * bulge < least || (bulge < MIN(2 * least, MOST_BULGE) && score > best);
             if (wins && shares_neighbours(s, i, pair.first) &&
                 shares_neighbours(s, i, pair.second)) {

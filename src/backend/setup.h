@@ -12,6 +12,7 @@
 #include "base/statistics.h"
 #include "matrix/assembly.h"
 #include "matrix/modes.h"
+#include "matrix/survey.h"
 #include "sparse/cholesky.h"
 
 typedef struct Prolongator {
@@ -53,6 +54,13 @@ struct LevelMatrix {
     Bsr lines; /* a view */
     Prolongator p;
     GalerkinPlan plan;
+
+    /* For one rebuild. Only the finest level and those below a condensation are structures. */
+    Structure structure;
+    Findings findings;
+    /* [owned nodes] of a contact that slides: positive near its slaves, negative near its masters.
+     * No rigid body spans the two, so no aggregate does. NULL if there is none. */
+    double *side;
 
     /* For one set-up. The graph goes before P's values come. */
     Adjacency graph; /* the host's */

@@ -8,12 +8,13 @@
 #include <math.h>
 
 typedef struct EdgeSurvey {
-    const System *system;
-    double *point;   /* [extended nodes][dim] */
-    float *longest;  /* [extended nodes] squared, like all lengths here */
-    double *left;    /* [extended nodes] the share that LEFT_OVER bounds */
-    double *carried; /* [nodes] the traces of a node's short edges */
-    bool *is_short;  /* [blocks] */
+    const Structure *mesh;
+    double *point;     /* [extended nodes][dim] */
+    float *longest;    /* [extended nodes] squared, like all lengths here */
+    int32_t *is_apart; /* [extended nodes] its edges do not count; or NULL */
+    double *left;      /* [extended nodes] the share that LEFT_OVER bounds */
+    double *carried;   /* [nodes] the traces of a node's short edges */
+    bool *is_short;    /* [blocks] */
 } EdgeSurvey;
 
 KERNEL float length_of(int dim, const double *point, int64_t i, int64_t j)
@@ -28,13 +29,15 @@ KERNEL float length_of(int dim, const double *point, int64_t i, int64_t j)
 /* Fills `longest`, and counts the nodes that have a short edge. */
 KERNEL int64_t measure_edges(int dim, const EdgeSurvey *s, float *restrict shortest)
 {
-    const Symmetric *a = &s->system->matrix.rows;
+    const Symmetric *a = &s->mesh->a->rows;
     float *restrict longest = s->longest;
     int64_t count = 0;
     for (int32_t i = 0; i < a->nodes; i++) {
         float least = INFINITY, most = 0;
         for (int64_t k = a->lower[i]; k < a->lower[i + 1]; k++) {
             int32_t j = a->column[k];
+            if (s->is_apart && s->is_apart[i] | s->is_apart[j])
+                continue;
             float length = length_of(dim, s->point, i, j);
             least = MIN(least, length);
             most = MAX(most, length);
@@ -42,6 +45,8 @@ KERNEL int64_t measure_edges(int dim, const EdgeSurvey *s, float *restrict short
             longest[j] = MAX(longest[j], length);
         }
         for (int64_t k = a->remote[i]; k < a->remote[i + 1]; k++) {
+            if (s->is_apart && s->is_apart[i] | s->is_apart[a->column[k]])
+                continue;
             float length = length_of(dim, s->point, i, a->column[k]);
             least = MIN(least, length);
             most = MAX(most, length);
@@ -54,19 +59,38 @@ KERNEL int64_t measure_edges(int dim, const EdgeSurvey *s, float *restrict short
     return count;
 }
 
-/* Over the translations that are free at node i. */
-static double trace(const System *system, int32_t i, const double *block)
+/* Leaves `is_apart` NULL if no node is. */
+static int set_hubs_apart(EdgeSurvey *s, Pool *pool)
 {
-    int b = system->space->numbering.block;
+    const Matrix *a = s->mesh->a;
+    const Symmetric *rows = &a->rows;
+    int32_t *count;
+    int64_t are_any = false;
+    TRY(NEW_ZEROED(pool, count, halo_extent(&a->halo)));
+    for (int64_t k = rows->lower[0]; k < rows->lower[rows->nodes]; k++)
+        count[rows->column[k]]++;
+    for (int32_t i = 0; i < rows->nodes; i++) {
+        int64_t own = rows->lower[i + 1] - rows->lower[i] + rows->remote[i + 1] - rows->remote[i];
+        are_any |= count[i] = 1 + count[i] + own > MOST_EDGES;
+    }
+    TRY(comm_reduce_integers(a->comm, REDUCE_MAX, 1, &are_any));
+    s->is_apart = are_any ? count : NULL;
+    return halo_fill(&a->halo, sizeof *count, count);
+}
+
+/* Over the translations that are free at node i. */
+static double trace(const Structure *mesh, int32_t i, const double *block)
+{
+    int b = mesh->a->rows.block;
     double sum = 0;
-    for (int p = 0; p < MIN(b, system->space->dim); p++)
-        sum += system->supports.constrained[(int64_t)i * b + p] ? 0 : block[p * b + p];
+    for (int p = 0; p < MIN(b, mesh->dim); p++)
+        sum += mesh->held[i] >> p & 1 ? 0 : block[p * b + p];
     return sum;
 }
 
 static bool is_short_edge(const EdgeSurvey *s, int32_t i, int32_t j)
 {
-    return length_of(s->system->space->dim, s->point, i, j) <
+    return length_of(s->mesh->dim, s->point, i, j) <
            SHORT_EDGE * SHORT_EDGE * MIN(s->longest[i], s->longest[j]);
 }
 
@@ -80,15 +104,15 @@ static void weigh_short_edges(const EdgeSurvey *s, const Window *w, const Run *r
             if (!s->is_short[k])
                 continue;
             const double *block = run_block(run, a->block * a->block, k);
-            s->carried[i] += trace(s->system, i, block);
+            s->carried[i] += trace(s->mesh, i, block);
             if (j < i)
-                s->carried[j] += trace(s->system, j, block);
+                s->carried[j] += trace(s->mesh, j, block);
         }
 }
 
 static int mark_rows_of_short_edges(bool **marks, Pool *pool, const EdgeSurvey *s)
 {
-    const Symmetric *a = &s->system->matrix.rows;
+    const Symmetric *a = &s->mesh->a->rows;
     TRY(NEW_ZEROED(pool, *marks, a->nodes));
     for (int32_t i = 0; i < a->nodes; i++)
         for (int64_t k = a->lower[i]; k < a->lower[i + 1]; k++)
@@ -98,7 +122,7 @@ static int mark_rows_of_short_edges(bool **marks, Pool *pool, const EdgeSurvey *
 
 static int count_thin_nodes(EdgeSurvey *s, Pool *scratch, int64_t *count)
 {
-    const Matrix *a = &s->system->matrix;
+    const Matrix *a = s->mesh->a;
     Window w;
     bool *is_read = NULL;
     TRY(halo_fill(&a->halo, sizeof *s->longest, s->longest));
@@ -113,7 +137,7 @@ static int count_thin_nodes(EdgeSurvey *s, Pool *scratch, int64_t *count)
     }
     *count = 0;
     for (int32_t i = 0; i < a->rows.nodes; i++) {
-        double own = trace(s->system, i, symmetric_block(&a->rows, i));
+        double own = trace(s->mesh, i, symmetric_block(&a->rows, i));
         s->left[i] = own > 0 ? 1 + s->carried[i] / own : 1;
         *count += s->left[i] < LEFT_OVER;
     }
@@ -122,7 +146,7 @@ static int count_thin_nodes(EdgeSurvey *s, Pool *scratch, int64_t *count)
 
 static void keep_edges_of_thin_nodes(const EdgeSurvey *s, const int64_t *start)
 {
-    const Symmetric *a = &s->system->matrix.rows;
+    const Symmetric *a = &s->mesh->a->rows;
     for (int32_t i = 0; i < a->nodes; i++)
         for (int64_t k = start[i]; k < start[i + 1]; k++)
             s->is_short[k] &= MIN(s->left[i], s->left[a->column[k]]) < LEFT_OVER;
@@ -135,21 +159,25 @@ int anisotropy_is_rare(const Matrix *a, int64_t count, bool *is_rare)
     return SAAMG_OK;
 }
 
-int anisotropy_find(bool **is_anisotropic, Pool *pool, const System *system)
+int anisotropy_find(bool **is_anisotropic, Pool *pool, const Structure *mesh)
 {
     SCOPED Pool scratch = {pool->env}, kept = {pool->env};
-    const Matrix *a = &system->matrix;
-    EdgeSurvey s = {system};
+    const Matrix *a = mesh->a;
+    EdgeSurvey s = {mesh};
     float *shortest;
     int64_t count;
     bool few;
     *is_anisotropic = NULL;
-    if (!system->space->coordinates)
+    if (!mesh->xyz)
         return SAAMG_OK;
     TRY(NEW(&scratch, s.longest, halo_extent(&a->halo)));
     TRY(NEW(&scratch, shortest, a->rows.nodes));
-    TRY(HALO_EXTEND(&a->halo, &scratch, s.point, system->space->coordinates, system->space->dim));
-    TRY(anisotropy_is_rare(a, WITH_SIZE(system->space->dim, measure_edges, &s, shortest), &few));
+    TRY(HALO_EXTEND(&a->halo, &scratch, s.point, mesh->xyz, mesh->dim));
+    TRY(anisotropy_is_rare(a, WITH_SIZE(mesh->dim, measure_edges, &s, shortest), &few));
+    if (!few)
+        TRY(set_hubs_apart(&s, &scratch));
+    if (s.is_apart)
+        TRY(anisotropy_is_rare(a, WITH_SIZE(mesh->dim, measure_edges, &s, shortest), &few));
     if (few)
         return SAAMG_OK;
 

@@ -63,6 +63,9 @@ static int scan(double *contrast, const System *system, const double *attached, 
 #define FAINT 1e-7
 #define NOISE 1e-26
 
+/* A translation takes no force if the square of that is below this share of theirs. */
+#define UNSCALED 1e-4
+
 static double penalty_in_row(const Matrix *a, int32_t i, int p)
 {
     int b = a->rows.block, faint = 0, others = 0;
@@ -92,6 +95,30 @@ static int fetch_samples(const Matrix *a, int32_t step)
     return SAAMG_OK;
 }
 
+/* Faint entries also come from the small weights of constraints that the caller has eliminated. No
+ * scaling has touched a row in which a translation takes no force. */
+static int spare_unscaled_rows(double *penalty, const System *system, int32_t step)
+{
+    SCOPED Pool scratch = {system->comm->env};
+    const Matrix *a = &system->matrix;
+    int b = a->rows.block;
+    double *x, *force;
+    TRY(NEW(&scratch, x, system_extent(system)));
+    TRY(NEW(&scratch, force, matrix_dofs(a)));
+    for (int64_t dof = 0; dof < matrix_dofs(a); dof++) {
+        int component = numbering_component(&system->space->numbering, dof);
+        x[dof] = component < space_translations(system->space) ? sqrt(component + 1) : 0;
+    }
+    TRY(supports_multiply(&system->supports, a, NULL, x, force));
+    *penalty = 1;
+    for (int32_t i = 0; i < a->rows.nodes; i += step)
+        for (int64_t p = 0, dof = (int64_t)i * b; p < b; p++, dof++) {
+            double own = penalty_in_row(a, i, (int)p), share = force[dof] / matrix_diagonal(a, dof);
+            *penalty = share * share * own > UNSCALED * MODERATE ? fmax(*penalty, own) : *penalty;
+        }
+    return comm_reduce(system->comm, REDUCE_MAX, 1, penalty);
+}
+
 /* An operator shows no entries, so a unit diagonal is taken to hide all that doubles can bear. */
 static int look_behind_scaling(double *contrast, const System *system)
 {
@@ -99,18 +126,25 @@ static int look_behind_scaling(double *contrast, const System *system)
      */
     enum { SAMPLES = 10000, ASSEMBLED_SAMPLES = 500 };
     const Matrix *a = &system->matrix;
-    double largest[] = {*contrast, 0}; /* the second of the diagonal's distance from 1 */
+    double largest[] = {1, 0}; /* a penalty, and the diagonal's distance from 1 */
+    int64_t majority = 0;
     int32_t step = a->rows.nodes / (a->deferred ? ASSEMBLED_SAMPLES : SAMPLES) + 1;
     if (a->deferred)
         TRY(fetch_samples(a, step));
     for (int32_t i = 0; i < a->rows.nodes; i += step)
         for (int p = 0; p < a->rows.block; p++) {
-            if (!a->source)
-                largest[0] = fmax(largest[0], penalty_in_row(a, i, p));
+            double penalty = a->source ? 1 : penalty_in_row(a, i, p);
+            majority += penalty > 1 ? 9 : -1;
+            largest[0] = fmax(largest[0], penalty);
             largest[1] = fmax(largest[1], fabs(matrix_diagonal(a, i * a->rows.block + p) - 1));
         }
     TRY(comm_reduce(system->comm, REDUCE_MAX, LENGTH(largest), largest));
-    *contrast = system->origin == FROM_DIAGONAL && largest[1] < 1e-3 ? 1e12 : largest[0];
+    TRY(comm_reduce_integers(system->comm, REDUCE_SUM, 1, &majority));
+    /* If over a tenth have a penalty, all may have one, and that levels the diagonal too. */
+    if (largest[0] > 1 && majority < 0 && !a->matrix_free)
+        TRY(spare_unscaled_rows(&largest[0], system, step));
+    *contrast =
+        system->origin == FROM_DIAGONAL && largest[1] < 1e-3 ? 1e12 : fmax(*contrast, largest[0]);
     return SAAMG_OK;
 }
 

@@ -12,10 +12,10 @@ typedef struct Forest {
 } Forest;
 
 /* Union-find along the anisotropic couplings within the rank. */
-static int grow_lines(Forest *forest, Pool *pool, const System *system)
+static int grow_lines(Forest *forest, Pool *pool, const Structure *mesh)
 {
-    const Symmetric *a = &system->matrix.rows;
-    TRY(anisotropy_find(&forest->is_anisotropic, pool, system));
+    const Symmetric *a = &mesh->a->rows;
+    TRY(anisotropy_find(&forest->is_anisotropic, pool, mesh));
     if (!forest->is_anisotropic)
         return SAAMG_OK;
     TRY(NEW(pool, forest->leader, a->nodes));
@@ -39,13 +39,13 @@ static int grow_lines(Forest *forest, Pool *pool, const System *system)
     return SAAMG_OK;
 }
 
-int lines_find(Bsr *lines, Pool *pool, const System *system)
+int lines_find(Bsr *lines, Pool *pool, const Structure *mesh)
 {
     SCOPED Pool scratch = {pool->env};
-    const Symmetric *a = &system->matrix.rows;
+    const Symmetric *a = &mesh->a->rows;
     Forest forest;
     *lines = (Bsr){a->nodes, a->nodes, a->block, a->block};
-    TRY(grow_lines(&forest, &scratch, system));
+    TRY(grow_lines(&forest, &scratch, mesh));
     if (!forest.is_anisotropic)
         return SAAMG_OK;
     int32_t *leader = forest.leader, *size = forest.size;
@@ -124,8 +124,9 @@ int lines_find_spans(LineSpans *spans, Pool *pool, const System *system)
     int dim = system->space->dim;
     Forest forest;
     LineSums *sum;
+    Structure mesh = structure_of(system);
     *spans = (LineSpans){0};
-    TRY(grow_lines(&forest, &scratch, system));
+    TRY(grow_lines(&forest, &scratch, &mesh));
     if (!forest.is_anisotropic)
         return SAAMG_OK;
     TRY(find_anchors(spans, pool, &system->matrix, &forest));

@@ -4,12 +4,15 @@
 #ifndef MATRIX_LINES_H
 #define MATRIX_LINES_H
 
-#include "matrix/system.h"
+#include "matrix/structure.h"
 
 enum { MAX_LINE = 32 };
 
 /* An edge is short below this share of a node's longest. */
 #define SHORT_EDGE 0.25f
+
+/* A node with more neighbours is a rigid body's or the like, and its edges are no element's. */
+enum { MOST_EDGES = 150 };
 
 /* A node is thin if moving along with its short edges leaves less than this share of its stiffness.
  * A hexahedron that is a times wider than thick leaves 3 / (a² + 2). */
@@ -25,11 +28,11 @@ int anisotropy_is_rare(const Matrix *a, int64_t count, bool *is_rare);
  * the longest at both ends, and at one end such edges hold nearly all of the stiffness. Both ranks
  * of a remote edge agree. *is_anisotropic is NULL, on all ranks, if there are no coordinates or
  * hardly any such edges. */
-int anisotropy_find(bool **is_anisotropic, Pool *pool, const System *system);
+int anisotropy_find(bool **is_anisotropic, Pool *pool, const Structure *mesh);
 
 /* Collective. The pattern of a block diagonal matrix: row i has the nodes of i's line, ascending,
  * and these are all on one rank. Its `start` is NULL, on all ranks, if the model is bulky. */
-int lines_find(Bsr *lines, Pool *pool, const System *system);
+int lines_find(Bsr *lines, Pool *pool, const Structure *mesh);
 
 /* Local. Gives such a pattern values from `pool`: the inverse of each line's part of the matrix.
  */

@@ -19,7 +19,11 @@ int choose_method(int *method, Forecast *f, int current)
 {
     const Options *options = f->options;
     bool is_tiny = f->work.nodes * f->work.block <= options->coarse_size, factors;
-    *method = options->method != METHOD_AUTO       ? options->method
+    /* The coarsest level's factor does not pivot. */
+    bool may_need_pivots =
+        is_tiny && options->method == METHOD_AMG && f->system->kind != SAAMG_DEFINITE;
+    *method = may_need_pivots                      ? METHOD_DIRECT
+              : options->method != METHOD_AUTO     ? options->method
               : f->system->origin == FROM_DIAGONAL ? METHOD_JACOBI
               : is_tiny                            ? METHOD_DIRECT
                                                    : METHOD_AUTO;

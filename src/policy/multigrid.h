@@ -12,6 +12,12 @@
 #define PROLONGATOR_DAMPING 1.4
 enum { PROLONGATOR_STEPS = 5 };
 
+/* That eigenvalue for the channels of a scalar field, whose matrix is diagonally dominant. */
+#define CHANNEL_RADIUS 2.0
+
+/* Internal unknowns, ties, and ties of those take a condensation each. */
+enum { MOST_CONDENSATIONS = 3 };
+
 /* A smoother's step contracts if it is below 2 over the largest eigenvalue of M A, and smooths best
  * near this. */
 #define SMOOTHER_DAMPING 1.5

@@ -212,3 +212,10 @@ const char *advice_after(const System *system, int method, double iterations, bo
         return "give the nodes' coordinates, without which multigrid knows no rotations";
     return "if this is a structure, give its block size (the unknowns a node) and its coordinates";
 }
+
+bool advice_may_blame_modes(const System *system, int method, double iterations)
+{
+    const Matrix *a = &system->matrix;
+    return iterations >= MANY_ITERATIONS && method == METHOD_AMG && !modes_are_constants(system) &&
+           !a->source && !a->deferred && system->origin != FROM_DIAGONAL;
+}

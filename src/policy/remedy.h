@@ -57,4 +57,7 @@ bool drift_wants_rebuild(const Drift *drift, const Workload *work);
 /* What the caller could do about such a solution, or to speed up its solve; or "none". */
 const char *advice_after(const System *system, int method, double iterations, bool is_mostly_rigid);
 
+/* Whether that solve was so slow that the modes are worth a check. */
+bool advice_may_blame_modes(const System *system, int method, double iterations);
+
 #endif

@@ -175,24 +175,41 @@ static int replace_finest(Setup *setup, Precision precision, bool is_hosts)
     return SAAMG_OK;
 }
 
+/* Built-in elements have nothing to find, and are not always stored. */
+static int survey_system(Structure *s, Findings *findings, Pool *pool, const System *system)
+{
+    if (system->matrix.source || system->matrix.deferred || system->origin == FROM_DIAGONAL)
+        return SAAMG_OK;
+    TRY(structure_find_translations(s, pool, system));
+    return survey_structure(findings, pool, s);
+}
+
 /* The finest level's layout outlasts a rebuild, unless the method or the precision changes. Only
- * multigrid has steps that are worth a device. */
+ * multigrid has steps that are worth a device, and only the host deals with a survey's findings. */
 static int start_rebuild(Setup *setup, int method)
 {
     const System *system = setup->system;
     const Options *options = &setup->options;
     Statistics *s = &setup->statistics;
-    int before = setup->method;
+    bool is_multigrid = method == METHOD_AMG, is_new = method != setup->method;
+    Structure structure = structure_of(system);
+    Findings findings = {0};
     setup->method = method;
     setup_drop_spare_plan(setup);
     TRY(level_count(s->level, &system->matrix));
     s->near_nullspace = modes_kind(system);
-    bool is_multigrid = setup->method == METHOD_AMG;
+    if (is_multigrid)
+        TRY(survey_system(&structure, &findings, &setup->rebuild_pool, system));
     Precision precision = is_multigrid && options->precision == PRECISION_MIXED ? SINGLE : DOUBLE;
-    bool is_hosts = !is_multigrid || matrix_has_skew(&system->matrix);
-    if (!setup->finest || setup->method != before || setup->finest->precision != precision ||
-        (is_hosts && setup->finest->ops != &cpu_setup))
+    bool is_hosts =
+        !is_multigrid || matrix_has_skew(&system->matrix) || findings_are_any(&findings);
+    if (!setup->finest || is_new || setup->finest->precision != precision ||
+        is_hosts != setup->is_hosts)
         TRY(replace_finest(setup, precision, is_hosts));
+    setup->is_hosts = is_hosts;
+    structure.a = &setup->finest->a;
+    setup->finest->structure = structure;
+    setup->finest->findings = findings;
     setup->hierarchy = (Hierarchy){
         options, s, &setup->rebuild_pool, &setup->preconditioner_pool, 1, {setup->finest}};
     return SAAMG_OK;
@@ -374,6 +391,12 @@ static int refresh(Setup *setup)
     return compute(setup, SAAMG_REBUILD, method);
 }
 
+static bool may_refresh(const Setup *setup)
+{
+    return hierarchy_may_refresh(&setup->hierarchy) &&
+           (setup->is_hosts || !matrix_has_skew(&setup->system->matrix));
+}
+
 int setup_update(Setup *setup, int reuse)
 {
     const System *system = setup->system;
@@ -382,9 +405,8 @@ int setup_update(Setup *setup, int reuse)
     TRY(comm_require_same(system->comm, "the kind of reuse", reuse));
     if (reuse < SAAMG_KEEP || reuse > SAAMG_REBUILD)
         return FAIL(system->comm->env, SAAMG_ERROR_ARGUMENT, "%d is not a saamg_reuse", reuse);
-    bool needs_host = reuse == SAAMG_REFRESH && matrix_has_skew(&system->matrix) && setup->finest &&
-                      setup->finest->ops != &cpu_setup;
-    if (needs_host || setup->support_version != system->support_version ||
+    if ((reuse == SAAMG_REFRESH && !may_refresh(setup)) ||
+        setup->support_version != system->support_version ||
         (system->matrix.source && (reuse != SAAMG_KEEP || !is_current)))
         reuse = SAAMG_REBUILD;
     s->convert_s = is_current ? 0 : system->convert_s;

@@ -26,6 +26,7 @@ typedef struct Setup {
 
     /* What a refresh keeps. */
     LevelMatrix *finest;
+    bool is_hosts; /* by choice, and not for want of room */
     Hierarchy hierarchy;
 
     /* What the automatic choices rest on. The first has the factor's plan. */

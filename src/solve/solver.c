@@ -4,6 +4,7 @@
 #include "solve/load_case.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { NO_COLUMN = -1 };
 
@@ -75,6 +76,7 @@ static void follow_setup(Solver *solver)
 static int take_values(Solver *solver, int reuse)
 {
     drop_batch(solver);
+    solver->checked_version = reuse == SAAMG_REBUILD ? 0 : solver->checked_version;
     solver->setup.backend->traffic = (Traffic){0};
     if (solver->value_version != solver->setup.system->value_version)
         TRY(examine_values(solver));
@@ -327,6 +329,30 @@ static int report_traffic(Statistics *statistics, const Backend *backend)
     return SAAMG_OK;
 }
 
+static int give_advice(Solver *solver)
+{
+    Setup *setup = &solver->setup;
+    const System *system = setup->system;
+    Statistics *s = &setup->statistics;
+    WrongRows *wrong = &solver->wrong_rows;
+    s->advice = advice_after(system, setup->method, s->worst.iterations, solver->is_mostly_rigid);
+    if (strcmp(s->advice, "none") != 0 ||
+        !advice_may_blame_modes(system, setup->method, s->worst.iterations) ||
+        setup->finest->findings.has_still_nodes)
+        return SAAMG_OK;
+    if (solver->checked_version != setup->rebuilt_version)
+        TRY(wrong_rows_find(wrong, system, !setup->hierarchy.has_given_up));
+    solver->checked_version = setup->rebuilt_version;
+    if (wrong->count == 0)
+        return SAAMG_OK;
+    env_format(s->env, solver->advice, sizeof solver->advice,
+               "check the %s: the modes take a force in %lld rows, from row %lld to row %lld",
+               system->space->modes ? "near null space" : "coordinates and the map of dofs",
+               (long long)wrong->count, wrong->first, wrong->last);
+    s->advice = solver->advice;
+    return SAAMG_OK;
+}
+
 int solver_solve(Solver *solver, int cases, const double *f, double *u)
 {
     Statistics *statistics = &solver->setup.statistics;
@@ -361,8 +387,7 @@ int solver_solve(Solver *solver, int cases, const double *f, double *u)
     setup_drop_spare_plan(&solver->setup);
     TRY(report_traffic(statistics, solver->setup.backend));
     statistics->solve_s = clock_seconds() - start;
-    statistics->advice = advice_after(solver->setup.system, solver->setup.method,
-                                      statistics->worst.iterations, solver->is_mostly_rigid);
+    TRY(give_advice(solver));
     char obstacle[MESSAGE_SIZE / 2];
     forecast_explain(forecast, obstacle, sizeof obstacle);
     return convergence_status(&first_unsolved, statistics->env, subject, statistics->advice,

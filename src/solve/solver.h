@@ -5,6 +5,7 @@
 
 #include "krylov/batch.h"
 #include "matrix/contrast.h"
+#include "matrix/wrong_rows.h"
 #include "solve/setup.h"
 
 typedef struct Solver Solver;
@@ -29,6 +30,10 @@ struct Solver {
     Batch *batch;          /* NULL until it is needed, and again after each set-up */
     const CaseIo *case_io; /* unless NULL, it stands for the arrays of solver_solve */
     Pool case_pool, batch_pool;
+
+    WrongRows wrong_rows;
+    int64_t checked_version; /* of the values in which those were looked for, or 0 */
+    char advice[MESSAGE_SIZE / 3];
 };
 
 /* Follows setup_open on solver->setup; the rest comes zeroed. */

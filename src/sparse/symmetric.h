@@ -48,6 +48,18 @@ typedef struct Adjacency {
     Edge *edge;
 } Adjacency;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares `e`
+#define FOR_EDGES(e, rows, i)                                                                      \
+    for (const Edge *e = (rows)->edge + (rows)->start[i];                                          \
+         e < (rows)->edge + (rows)->start[(i) + 1]; e++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* Whether the stored block is the transpose of that in row i. */
+static inline bool edge_is_mirror(const Symmetric *a, int32_t i, Edge edge)
+{
+    return edge.node > i && edge.node < a->nodes;
+}
+
 int adjacency_create(Adjacency *rows, Pool *pool, const Symmetric *a);
 
 #endif

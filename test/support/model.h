@@ -25,8 +25,9 @@ struct Model {
     int *cells;    /* corners an element */
     double *young; /* one an element */
     double poisson;
-    double radius;   /* of the round section of a member */
-    double drilling; /* a facet's stiffness against turning in its plane, over that in shear */
+    double radius;      /* of the round section of a member */
+    double drilling;    /* a facet's stiffness against turning in its plane, over that in shear */
+    bool drills_freely; /* only differences of that turning cost energy */
     ModelStiffness *stiffness;
     bool *fixed;  /* one an unknown */
     double *load; /* one an unknown, and zero where it is fixed */

@@ -70,10 +70,14 @@ void model_facet_stiffness(const Model *model, int element, double *k)
     for (int point = 0; point < 4; point++) {
         add_plane_stress(&f, point, MOVE, shear, model->poisson);
         add_plane_stress(&f, point, TURN, shear * thickness * thickness / 12, model->poisson);
+        for (int by = 0; by < 2 && model->drills_freely; by++) {
+            add_field(&f, point, TURN, 2, by, f.side[by]);
+            add_energy(&f, model->drilling * shear);
+        }
         add_field(&f, point, MOVE, 1, 0, 0.5);
         add_field(&f, point, MOVE, 0, 1, -0.5);
         add_field(&f, point, TURN, 2, -1, -1);
-        add_energy(&f, model->drilling * shear);
+        add_energy(&f, model->drills_freely ? 0 : model->drilling * shear);
         int along = point >> 1, first = (point & 1) << !along;
         for (int end = 0; end < 2; end++) {
             add_term(&f, first + (end << along), MOVE, 2, (2 * end - 1) / f.side[along]);

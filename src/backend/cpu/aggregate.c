@@ -37,7 +37,8 @@ static void start_keys(Selection *s)
     int64_t first = s->graph->matrix->layout.first;
     for (int32_t i = 0; i < s->nodes; i++) {
         bool has_edges = s->graph->rows->start[i + 1] > s->graph->rows->start[i];
-        s->key[i] = s->graph->is_hub[i] && has_edges ? ROOT : COVERED;
+        bool is_needed = s->graph->is_hub[i] || (s->graph->side && s->graph->side[i] != 0);
+        s->key[i] = is_needed && has_edges ? ROOT : COVERED;
         FOR_STRONG_EDGES (edge, s->graph, i) {
             /* The node's own number in the low bits makes the priority unique. */
             uint64_t number = (uint64_t)(first + i);

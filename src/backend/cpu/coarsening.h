@@ -12,6 +12,9 @@ typedef struct Graph {
     float *strength;  /* of each stored block, squared like the threshold; 0 on the diagonal */
     float threshold;
     int32_t *is_hub; /* [extended nodes] */
+    double *side;    /* [extended nodes] the level's, or NULL */
+    double *lumped;  /* [owned nodes] the diagonal, if only the channels of a scalar field have
+                        strength */
 } Graph;
 
 static inline bool is_strong(const Graph *graph, Edge edge)
@@ -28,6 +31,8 @@ typedef struct CpuCoarsening {
     /* Of the level below. T takes the place of the level's own modes. */
     double *modes;
     Bsr lines;
+    Structure structure;
+    double *side;
 } CpuCoarsening;
 
 /* The entries of CoarseningOps. */
@@ -37,5 +42,12 @@ int cpu_aggregate(Coarsening *, int distance);
 int cpu_tentative(Coarsening *);
 int cpu_smooth(Coarsening *, double omega);
 int cpu_plan(Coarsening *, LevelMatrix **coarse);
+int cpu_condense(Coarsening *);
+
+/* Collective, for p-coarsening and condensation. The first sets `nodes` to the owned ones that are
+ * kept, and gives each extended node its column of P, or -1. The second takes P's owned rows, and
+ * picks the modes. */
+int selection_number(Coarsening *c, const bool *is_kept, int32_t **column_of);
+int selection_finish(Coarsening *c, const int32_t *column_of, const Bsr *weights);
 
 #endif

@@ -59,9 +59,34 @@ static int plan_product(LevelMatrix *level, Pool *patterns, Matrix *coarse, Pool
     return adjacency_create(&plan->rows, patterns, &plan->assembly.part);
 }
 
+/* Each node's goes to the first in its row of P, until the sides themselves hold the coarsening
+ * back. */
+static int restrict_sides(CpuCoarsening *work)
+{
+    Coarsening *c = &work->coarsening;
+    const LevelMatrix *level = c->level;
+    const Bsr *p = &level->p.extended;
+    if (!level->side || (!work->structure.a && 2 * c->nodes.total > level->a.layout.total))
+        return SAAMG_OK;
+    TRY(NEW_ZEROED(&c->mode_pool, work->side, halo_extent(&level->p.halo)));
+    for (int32_t i = 0; i < level->a.rows.nodes; i++)
+        if (p->start[i + 1] > p->start[i])
+            work->side[p->column[p->start[i]]] += level->side[i];
+    return halo_add(&level->p.halo, 1, work->side);
+}
+
+static int extend_structure(LevelMatrix *level, Structure s)
+{
+    s.a = &level->a;
+    TRY(HALO_EXTEND(&s.a->halo, &level->value_pool, s.held, s.held, 1));
+    TRY(HALO_EXTEND(&s.a->halo, &level->value_pool, s.moves, s.moves, 1));
+    level->structure = s;
+    return SAAMG_OK;
+}
+
 int cpu_plan(Coarsening *c, LevelMatrix **coarse)
 {
-    const CpuCoarsening *work = (CpuCoarsening *)c;
+    CpuCoarsening *work = (CpuCoarsening *)c;
     LevelMatrix *level = c->level, like = coarsening_outline(c, level->p.extended.width);
     /* The peak of memory is ahead, and none of these is read again. */
     pool_release(&c->scratch);
@@ -73,14 +98,17 @@ int cpu_plan(Coarsening *c, LevelMatrix **coarse)
     /* Where no other rank has a share in it, this rank's contribution has the matrix's graph. */
     if (level->plan.rows.nodes == like.a.rows.nodes && like.a.halo.ghosts == 0)
         like.graph = level->plan.rows;
+    TRY(restrict_sides(work));
+    like.side = work->side;
     like.modes.value = work->modes;
     like.lines = work->lines;
     like.has_lines = work->lines.start != NULL;
+    like.findings.is_anisotropic = level->findings.is_anisotropic;
     TRY(cpu_level(&c->kept, like, coarse));
     pool_absorb(&(*coarse)->value_pool, &c->mode_pool);
     /* To save memory, a matrix that is not stored keeps too little for a refresh. */
     pool_absorb(level->a.source ? &(*coarse)->graph_pool : &c->kept, &c->plan_pool);
-    return SAAMG_OK;
+    return work->structure.a ? extend_structure(*coarse, work->structure) : SAAMG_OK;
 }
 
 /* ---- The values ---- */

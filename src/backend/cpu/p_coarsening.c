@@ -12,15 +12,19 @@ typedef int64_t Offset;
 static int start_survey(Survey *s, Coarsening *c)
 {
     const Halo *halo = &c->level->a.halo;
-    const Space *space = c->level->system->space;
+    const Structure *mesh = &c->level->structure;
     const Adjacency *rows = &c->level->graph;
     double *point;
     int *degree;
     TRY(NEW(&c->scratch, degree, halo_extent(halo)));
     for (int32_t i = 0; i < halo->owned; i++)
         degree[i] = (int)(rows->start[i + 1] - rows->start[i]);
-    TRY(HALO_EXTEND(halo, &c->scratch, point, space->coordinates, space->dim));
-    *s = (Survey){rows->nodes, space->dim, point, degree, rows->start, rows->edge};
+    TRY(NEW(&c->scratch, point, (int64_t)halo_extent(halo) * mesh->dim));
+    /* An odd node lies nowhere, so it is neither interpolated nor an end. */
+    for (int64_t k = 0; k < (int64_t)halo->owned * mesh->dim; k++)
+        point[k] = mesh->is_odd && mesh->is_odd[k / mesh->dim] ? NAN : mesh->xyz[k];
+    TRY(halo_fill(halo, (size_t)mesh->dim * sizeof *point, point));
+    *s = (Survey){rows->nodes, mesh->dim, point, degree, rows->start, rows->edge};
     return halo_fill(halo, sizeof *degree, degree);
 }
 
@@ -67,28 +71,21 @@ static int classify(const Survey *s, Coarsening *c, Ends *ends)
     return halo_fill(halo, sizeof *ends, ends);
 }
 
-/* Each stays on its rank. `column_of` gets each extended node's column of P, or -1. */
-static int number_vertices(const Survey *s, Coarsening *c, const Ends *ends, int32_t *column_of)
+static int number_vertices(const Survey *s, Coarsening *c, const Ends *ends, int32_t **column_of)
 {
-    LevelMatrix *level = c->level;
-    const Halo *halo = &level->a.halo;
-    int64_t *number, count = 0;
-    TRY(NEW(&c->scratch, number, halo_extent(halo)));
-    for (int32_t i = 0; i < halo->owned; i++)
-        number[i] = is_kept(s, i, ends[i], level->system->supports.mask[i]) ? count++ : -1;
-    TRY(layout_create(&c->nodes, &c->kept, level->a.comm, count));
-    for (int32_t i = 0; i < halo->owned; i++)
-        number[i] += number[i] < 0 ? 0 : c->nodes.first;
-    TRY(halo_fill(halo, sizeof *number, number));
-    memset(column_of, -1, (size_t)halo_extent(halo) * sizeof *column_of);
-    return halo_of_numbers(&level->p.halo, &c->kept, level->a.comm, &c->nodes, halo_extent(halo),
-                           number, column_of);
+    bool *is_vertex;
+    TRY(NEW(&c->scratch, is_vertex, s->nodes));
+    for (int32_t i = 0; i < s->nodes; i++)
+        is_vertex[i] = is_kept(s, i, ends[i], c->level->structure.held[i]);
+    TRY(selection_number(c, is_vertex, column_of));
+    coarsening_require_few_vertices(c);
+    return SAAMG_OK;
 }
 
 /* P's owned rows, which are zero at constrained unknowns. */
 static int weigh(Bsr *w, Coarsening *c, const Survey *s, const Ends *ends, const int32_t *column_of)
 {
-    const uint32_t *constrained = c->level->system->supports.mask;
+    const uint32_t *constrained = c->level->structure.held;
     Pool *pool = &c->scratch;
     int b = s->dim;
     int64_t count = 0, column_room = 0, value_room = 0;
@@ -112,33 +109,6 @@ static int weigh(Bsr *w, Coarsening *c, const Survey *s, const Ends *ends, const
             w->column[count++] = column_of[j];
         }
     }
-    return SAAMG_OK;
-}
-
-static int extend_weights(Coarsening *c, const Bsr *weights)
-{
-    const Halo *halo = &c->level->a.halo;
-    Prolongator *p = &c->level->p;
-    Bsr e = {.height = weights->height, .width = weights->width};
-    Route ghost_rows;
-    level_drop_graph(c->level);
-    TRY(border_extend_pattern(&e, &ghost_rows, halo, &c->kept, &c->scratch, weights));
-    memcpy(e.value, weights->value,
-           (size_t)(bsr_blocks(weights) * e.height * e.width) * sizeof *e.value);
-    p->extended = e;
-    return border_fetch_prolongator(p, &c->kept, halo, &ghost_rows, &c->nodes);
-}
-
-static int pick_modes(Coarsening *c, const int32_t *column_of)
-{
-    const LevelMatrix *level = c->level;
-    double **coarse = &((CpuCoarsening *)c)->modes;
-    int64_t each = level->a.rows.block * level->modes.count;
-    TRY(values_create(coarse, &c->mode_pool, c->nodes.count * each));
-    for (int32_t i = 0; i < level->a.rows.nodes; i++)
-        if (column_of[i] >= 0)
-            memcpy(*coarse + column_of[i] * each, level->modes.value + i * each,
-                   (size_t)each * sizeof **coarse);
     return SAAMG_OK;
 }
 
@@ -169,15 +139,12 @@ static int interpolate(const Survey *s, Coarsening *c)
     Ends *ends;
     Bsr weights;
     TRY(NEW(&c->scratch, ends, extent));
-    TRY(NEW(&c->scratch, column_of, extent));
     TRY(classify(s, c, ends));
-    TRY(number_vertices(s, c, ends, column_of));
+    TRY(number_vertices(s, c, ends, &column_of));
     if (c->nodes.total == 0)
         return SAAMG_OK;
-    c->unit = c->level->unit;
     TRY(weigh(&weights, c, s, ends, column_of));
-    TRY(extend_weights(c, &weights));
-    TRY(pick_modes(c, column_of));
+    TRY(selection_finish(c, column_of, &weights));
     return c->level->has_lines ? restrict_lines(c, column_of) : SAAMG_OK;
 }
 

@@ -39,13 +39,29 @@ static int add_row_of_p(PatternBuilder *builder, int32_t i, const void *draft)
     return SAAMG_OK;
 }
 
+/* P is then smoothed with the matrix of the channels alone. */
+static int take_lumped_diagonal(SmoothingWork *s, Symmetric *filtered, Pool *pool, double *lumped)
+{
+    double *inverse;
+    TRY(NEW(pool, inverse, filtered->nodes));
+    for (int32_t i = 0; i < filtered->nodes; i++)
+        inverse[i] = lumped[i] > 0 ? 1 / lumped[i] : 0;
+    filtered->value = lumped;
+    s->a = filtered;
+    s->inverse = inverse;
+    return SAAMG_OK;
+}
+
 static int fill_owned_rows(const LevelMatrix *level, const ProlongatorDraft *d)
 {
     SCOPED Pool scratch = {level->value_pool.env};
     const SetupKernels *kernels = ISA_PICK(setup_kernels, level->backend->isa);
     SmoothingWork s = {d->terms, &level->a.rows, level->inverse, d->graph->lines,
                        level->p.extended};
+    Symmetric filtered = level->a.rows;
     Window w;
+    if (d->graph->lumped)
+        TRY(take_lumped_diagonal(&s, &filtered, &scratch, d->graph->lumped));
     TRY(NEW(&scratch, s.slot, s.p.columns));
     TRY(window_open(&w, &scratch, &level->a));
     while (d->terms.omega != 0 && window_next(&w))

@@ -28,15 +28,15 @@ static int find_modes(LevelMatrix *level)
 
 static int find_lines(LevelMatrix *level, Pool *pool)
 {
-    TRY(lines_find(&level->lines, pool, level->system));
+    TRY(lines_find(&level->lines, pool, &level->structure));
     level->has_lines = level->lines.start != NULL;
     return SAAMG_OK;
 }
 
 static int coarsening(LevelMatrix *level, Pool *pool, Coarsening **created)
 {
-    static const CoarseningOps ops = {cpu_p_coarsen, cpu_strength, cpu_aggregate,
-                                      cpu_tentative, cpu_smooth,   cpu_plan};
+    static const CoarseningOps ops = {cpu_p_coarsen, cpu_strength, cpu_aggregate, cpu_tentative,
+                                      cpu_smooth,    cpu_plan,     cpu_condense};
     TRY(coarsening_create(created, pool, sizeof(CpuCoarsening), &ops, level));
     TRY(level->ops->view(level, VIEW_VALUES | VIEW_SCALE | VIEW_INVERSE | VIEW_MODES));
     return level_graph(level);

@@ -1,6 +1,7 @@
 #include "backend/cpu/coarsening.h"
 
 #include "base/isa.h"
+#include "matrix/channels.h"
 #include "matrix/window.h"
 #include "sparse/block.h"
 
@@ -23,7 +24,7 @@ KERNEL void measure_blocks(int b, const Window *w, const Run *run, const double 
                 }
                 sum += row * scale[(int64_t)i * b + p] * scale[(int64_t)i * b + p];
             }
-            strength[k] = (float)sum;
+            strength[k] = sum > NO_STRENGTH ? (float)sum : 0;
         }
     }
 }
@@ -69,6 +70,25 @@ static void cut_off_hubs(const Graph *graph)
                 graph->strength[rows->edge[e].block] = TO_A_HUB;
 }
 
+static int part_sides(Graph *graph, Coarsening *c)
+{
+    TRY(HALO_EXTEND(&graph->matrix->halo, &c->scratch, graph->side, c->level->side, 1));
+    for (int32_t i = 0; i < graph->rows->nodes; i++)
+        FOR_EDGES (edge, graph->rows, i)
+            if (graph->side[i] * graph->side[edge->node] < 0 && graph->strength[edge->block] != 0)
+                graph->strength[edge->block] = TO_A_HUB;
+    return SAAMG_OK;
+}
+
+static int keep_to_channels(Graph *graph, Coarsening *c)
+{
+    const LevelMatrix *level = c->level;
+    double *mode;
+    TRY(NEW(&c->scratch, graph->lumped, level->a.rows.nodes));
+    TRY(HALO_EXTEND(&level->a.halo, &c->scratch, mode, level->modes.value, 1));
+    return channels_filter(graph->strength, graph->lumped, &level->a, mode);
+}
+
 int cpu_strength(Coarsening *c, double threshold)
 {
     const LevelMatrix *level = c->level;
@@ -79,5 +99,7 @@ int cpu_strength(Coarsening *c, double threshold)
     TRY(NEW(&c->scratch, graph->strength, level->a.rows.blocks));
     TRY(measure(level, graph->strength));
     cut_off_hubs(graph);
-    return SAAMG_OK;
+    if (level->side)
+        TRY(part_sides(graph, c));
+    return level->findings.is_anisotropic ? keep_to_channels(graph, c) : SAAMG_OK;
 }

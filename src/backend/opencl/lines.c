@@ -16,12 +16,16 @@ static int find_anisotropy(cl_mem *is_anisotropic, const DeviceLevel *d, Pool *p
 {
     Opencl *cl = opencl_of(&d->level);
     const Matrix *a = &d->level.a;
-    cl_mem longest, is_thin, tally;
+    cl_mem longest, is_hub, is_thin, tally;
     bool is_rare;
     TRY(buffer_create(&longest, cl, pool, halo_extent(&a->halo), sizeof(cl_float), NULL));
+    TRY(ints_create(&is_hub, cl, pool, halo_extent(&a->halo)));
+    RUN(cl, PATTERNS, "find_hubs", a->rows.nodes, BUFFER(d->graph.start), ROWS_OF(d->lines),
+        INTEGER(MOST_EDGES), BUFFER(is_hub));
+    TRY(device_fill_ghosts(d, sizeof(cl_int), is_hub));
     tally = tally_start(cl);
-    RUN(cl, PATTERNS, "measure_edges", a->rows.nodes, ROWS_OF(d->graph), EDGE_LENGTHS(d, longest),
-        BUFFER(tally));
+    RUN(cl, PATTERNS, "measure_edges", a->rows.nodes, ROWS_OF(d->graph), BUFFER(is_hub),
+        EDGE_LENGTHS(d, longest), BUFFER(tally));
     TRY(anisotropy_is_rare(a, ints_read(cl, tally, 0), &is_rare));
     if (is_rare)
         return SAAMG_OK;

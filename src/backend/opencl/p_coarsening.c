@@ -78,6 +78,7 @@ static int interpolate(const Survey *s, DeviceCoarsening *work)
     cl_mem ends;
     List vertices, foreign;
     TRY(classify(&ends, &vertices, s, work));
+    coarsening_require_few_vertices(c);
     if (c->nodes.total == 0)
         return SAAMG_OK;
     c->unit = d->level.unit;

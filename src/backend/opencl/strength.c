@@ -26,6 +26,6 @@ int device_strength(Coarsening *c, double threshold)
                       NULL));
     RUN(cl, squares_of(c->level), "measure", d->triangle.blocks, BUFFER(d->row),
         BUFFER(d->triangle.column), BUFFER(d->values), BUFFER(d->scale), BUFFER(work->is_hub),
-        FLOAT(TO_A_HUB), BUFFER(work->strength));
+        FLOAT(TO_A_HUB), FLOAT(NO_STRENGTH), BUFFER(work->strength));
     return queue_status(cl);
 }

@@ -1,0 +1,39 @@
+#include "matrix/survey.h"
+
+#include "matrix/channels.h"
+#include "matrix/misfit.h"
+
+/* Up to so many nodes, all are checked. Fewer misfits than the second cost CG only a few
+ * iterations. */
+enum { FEW_NODES = 10000, FEWEST_MISFITS = 3 };
+
+/* A seventh mode makes every coarse block larger. */
+#define MANY_NODES 0.05
+
+static int check_translations(Findings *f, const Structure *s)
+{
+    SCOPED Pool scratch = {s->a->comm->env};
+    int stride = s->a->layout.total <= FEW_NODES ? EVERY_NODE : SOME_NODES;
+    int64_t counts[3] = {0};
+    Misfit *misfits;
+    TRY(misfits_find(&misfits, &scratch, s, stride));
+    for (int32_t k = 0; k < misfits_count(s, stride); k++) {
+        counts[0] += misfits[k].is_still && misfits[k].is_coupled;
+        counts[1] += misfits[k].is_wrong;
+        counts[2] += misfits[k].free_axis[0] != 0 || misfits[k].free_axis[1] != 0 ||
+                     misfits[k].free_axis[2] != 0;
+    }
+    TRY(comm_reduce_integers(s->a->comm, REDUCE_SUM, LENGTH(counts), counts));
+    f->has_still_nodes = counts[0] >= FEWEST_MISFITS;
+    f->has_wrong_modes = counts[1] >= FEWEST_MISFITS;
+    f->drills_freely = (double)(counts[2] * stride) > MANY_NODES * (double)s->a->layout.total;
+    return SAAMG_OK;
+}
+
+int survey_structure(Findings *f, Pool *pool, const Structure *s)
+{
+    *f = (Findings){0};
+    TRY(s->a->rows.block == 1 ? channels_dominate(&f->is_anisotropic, s->a)
+                              : check_translations(f, s));
+    return f->has_still_nodes ? SAAMG_OK : ties_find(&f->ties, pool, s);
+}
