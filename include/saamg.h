@@ -167,6 +167,12 @@ SAAMG_API int saamg_matrix_set_dofs(saamg_matrix *matrix, int format, const void
 SAAMG_API int saamg_matrix_set_csr(saamg_matrix *matrix, int format, const void *offsets,
                                    const void *columns, const double *values);
 
+/* Collective. Like saamg_matrix_set_csr, where the diagonal has an array of its own, with a number
+ * for each of this rank's rows. Diagonal entries in the rows add to it. */
+SAAMG_API int saamg_matrix_set_split_csr(saamg_matrix *matrix, int format, const double *diagonal,
+                                         const void *offsets, const void *columns,
+                                         const double *values);
+
 /* Collective. Like saamg_matrix_set_csr, for rows of dense blocks of `size` by `size`. Offsets and
  * columns count blocks. Under SAAMG_TRIANGLE, the blocks on the diagonal are still whole. */
 SAAMG_API int saamg_matrix_set_bsr(saamg_matrix *matrix, int format, int size, const void *offsets,

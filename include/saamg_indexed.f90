@@ -6,7 +6,7 @@
     implicit none
     private
     public :: saamg_matrix_create, saamg_matrix_set_ids, saamg_matrix_set_dofs
-    public :: saamg_matrix_set_csr, saamg_matrix_set_bsr
+    public :: saamg_matrix_set_csr, saamg_matrix_set_split_csr, saamg_matrix_set_bsr
     public :: saamg_matrix_add_element, saamg_matrix_add_entries
     public :: saamg_matrix_set_node_coordinates, saamg_matrix_prescribe, saamg_matrix_set_constraints
     public :: saamg_matrix_add_mesh, saamg_matrix_add_mesh_matrices
@@ -23,6 +23,9 @@
     end interface
     interface saamg_matrix_set_csr
         module procedure set_csr_32, set_csr_64
+    end interface
+    interface saamg_matrix_set_split_csr
+        module procedure set_split_csr_32, set_split_csr_64
     end interface
     interface saamg_matrix_set_bsr
         module procedure set_bsr_32, set_bsr_64
@@ -152,6 +155,48 @@ contains
             end function
         end interface
         status = c(matrix%c, format, offsets, address(columns, entries), address(values, entries))
+    end function
+
+    integer function set_split_csr_32(matrix, diagonal, offsets, columns, values, format) result(status)
+        type(saamg_matrix), intent(in) :: matrix
+        real(c_double), intent(in) :: diagonal(:), values(:)
+        integer(c_int32_t), intent(in), contiguous, target :: offsets(:)
+        integer(index_kind), intent(in) :: columns(:)
+        integer, intent(in), optional :: format
+        status = set_split_csr(matrix, c_format(index_kind, format, c_int32_t), diagonal, &
+                               address(offsets, matrix%unknowns + 1), &
+                               entry_count(offsets, matrix%unknowns), columns, values)
+    end function
+
+    integer function set_split_csr_64(matrix, diagonal, offsets, columns, values, format) result(status)
+        type(saamg_matrix), intent(in) :: matrix
+        real(c_double), intent(in) :: diagonal(:), values(:)
+        integer(c_int64_t), intent(in), contiguous, target :: offsets(:)
+        integer(index_kind), intent(in) :: columns(:)
+        integer, intent(in), optional :: format
+        status = set_split_csr(matrix, c_format(index_kind, format, c_int64_t), diagonal, &
+                               address(offsets, matrix%unknowns + 1), &
+                               entry_count(offsets, matrix%unknowns), columns, values)
+    end function
+
+    integer function set_split_csr(matrix, format, diagonal, offsets, entries, columns, values) &
+        result(status)
+        type(saamg_matrix), intent(in) :: matrix
+        integer(c_int), intent(in) :: format
+        real(c_double), intent(in), contiguous, target :: diagonal(:), values(:)
+        type(c_ptr), intent(in) :: offsets
+        integer(c_int64_t), intent(in) :: entries
+        integer(index_kind), intent(in), contiguous, target :: columns(:)
+        interface
+            integer(c_int) function c(matrix, format, diagonal, offsets, columns, values) &
+                bind(c, name='saamg_matrix_set_split_csr')
+                import
+                type(c_ptr), value :: matrix, diagonal, offsets, columns, values
+                integer(c_int), value :: format
+            end function
+        end interface
+        status = c(matrix%c, format, address(diagonal, matrix%unknowns), offsets, &
+                   address(columns, entries), address(values, entries))
     end function
 
     ! values(size, size, blocks)

@@ -3,6 +3,7 @@
 #include "support/harness.h"
 #include "support/problem.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { WIDE = SAAMG_OFFSETS_64 | SAAMG_INDICES_64, SMALL = 1500 };
@@ -36,7 +37,11 @@ static void check_same(Model model, const Named *forms, int count, const char *s
 TEST(the_ways_of_real_codes)
 {
     const Named codes[] = {
-        {"CalculiX", {.part = PART_LOWER, .format = SAAMG_ONE_BASED, .held = HELD_DELETED}},
+        {"CalculiX",
+         {.part = PART_UPPER,
+          .diagonal_apart = true,
+          .format = SAAMG_ONE_BASED,
+          .held = HELD_DELETED}},
         {"FrontISTR",
          {.storage = BY_BSR,
           .format = SAAMG_ONE_BASED | SAAMG_LOCAL_COLUMNS,
@@ -96,6 +101,43 @@ TEST(untidy_rows)
     };
     check_same(model_lbeam(SMALL), forms, LENGTH(forms), "");
     check_same(model_plane_frame(SMALL), forms, LENGTH(forms), "");
+}
+
+TEST(a_diagonal_in_its_own_array)
+{
+    Named forms[] = {
+        {"full rows", {0}},
+        {"a wide lower triangle", {.part = PART_LOWER, .format = WIDE}},
+        {"an untidy upper triangle", {.part = PART_UPPER, .rows = ROWS_UNTIDY}},
+        {"unit rows that are empty", {.held = HELD_UNIT_ROWS, .rows = ROWS_WITHOUT_ZEROS}},
+        {"shuffled", {.part = PART_UPPER, .order = ORDER_SHUFFLED, .held = HELD_DELETED}},
+        {"subdomains", {.format = SAAMG_LOCAL_COLUMNS, .part = PART_LOWER, .share = SHARE_BORDERS}},
+        {"none on the first", {.split = SPLIT_FIRST_EMPTY}},
+    };
+    for (int k = 0; k < LENGTH(forms); k++)
+        forms[k].form.diagonal_apart = true;
+    check_same(model_dam(SMALL), forms, LENGTH(forms), "");
+}
+
+TEST(a_diagonal_alone)
+{
+    double diagonal[] = {2, NAN}, u[] = {6, 8};
+    int offsets[] = {1, 1, 1}, format = SAAMG_ONE_BASED | SAAMG_TRIANGLE;
+    saamg_matrix *matrix;
+    saamg_solver *solver;
+    CHECK(saamg_matrix_create(world.context, 2, 1, &matrix));
+    CHECK_REFUSED(SAAMG_ERROR_ARGUMENT,
+                  saamg_matrix_set_split_csr(matrix, format, NULL, offsets, NULL, NULL));
+    CHECK_REFUSED(SAAMG_ERROR_INPUT,
+                  saamg_matrix_set_split_csr(matrix, format, diagonal, offsets, NULL, NULL));
+    CHECK_MESSAGE("the diagonal entry of row 2 is not a finite number");
+    diagonal[1] = 4;
+    CHECK(saamg_matrix_set_split_csr(matrix, format, diagonal, offsets, NULL, NULL));
+    CHECK(saamg_solver_create(matrix, NULL, &solver));
+    CHECK(saamg_solver_solve(solver, u, u));
+    CHECK_AT_MOST(fabs(u[0] - 3) + fabs(u[1] - 2), 1e-14);
+    saamg_solver_destroy(solver);
+    saamg_matrix_destroy(matrix);
 }
 
 TEST(assembly_in_the_callers_ids)
@@ -230,6 +272,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(every_layout_of_rows),
         cmocka_unit_test(blocks_by_columns_and_smaller_than_a_node),
         cmocka_unit_test(untidy_rows),
+        cmocka_unit_test(a_diagonal_in_its_own_array),
+        cmocka_unit_test(a_diagonal_alone),
         cmocka_unit_test(assembly_in_the_callers_ids),
         cmocka_unit_test(unknowns_deleted_or_reordered),
         cmocka_unit_test(nodes_of_three_and_six_unknowns),

@@ -3,8 +3,8 @@
 
 #include "import/import.h"
 
-static int set_rows(System *system, int format, int size, const void *offsets, const void *columns,
-                    const double *values)
+static int set_rows(System *system, int format, int size, const double *diagonal,
+                    const void *offsets, const void *columns, const double *values)
 {
     Env *env = system->comm->env;
     TRY(require_format(env, format));
@@ -12,9 +12,9 @@ static int set_rows(System *system, int format, int size, const void *offsets, c
         return FAIL(env, SAAMG_ERROR_ARGUMENT, "%d rows are not whole blocks of size %d",
                     system->space->unknowns.count, size);
     TRY(require_vector(system, offsets, "offsets"));
-    return system_set_entries(
-        system, FROM_ENTRIES,
-        &(CompressedRows){format, size, format_base(format), offsets, columns, values});
+    return system_set_entries(system, FROM_ENTRIES,
+                              &(CompressedRows){format, size, format_base(format), offsets, columns,
+                                                values, .diagonal = diagonal});
 }
 
 int saamg_matrix_set_csr(saamg_matrix *matrix, int format, const void *offsets, const void *columns,
@@ -26,7 +26,22 @@ int saamg_matrix_set_csr(saamg_matrix *matrix, int format, const void *offsets, 
 int saamg_matrix_set_bsr(saamg_matrix *matrix, int format, int size, const void *offsets,
                          const void *columns, const double *values)
 {
-    return ON_HANDLE(matrix, set_rows(&matrix->system, format, size, offsets, columns, values));
+    return ON_HANDLE(matrix,
+                     set_rows(&matrix->system, format, size, NULL, offsets, columns, values));
+}
+
+static int set_split_rows(System *system, int format, const double *diagonal, const void *offsets,
+                          const void *columns, const double *values)
+{
+    TRY(require_vector(system, diagonal, "diagonal"));
+    return set_rows(system, format, 1, diagonal, offsets, columns, values);
+}
+
+int saamg_matrix_set_split_csr(saamg_matrix *matrix, int format, const double *diagonal,
+                               const void *offsets, const void *columns, const double *values)
+{
+    return ON_HANDLE(matrix,
+                     set_split_rows(&matrix->system, format, diagonal, offsets, columns, values));
 }
 
 /* Keeps a failure for the assembly, where the other ranks hear of it. The sum so far is of no more

@@ -22,6 +22,9 @@ static int64_t row_id(const Reader *reader, int32_t row)
 int reader_refuse(const Reader *reader, int status, int32_t row, int64_t k, const char *problem)
 {
     const CompressedRows *in = &reader->input;
+    if (in->diagonal && k == offset_at(reader, row + 1) - offset_at(reader, row))
+        return FAIL(reader->env, status, "the diagonal entry of row %lld %s",
+                    as_given(row_id(reader, row), reader->base), problem);
     int64_t column =
         read_index(in->columns, in->format, offset_at(reader, row / in->size) + k / in->size);
     if (in->ids)
@@ -80,6 +83,7 @@ static int check_offsets(Reader *reader)
         reader->longest = MAX(reader->longest, check.longest[k]);
     if (reader->longest > 0 && (!in->columns || !in->values))
         return FAIL(reader->env, SAAMG_ERROR_ARGUMENT, "the columns or the values are NULL");
+    reader->longest += in->diagonal != NULL;
     return SAAMG_OK;
 }
 
@@ -89,7 +93,7 @@ static bool repeats_columns(const Reader *reader, int32_t i)
     int64_t before = offset_at(reader, i - 1), begin = offset_at(reader, i);
     int64_t count = offset_at(reader, i + 1) - begin, width = in->format & SAAMG_INDICES_64 ? 8 : 4;
     const char *columns = in->columns;
-    return count > 0 && count == begin - before &&
+    return count > 0 && !in->diagonal && count == begin - before &&
            memcmp(columns + before * width, columns + begin * width, (size_t)(count * width)) == 0;
 }
 
@@ -371,7 +375,7 @@ void reader_prefetch(const Reader *reader, int32_t row)
     reader_prefetch_columns(reader, row);
 }
 
-int64_t reader_localize(const Reader *reader, int32_t row, int32_t *restrict local)
+static int64_t localize_columns(const Reader *reader, int32_t row, int32_t *restrict local)
 {
     const CompressedRows *in = &reader->input;
     int size = in->size;
@@ -390,10 +394,29 @@ int64_t reader_localize(const Reader *reader, int32_t row, int32_t *restrict loc
     return count * size;
 }
 
+int64_t reader_localize(const Reader *reader, int32_t row, int32_t *local)
+{
+    int64_t count = localize_columns(reader, row, local);
+    if (reader->input.diagonal)
+        local[count++] = reader_local_row(reader, row);
+    return count;
+}
+
+static const double *append_diagonal(const Reader *reader, int32_t row, double *restrict buffer)
+{
+    int64_t begin = offset_at(reader, row), count = offset_at(reader, row + 1) - begin;
+    for (int64_t k = 0; k < count; k++)
+        buffer[k] = reader->input.values[begin + k];
+    buffer[count] = reader->input.diagonal[row];
+    return buffer;
+}
+
 const double *reader_values(const Reader *reader, int32_t row, double *buffer)
 {
     const CompressedRows *in = &reader->input;
     int size = in->size;
+    if (in->diagonal)
+        return append_diagonal(reader, row, buffer);
     if (size == 1)
         return in->values ? in->values + offset_at(reader, row) : buffer;
     int p = row % size, step = in->format & SAAMG_COLUMN_MAJOR ? size : 1;

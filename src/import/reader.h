@@ -12,7 +12,8 @@ typedef struct CompressedRows {
     int base; /* of the ids in messages */
     const void *offsets, *columns;
     const double *values;
-    const IdMap *ids; /* if not NULL, row k and column k are the unknown ids->id[k] */
+    const IdMap *ids;       /* if not NULL, row k and column k are the unknown ids->id[k] */
+    const double *diagonal; /* if not NULL, each row has one more entry, its last; `size` is 1 */
 } CompressedRows;
 
 #define OUTSIDE_PATTERN                                                                            \

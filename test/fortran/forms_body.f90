@@ -12,6 +12,7 @@ contains
 
     subroutine test_forms()
         call test_rows()
+        call test_split_rows()
         call test_block_rows()
         call test_additions()
         call test_ids()
@@ -87,6 +88,25 @@ contains
         call must(saamg_matrix_set_csr(matrix, int(offsets, other_kind), int(columns, ik), values, &
                                        format=SAAMG_TRIANGLE + SAAMG_INDICES_64), 'set_csr')
         call expect_chain(matrix, mine, 'a triangle, with mixed kinds and a needless flag')
+    end subroutine
+
+    subroutine test_split_rows()
+        real(dp) :: diagonal(size(mine))
+        integer :: i
+        call create()
+        call compress(mine, .true., offsets, columns, values)
+        do i = 1, size(mine)
+            diagonal(i) = stiffness(mine(i), mine(i))
+            associate (first => offsets(i), last => offsets(i + 1) - 1)
+                where (columns(first:last) == mine(i)) values(first:last) = 0
+            end associate
+        end do
+        call refused(saamg_matrix_set_split_csr(matrix, diagonal(2:), int(offsets, other_kind), &
+                                                int(columns, ik), values, SAAMG_TRIANGLE), &
+                     SAAMG_ERROR_ARGUMENT, '"diagonal" is of a size')
+        call must(saamg_matrix_set_split_csr(matrix, diagonal, int(offsets, ik), int(columns, ik), &
+                                             values, SAAMG_TRIANGLE), 'set_split_csr')
+        call expect_chain(matrix, mine, 'a triangle and its diagonal')
     end subroutine
 
     subroutine test_block_rows()

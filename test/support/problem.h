@@ -38,11 +38,12 @@ typedef struct Form {
         SHARE_BORDERS, /* each rank sums its own elements, and has all their nodes */
         SHARE_HALO     /* each rank has its neighbours' nodes too, with empty rows */
     } share;
-    int format;        /* any flags but SAAMG_TRIANGLE, which `part` decides */
-    int tile;          /* the size of BSR blocks, if not the model's block */
-    bool own_ids;      /* far apart and out of order; above 2^32 under SAAMG_INDICES_64 */
-    double penalty;    /* over the diagonal entry */
-    double settlement; /* the size of the supports' displacements */
+    int format;          /* any flags but SAAMG_TRIANGLE, which `part` decides */
+    int tile;            /* the size of BSR blocks, if not the model's block */
+    bool diagonal_apart; /* under BY_CSR */
+    bool own_ids;        /* far apart and out of order; above 2^32 under SAAMG_INDICES_64 */
+    double penalty;      /* over the diagonal entry */
+    double settlement;   /* the size of the supports' displacements */
     uint64_t seed;
     const char *prepared; /* settings for saamg_matrix_prepare, or NULL */
 } Form;

@@ -19,6 +19,7 @@ typedef struct Tiles {
     int size, count;
     int64_t *offsets, *rows, *columns;
     double *values;
+    double *diagonal; /* of each row, if the form keeps it apart */
 } Tiles;
 
 double problem_spring(const Problem *problem, int row)
@@ -179,6 +180,10 @@ static void append_tile(Tiles *tiles, const Problem *problem, const ModelRows *s
         }
     if (all_zero && form->rows == ROWS_WITHOUT_ZEROS)
         return;
+    if (form->diagonal_apart && piece.column == row) {
+        tiles->diagonal[problem->place[row]] += *values;
+        return;
+    }
     bool local = form->format & SAAMG_LOCAL_COLUMNS;
     tiles->rows[tiles->count] = problem->id[row];
     tiles->columns[tiles->count++] =
@@ -196,7 +201,8 @@ static Tiles list_tiles(const Problem *problem, const ModelRows *source, int siz
                    .offsets = must_alloc(lines + 1, sizeof(int64_t)),
                    .rows = must_alloc(most, sizeof(int64_t)),
                    .columns = must_alloc(most, sizeof(int64_t)),
-                   .values = must_alloc(most, sizeof(double) * size * size)};
+                   .values = must_alloc(most, sizeof(double) * size * size),
+                   .diagonal = must_alloc(lines, sizeof(double))};
     Piece *pieces = must_alloc(2 * source->count + 1, sizeof *pieces);
     Prng prng = {problem->form.seed + team->rank};
     for (int line = 0; line < lines; line++) {
@@ -226,10 +232,14 @@ static int give_tiles(const Problem *problem, const Tiles *tiles)
     } else {
         void *offsets =
             form_integers(format, format & SAAMG_OFFSETS_64, lines ? lines + 1 : 0, tiles->offsets);
-        status = form->storage == BY_CSR
-                     ? saamg_matrix_set_csr(problem->matrix, format, offsets, columns, values)
-                     : saamg_matrix_set_bsr(problem->matrix, format, tiles->size, offsets, columns,
-                                            values);
+        if (form->diagonal_apart)
+            status = saamg_matrix_set_split_csr(
+                problem->matrix, format, lines ? tiles->diagonal : NULL, offsets, columns, values);
+        else if (form->storage == BY_CSR)
+            status = saamg_matrix_set_csr(problem->matrix, format, offsets, columns, values);
+        else
+            status = saamg_matrix_set_bsr(problem->matrix, format, tiles->size, offsets, columns,
+                                          values);
         free(offsets);
     }
     free(columns);
@@ -249,6 +259,7 @@ int problem_give_entries(const Problem *problem)
     free(tiles.rows);
     free(tiles.columns);
     free(tiles.values);
+    free(tiles.diagonal);
     if (form->share == SHARE_BORDERS)
         model_rows_free(&source);
     return status;
