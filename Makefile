@@ -5,6 +5,7 @@
 # make test          the tests; TESTS="solve forms" picks some
 # make test-openmpi  the tests with Debian's Open MPI, which it installs
 # make test-petsc    the PETSc plug-in's tests; see docs/petsc.md
+# make calculix      CalculiX on this library, in build/calculix/; also test-calculix, bench-calculix
 # make sanitize      the tests under AddressSanitizer and UBSan; SKIP leaves some out
 # make lint          clang-format, clang-tidy, the compiler with -Werror, ruff and mypy
 # make abi-check     compare the interface with lib/saamg.abi; abi-baseline renews that
@@ -89,7 +90,7 @@ flags_avx2 := -mavx2 -mfma
 flags_avx512 := -mavx2 -mfma -mavx512f -mavx512vl
 
 headers := $(call files,include/*.h)
-sources := $(filter-out src/cli/% src/petsc/%,$(call files,src/*/*.c src/*/*/*.c))
+sources := $(filter-out src/calculix/% src/cli/% src/petsc/%,$(call files,src/*/*.c src/*/*/*.c))
 kernels := $(filter %_kernels.c,$(sources))
 objects := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out $(kernels),$(sources))) $(embedded) \
            $(foreach isa,$(isas),$(kernels:%.c=$(BUILD)/obj/%.$(isa).o))
@@ -159,9 +160,12 @@ endif
 # With only goals that build, `make deps` leaves out what the tests need.
 PACKAGES := gcc libc6-dev binutils pkg-config mpich libmpich-dev libmetis-dev ocl-icd-opencl-dev \
             zlib1g-dev
-ifneq ($(filter-out all demo install,$(or $(goals),test)),)
-PACKAGES += g++ gfortran cmake git libcmocka-dev locales pocl-opencl-icd oclgrind
+ifneq ($(filter-out all demo install calculix,$(or $(goals),test)),)
+PACKAGES += g++ gfortran cmake dpkg-dev git libcmocka-dev locales pocl-opencl-icd oclgrind
 endif
+PACKAGES += $(if $(findstring calculix,$(goals)),gfortran dpkg-dev libarpack2-dev liblapack-dev) \
+            $(if $(findstring -calculix,$(goals)),calculix-ccx python3 time) \
+            $(if $(filter bench-calculix,$(goals)),gmsh)
 sudo = $(if $(filter 0,$(shell id -u)),,sudo)
 deps:
 	@missing=$$(for p in $(PACKAGES) $(MORE_PACKAGES); do \
