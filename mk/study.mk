@@ -27,9 +27,9 @@ $(linters)/mypy: mk/lint-requirements.txt
 	$(Q)touch $@
 
 lint: $(BUILD)/lint/python.ok
-$(BUILD)/lint/python.ok: $(wildcard mk/*.py) mk/ruff.toml $(linters)/mypy
-	$(call show,LINT) $(linters)/ruff check -q --no-cache $(filter %.py,$^)
-	$(Q)$(linters)/ruff format -q --no-cache --diff $(filter %.py,$^)
+$(BUILD)/lint/python.ok: $(wildcard mk/*.py test/calculix/*.py) mk/ruff.toml $(linters)/mypy
+	$(call show,LINT) $(linters)/ruff check -q --config mk/ruff.toml --no-cache $(filter %.py,$^)
+	$(Q)$(linters)/ruff format -q --config mk/ruff.toml --no-cache --diff $(filter %.py,$^)
 	$(Q)$(linters)/mypy --strict --no-error-summary --cache-dir $(BUILD)/lint/mypy $(filter %.py,$^)
 	$(Q)touch $@
 

@@ -1,0 +1,66 @@
+"""Time whole CalculiX runs with the stock program and with ours, and print a table."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from agreement import disagreement
+from jobs import Job, run
+from models import MODELS
+
+TOO_LARGE_FOR_STOCK = ("large_tie",)
+TIMEOUT = 1800
+HEADINGS = ["Model", "Unknowns", "Solves", "Method", "Stock s", "saamg s", "Ratio"]
+HEADINGS += ["Stock MB", "saamg MB"]
+
+
+def print_row(cells: list[str]) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def figures(ours: Job, stock: Job | None) -> list[str]:
+    solves = ours.solves
+    return [
+        f"{max((solve.unknowns for solve in solves), default=0):,}",
+        str(len(solves)),
+        ", ".join(dict.fromkeys(solve.method for solve in solves)),
+        f"{stock.seconds:.1f}" if stock else "",
+        f"{ours.seconds:.1f}",
+        f"{stock.seconds / ours.seconds:.1f}" if stock else "",
+        f"{stock.peak_bytes / 1e6:,.0f}" if stock else "",
+        f"{ours.peak_bytes / 1e6:,.0f}",
+    ]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program")
+    parser.add_argument("stock", help="the stock program")
+    parser.add_argument("work", type=Path, help="a folder for the runs")
+    parser.add_argument("names", nargs="*", help=f"of {', '.join(MODELS)}; or else all")
+    parser.add_argument("--options", default="", help="SAAMG_OPTIONS")
+    parser.add_argument("--threads", default="2", help="OMP_NUM_THREADS")
+    given = parser.parse_intermixed_args()
+    if unknown := set(given.names) - set(MODELS):
+        parser.error(f"there is no model {unknown.pop()}")
+    variables = {"SAAMG_OPTIONS": given.options, "OMP_NUM_THREADS": given.threads}
+    given.work.mkdir(parents=True, exist_ok=True)
+    print_row(HEADINGS)
+    print_row(["---"] * len(HEADINGS))
+    problems = []
+    for name in given.names or MODELS:
+        deck = MODELS[name]().write(given.work / f"{name}.inp")
+        ours = run(given.program, deck, given.work / "ours" / name, TIMEOUT, variables)
+        stock, problem = None, ours.failure
+        if name not in TOO_LARGE_FOR_STOCK:
+            stock = run(given.stock, deck, given.work / "stock" / name, TIMEOUT, variables)
+            problem = stock.failure or disagreement(stock, ours)
+        print_row([f"`{name}`", *figures(ours, stock)])
+        if problem:
+            problems.append(f"FAILED  {name}: {problem}")
+    print(*problems, sep="\n")
+    return 1 if problems else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
