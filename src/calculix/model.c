@@ -21,12 +21,15 @@ static bool is_motion(const Model *model, int direction)
     return direction >= 1 && direction <= last;
 }
 
-/* Each scalar field gets nodes of its own, in the same places. So do imaginary parts. */
+/* Beside motions, each scalar field gets nodes of its own in the same places, as do imaginary
+ * parts. */
 static void note_unknown(const Model *model, int unknown, int node, int direction,
                          bool is_imaginary)
 {
     bool moves = is_motion(model, direction);
-    int field = is_imaginary ? model->directions + 1 : moves ? 0 : direction + 1;
+    int field = moves || !noted.mechanical ? 0 : direction + 1;
+    if (is_imaginary)
+        field = model->directions + 1;
     noted.nodes[unknown] = field * model->nodes + node + 1;
     noted.components[unknown] = moves ? direction : 1;
     if (noted.components[unknown] > TRANSLATIONS)
