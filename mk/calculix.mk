@@ -34,7 +34,7 @@ $(ccx)/obj/%.f.o: $(CALCULIX_SOURCE)/%.f $(ccx)/settings
 $(ccx)/obj/%.c.o: $(CALCULIX_SOURCE)/%.c $(ccx)/settings \
                   | $(ccx)/include/FrontMtx.h $(ccx)/include/SymbFac.h
 	$(call show,CC) $(CC) $(CALCULIX_FLAGS) -w -DARCH=Linux -DSPOOLES -DARPACK -DMATRIXSTORAGE \
-	    -Isrc/calculix/spooles -I$(ccx)/include -c $< -o $@
+	    -DNETWORKOUT -Isrc/calculix/spooles -I$(ccx)/include -c $< -o $@
 $(ccx)/ccx.a: $(ccx_objects)
 	$(call show,AR) rm -f $@; $(AR) rcs $@ $^
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from agreement import compare_blocks, disagreement
 from jobs import Job, run
-from mesh import Mesh
-from models import CLAMP, STATIC, bar_mesh, end_step
+from mesh import Mesh, plane
+from models import CLAMP, STATIC, bar_mesh, end_step, solid
 from results import Block, Mode, Spectrum
 
 BUILD = Path(os.environ["BUILD"]).resolve()
@@ -49,6 +49,28 @@ def warmed(procedure: str) -> Mesh:
     return end_step(mesh, *cards, output="NT" if procedure == "HEAT TRANSFER" else "U")
 
 
+def stacked(contact: str) -> Mesh:
+    """A cube that rubs on a larger one."""
+    mesh = Mesh()
+    lower = mesh.grid("C3D8", "BODY", [5, 5, 3], lambda x, y, z: (12 * x - 1, 12 * y - 1, z - 1))
+    upper = mesh.grid("C3D8", "BODY", [4, 4, 3], lambda x, y, z: (10 * x, 10 * y, 5 * z))
+    mesh.surface("LOWER", lower, plane(2, 0))
+    mesh.surface("UPPER", upper, plane(2, 0))
+    mesh.node_set("ROOT", plane(2, -1))
+    mesh.node_set("TIP", plane(2, 5))
+    solid(mesh)
+    mesh.add("*SURFACE INTERACTION, NAME=FACES")
+    mesh.add("*SURFACE BEHAVIOR, PRESSURE-OVERCLOSURE=LINEAR", "1e6", "*FRICTION", "0.1,1e5")
+    mesh.add(f"*CONTACT PAIR, INTERACTION=FACES, TYPE={contact}", "UPPER,LOWER")
+    return mesh
+
+
+def pressed(mesh: Mesh, *procedure: str) -> Mesh:
+    mesh.add("*STEP, NLGEOM, INC=1000", *procedure, *CLAMP)
+    mesh.add("TIP,1,1,0.01", "TIP,2,2,0", "TIP,3,3,-0.005", "*NODE PRINT, NSET=NODES", "U")
+    return end_step(mesh, output="RF")
+
+
 class Solves(unittest.TestCase):
     def check(self, mesh: Mesh, options: str, most_iterations: int) -> Job:
         job = ours(mesh, options)
@@ -70,6 +92,18 @@ class Solves(unittest.TestCase):
         first, *later = self.check(bent(), "method=amg", 45).solves
         self.assertIn("set-up", first.rest)
         self.assertTrue(later and all("update" in solve.rest for solve in later))
+
+    def test_contact_keeps_the_solver(self) -> None:
+        mesh = pressed(stacked("SURFACE TO SURFACE"), "*STATIC", "0.5,1")
+        _, *later = self.check(mesh, "method=amg", 100).solves
+        self.assertTrue(later and all("update" in solve.rest for solve in later))
+
+    def test_contacts_that_the_packaged_decks_lack(self) -> None:
+        """Mortar contact passes whole columns, and massless contact has two systems at once."""
+        steps = {"MORTAR": ("*STATIC", "0.5,1"), "MASSLESS": ("*DYNAMIC, EXPLICIT", "2e-8,1e-6")}
+        for contact, procedure in steps.items():
+            with self.subTest(contact):
+                self.check(pressed(stacked(contact), *procedure), "", 100)
 
     @unittest.skipUnless(os.environ["OPENCL"] == "1", "built without OpenCL")
     def test_a_device(self) -> None:

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -79,14 +79,15 @@ def run(
     folder: Path,
     timeout: int,
     variables: Mapping[str, str],
-    inputs: Iterable[Path] = (),
+    inputs: Mapping[str, Path] | None = None,
 ) -> Job:
-    """Of the variables that steer CalculiX and the adapter, the job gets only those given."""
+    """The job finds each of `inputs` under its key. Of the variables that steer CalculiX and the
+    adapter, it gets only those given."""
     job = Job(folder, deck.stem)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    for path in (deck, *inputs):
-        shutil.copy(path, folder)
+    for name, path in {deck.name: deck, **(inputs or {})}.items():
+        shutil.copy(path, folder / name)
     steering = ("SAAMG_", "CCX_", "OMP_NUM_THREADS", "NUMBER_OF_CPUS")
     environment = {k: v for k, v in os.environ.items() if not k.startswith(steering)}
     environment.update(variables)

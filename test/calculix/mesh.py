@@ -11,7 +11,11 @@ Point = tuple[float, float, float]
 Region = Callable[[Point], bool]
 Part = dict[int, list[int]]  # the nodes of each element
 
-TETRAHEDRON_FACES = {"S1": (0, 1, 2), "S2": (0, 1, 3), "S3": (1, 2, 3), "S4": (0, 2, 3)}
+# The corners of the faces S1, S2 and so on, by the number of an element's nodes.
+FACES: dict[int, Sequence[tuple[int, ...]]] = {
+    8: [(0, 1, 2, 3), (4, 5, 6, 7), (0, 1, 4, 5), (1, 2, 5, 6), (2, 3, 6, 7), (0, 3, 4, 7)],
+    10: [(0, 1, 2), (0, 1, 3), (1, 2, 3), (0, 2, 3)],
+}
 SQUARE = [(0, 0), (1, 0), (1, 1), (0, 1)]
 CELLS: dict[str, Sequence[tuple[float, ...]]] = {
     "S4": SQUARE,
@@ -94,13 +98,12 @@ class Mesh:
         self.add(f"*NSET, NSET={name}")
         self.cards += (str(k) for k, point in enumerate(self.points, 1) if region(point))
 
-    def surface(self, name: str, tetrahedra: Part, region: Region) -> None:
+    def surface(self, name: str, solids: Part, region: Region) -> None:
         self.add(f"*SURFACE, NAME={name}")
-        for number, nodes in tetrahedra.items():
-            inside = [region(self.points[node - 1]) for node in nodes[:4]]
-            for face, corners in TETRAHEDRON_FACES.items():
-                if all(inside[k] for k in corners):
-                    self.add(f"{number},{face}")
+        for number, nodes in solids.items():
+            for face, corners in enumerate(FACES[len(nodes)], 1):
+                if all(region(self.points[nodes[k] - 1]) for k in corners):
+                    self.add(f"{number},S{face}")
 
     def write(self, path: Path) -> Path:
         nodes = (f"{k},{x:.10g},{y:.10g},{z:.10g}" for k, (x, y, z) in enumerate(self.points, 1))

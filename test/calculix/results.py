@@ -1,5 +1,6 @@
 """Read the results of a job, from its .dat, .frd and .mtx files, as blocks of numbers."""
 
+import itertools
 import math
 import re
 from collections.abc import Iterator
@@ -61,6 +62,12 @@ def tables(text: str) -> Iterator[tuple[str, Rows]]:
     yield heading, rows
 
 
+def complex_tables(text: str) -> Iterator[tuple[str, Rows]]:
+    """The parts of a harmonic response follow each other under one heading, and share a scale."""
+    for heading, parts in itertools.groupby(tables(text), key=lambda table: table[0]):
+        yield heading, [row for _, rows in parts for row in rows]
+
+
 def modes_of(heading: str, rows: Rows) -> list[Mode]:
     """A row of frequencies ends with the real part in cycles and the imaginary part in radians."""
     if "BUCKLING" in heading:
@@ -75,7 +82,7 @@ def dat_blocks(text: str, all_modes: list[Mode]) -> Iterator[Block]:
     """Adds the modes that it meets to `all_modes`."""
     modes: list[Mode] = []
     mode, mode_time = None, None
-    for heading, rows in tables(text):
+    for heading, rows in complex_tables(text):
         words = "".join(heading.split())
         if "EIGENVALUEOUTPUT" in words or "BUCKLINGFACTOROUTPUT" in words:
             modes = modes_of(words, rows)

@@ -6,20 +6,26 @@ import re
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 
 from agreement import disagreement
 from jobs import TIMED_OUT, Job, run
 
-MATCHED, UNFINISHED, NO_SOLVE, FAILED = (
-    "matched",
-    "that the stock program does not finish",
-    "that call no solver",
-    "failed",
-)
+# couette2 prescribes no pressure and its flows do not balance, so its systems have no solution. The
+# stock program prints magnified rounding: velocities of 1,400 beside a wall that moves at 1.
+UNSOLVABLE_DECKS = ("couette2",)
+RESTARTS = {"beamread": "beamwrite"}
+
+
+class Outcome(Enum):
+    MATCHED = "matched"
+    FAILED = "failed"
+    UNSOLVABLE = "with no solution"
+    UNFINISHED = "that the stock program does not finish"
+    NO_SOLVE = "that call no solver"
 
 
 @dataclass(frozen=True)
@@ -31,14 +37,18 @@ class Suite:
     threads: int
     timeout: int
 
-    def inputs(self, deck: Path) -> Iterator[Path]:
+    def inputs(self, deck: Path) -> dict[str, Path]:
         """The files that a deck reads: beside it, or the results of another deck."""
+        files = {}
         for name in re.findall(r"INPUT *= *([\w.]+)", deck.read_text(errors="replace"), re.I):
             path = deck.parent / name
             if path.exists():
-                yield path
+                files[name] = path
             elif path.with_suffix(".inp").exists():
-                yield self.stock_job(path.with_suffix(".inp")).folder / name
+                files[name] = self.stock_job(path.with_suffix(".inp")).folder / name
+        if writer := RESTARTS.get(deck.stem):
+            files[f"{deck.stem}.rin"] = self.stock_job(deck.with_stem(writer)).file("rout")
+        return files
 
     def stock_job(self, deck: Path) -> Job:
         """Runs only if the deck or the program is newer than the last results."""
@@ -46,21 +56,23 @@ class Suite:
         changed = max(os.path.getmtime(self.stock), deck.stat().st_mtime)
         if job.has_run and job.status != TIMED_OUT and job.file("usage").stat().st_mtime > changed:
             return job
-        return run(self.stock, deck, job.folder, self.timeout, {}, list(self.inputs(deck)))
+        return run(self.stock, deck, job.folder, self.timeout, {}, self.inputs(deck))
 
-    def judge(self, deck: Path) -> tuple[str, str | None]:
+    def judge(self, deck: Path) -> tuple[Outcome, str | None]:
+        if deck.stem in UNSOLVABLE_DECKS:
+            return Outcome.UNSOLVABLE, None
         stock = self.stock_job(deck)
         if stock.status == TIMED_OUT:
-            return FAILED, "the stock program ran out of time"
+            return Outcome.FAILED, "the stock program ran out of time"
         if not stock.is_finished:
-            return UNFINISHED, None
+            return Outcome.UNFINISHED, None
         if "spooles" not in stock.text("log"):
-            return NO_SOLVE, None
+            return Outcome.NO_SOLVE, None
         variables = {"SAAMG_OPTIONS": self.options, "CCX_NPROC_EQUATION_SOLVER": str(self.threads)}
         folder = self.work / "ours" / deck.stem
-        ours = run(self.program, deck, folder, self.timeout, variables, list(self.inputs(deck)))
+        ours = run(self.program, deck, folder, self.timeout, variables, self.inputs(deck))
         problem = disagreement(stock, ours)
-        return FAILED if problem else MATCHED, problem
+        return Outcome.FAILED if problem else Outcome.MATCHED, problem
 
 
 def main() -> int:
@@ -82,17 +94,18 @@ def main() -> int:
 
     # Results that other decks read must not be made twice at once.
     for deck in decks:
-        list(suite.inputs(deck))
-    tally: Counter[str] = Counter()
+        suite.inputs(deck)
+    tally: Counter[Outcome] = Counter()
     with ThreadPoolExecutor(given.jobs) as pool:
         for deck, (outcome, problem) in zip(decks, pool.map(suite.judge, decks), strict=True):
             tally[outcome] += 1
             if problem:
                 print(f"FAILED  {deck.stem}: {problem}", flush=True)
-    counts = (f"{tally[outcome]} {outcome}" for outcome in (MATCHED, FAILED, UNFINISHED, NO_SOLVE))
+    counts = (f"{tally[outcome]} {outcome.value}" for outcome in Outcome if tally[outcome])
     print(f"{len(decks)} decks: {', '.join(counts)}")
-    is_complete = tally[MATCHED] == len(decks) if given.names else not tally[FAILED]
-    return 0 if is_complete and tally[MATCHED] else 1
+    matched = tally[Outcome.MATCHED]
+    is_complete = matched == len(decks) if given.names else not tally[Outcome.FAILED]
+    return 0 if is_complete and matched else 1
 
 
 if __name__ == "__main__":
