@@ -39,7 +39,8 @@ static int give_triangle(const Columns *columns, const double *diagonal, saamg_m
     return status;
 }
 
-/* Whole rows on their way to being filled: the next entry of row i, from 1, goes to offsets[i]. */
+/* Whole rows, filled by a counting sort. The next entry of row i, from 1, goes to offsets[i], which
+ * therefore ends as the start of the row after it. */
 typedef struct Rows {
     int64_t *offsets;
     int *columns;

@@ -33,6 +33,11 @@ void *job_allocate(size_t count, size_t size)
     return memory;
 }
 
+void *job_copy(const void *source, size_t bytes)
+{
+    return memcpy(job_allocate(bytes, 1), source, bytes);
+}
+
 static long positive_variable(const char *name, long otherwise)
 {
     const char *text = getenv(name);
@@ -40,6 +45,7 @@ static long positive_variable(const char *name, long otherwise)
     return value > 0 ? value : otherwise;
 }
 
+/* By the rules of CalculiX's manual for its equation solvers. */
 static int thread_count(void)
 {
     long most = positive_variable("NUMBER_OF_CPUS", getSystemCPUs());
@@ -83,7 +89,7 @@ const saamg_options *job_options(void)
     const char *given = getenv("SAAMG_OPTIONS");
     if (!given)
         return options;
-    char *text = memcpy(job_allocate(strlen(given) + 1, 1), given, strlen(given));
+    char *text = job_copy(given, strlen(given) + 1);
     for (char *rest = text, *setting; (setting = strtok_r(rest, " \t\n", &rest));)
         set_option(options, setting);
     free(text);

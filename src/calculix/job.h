@@ -16,8 +16,9 @@
 /* Prints an error in CalculiX's form, and ends the job as CalculiX does. */
 _Noreturn void job_stop(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Zeroed memory for `free`; the job ends if there is none. */
+/* Memory for `free`, zeroed or filled; the job ends if there is none. */
 void *job_allocate(size_t count, size_t size) __attribute__((returns_nonnull));
+void *job_copy(const void *source, size_t bytes) __attribute__((returns_nonnull));
 
 /* The job's one context, with the threads that CalculiX would give its solver. */
 saamg_context *job_context(void);

@@ -6,7 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The last is where the upper triangle starts in `au`, or for radiation of no concern here. */
+/* The upper triangle of `au` starts at nzs3. The _rad form has it at nzs, and ends with a flag that
+ * only silences SPOOLES. */
 typedef void Factor(const double *ad, const double *au, const double *adb, const double *aub,
                     const double *sigma, const int *icol, const int *irow, const int *neq,
                     const int *nzs, const int *symmetryflag, const int *inputformat,
@@ -21,8 +22,8 @@ void spooles(const double *ad, const double *au, const double *adb, const double
              const double *sigma, double *b, const int *icol, const int *irow, const int *neq,
              const int *nzs, const int *symmetryflag, const int *inputformat, const int *nzs3);
 
-/* The second serves radiation and massless contact, while the first is in use. */
-static System first, second;
+/* The auxiliary one serves radiation and massless contact, while the primary one is in use. */
+static System primary, auxiliary;
 
 static void require(int status)
 {
@@ -38,39 +39,39 @@ void spooles_factor(const double *ad, const double *au, const double *adb, const
     (void)nzs, (void)symmetryflag;
     Columns columns = {*inputformat, *neq, icol, irow, ad, au, adb, aub, *sigma, *nzs3};
     Unknowns unknowns = model_unknowns(*neq);
-    require(system_set_matrix(&first, &columns, &unknowns));
+    require(system_set_matrix(&primary, &columns, &unknowns));
 }
 
 void spooles_solve(double *b, const int *neq)
 {
     (void)neq;
-    require(system_solve(&first, b));
+    require(system_solve(&primary, b));
 }
 
 void spooles_cleanup(void)
 {
-    system_release(&first);
+    system_release(&primary);
 }
 
 void spooles_factor_rad(const double *ad, const double *au, const double *adb, const double *aub,
                         const double *sigma, const int *icol, const int *irow, const int *neq,
                         const int *nzs, const int *symmetryflag, const int *inputformat,
-                        const int *nzs3)
+                        const int *iexpl)
 {
-    (void)symmetryflag, (void)nzs3;
+    (void)symmetryflag, (void)iexpl;
     Columns columns = {*inputformat, *neq, icol, irow, ad, au, adb, aub, *sigma, *nzs};
-    require(system_set_matrix(&second, &columns, &(Unknowns){*neq, 1}));
+    require(system_set_matrix(&auxiliary, &columns, &(Unknowns){*neq, 1}));
 }
 
 void spooles_solve_rad(double *b, const int *neq)
 {
     (void)neq;
-    require(system_solve(&second, b));
+    require(system_solve(&auxiliary, b));
 }
 
 void spooles_cleanup_rad(void)
 {
-    system_release(&second);
+    system_release(&auxiliary);
 }
 
 /* Whether the tangent or the load is at fault, as when an iteration has diverged. */
@@ -80,6 +81,7 @@ static bool calls_for_a_cut(int status)
            status == SAAMG_ERROR_INDEFINITE || status == SAAMG_ERROR_INPUT;
 }
 
+/* Factor, solve and clean-up in one, except that Newton iterations keep the solver for the next. */
 void spooles(const double *ad, const double *au, const double *adb, const double *aub,
              const double *sigma, double *b, const int *icol, const int *irow, const int *neq,
              const int *nzs, const int *symmetryflag, const int *inputformat, const int *nzs3)
@@ -89,9 +91,9 @@ void spooles(const double *ad, const double *au, const double *adb, const double
         return;
     Columns columns = {*inputformat, *neq, icol, irow, ad, au, adb, aub, *sigma, *nzs3};
     Unknowns unknowns = model_unknowns(*neq);
-    int status = system_set_matrix(&first, &columns, &unknowns);
+    int status = system_set_matrix(&primary, &columns, &unknowns);
     if (status == SAAMG_OK)
-        status = system_solve(&first, b);
+        status = system_solve(&primary, b);
     if (increment.is_iterating && increment.is_automatic && calls_for_a_cut(status)) {
         printf(" *WARNING in saamg: %s\n", saamg_context_message(job_context()));
         memset(b, 0, (size_t)*neq * sizeof *b);
@@ -100,5 +102,5 @@ void spooles(const double *ad, const double *au, const double *adb, const double
     }
     require(status);
     if (!increment.is_iterating)
-        system_release(&first);
+        system_release(&primary);
 }

@@ -36,8 +36,8 @@ static int create_matrix(System *system, const Unknowns *unknowns)
     if (unknowns->nodes) {
         TRY(saamg_matrix_set_dofs(system->matrix, SAAMG_ONE_BASED, unknowns->nodes,
                                   unknowns->components));
-        system->nodes = memcpy(job_allocate(bytes, 1), unknowns->nodes, bytes);
-        system->components = memcpy(job_allocate(bytes, 1), unknowns->components, bytes);
+        system->nodes = job_copy(unknowns->nodes, bytes);
+        system->components = job_copy(unknowns->components, bytes);
     }
     system->count = unknowns->count;
     system->block = unknowns->block;
