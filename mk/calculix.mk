@@ -19,7 +19,9 @@ ccx_objects := $(patsubst %,$(ccx)/obj/%.o,$(sort $(SCCXF) $(filter-out spooles.
 adapter_objects := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard src/calculix/*.c))
 ccx_hooks := $(shell sed -n 's/^void HOOK(\(.*\))$$/\1/p' src/calculix/hooks.c)
 
-ccx_settings := $(CC) $(FC) $(CALCULIX_FLAGS) $(abspath $(CALCULIX_SOURCE))
+# Those of CalculiX's own Makefile.
+ccx_defines := -DARCH=Linux -DSPOOLES -DARPACK -DMATRIXSTORAGE -DNETWORKOUT
+ccx_settings := $(CC) $(FC) $(CALCULIX_FLAGS) $(ccx_defines) $(abspath $(CALCULIX_SOURCE))
 $(ccx)/settings: FORCE
 	@mkdir -p $(@D); echo '$(ccx_settings)' | cmp -s - $@ || echo '$(ccx_settings)' >$@
 
@@ -33,8 +35,8 @@ $(ccx)/obj/%.f.o: $(CALCULIX_SOURCE)/%.f $(ccx)/settings
 	$(call show,FC) $(FC) $(CALCULIX_FLAGS) -w -fallow-argument-mismatch -c $< -o $@
 $(ccx)/obj/%.c.o: $(CALCULIX_SOURCE)/%.c $(ccx)/settings \
                   | $(ccx)/include/FrontMtx.h $(ccx)/include/SymbFac.h
-	$(call show,CC) $(CC) $(CALCULIX_FLAGS) -w -DARCH=Linux -DSPOOLES -DARPACK -DMATRIXSTORAGE \
-	    -DNETWORKOUT -Isrc/calculix/spooles -I$(ccx)/include -c $< -o $@
+	$(call show,CC) $(CC) $(CALCULIX_FLAGS) -w $(ccx_defines) -Isrc/calculix/spooles \
+	    -I$(ccx)/include -c $< -o $@
 $(ccx)/ccx.a: $(ccx_objects)
 	$(call show,AR) rm -f $@; $(AR) rcs $@ $^
 
@@ -51,7 +53,9 @@ run_decks = $(python_script)/suite.py $(ccx)/ccx $(CALCULIX_STOCK) $(CALCULIX_DE
             --options '$(SAAMG_OPTIONS)' --jobs $(or $(JOBS),2)
 
 # A deck for each way in which CalculiX calls its solver.
-sample_decks := beamp
+sample_decks := beamp beamnlp beampt shell1 beamrb beamptied1 contact1 friction1 fricloop \
+                beamf2 beamb segmentface segmentbeam beamdy1 beamdy8 damper1 beamnldynodirect \
+                beamhtbf oneel8ra contact9 thermomech2 induction cou2d_h substructure beamread
 test-calculix-sample: DECKS = $(sample_decks)
 test-calculix test-calculix-sample: calculix $(BUILD)/bin/saamg | $(CALCULIX_DECKS)
 	@BUILD=$(BUILD) OPENCL=$(OPENCL) STOCK=$(CALCULIX_STOCK) $(python_script)/adapter.py

@@ -69,6 +69,12 @@ saamg_context *job_context(void)
     return context;
 }
 
+void job_require(int status)
+{
+    if (status != SAAMG_OK)
+        job_stop("%s", saamg_context_message(job_context()));
+}
+
 static void set_option(saamg_options *options, char *setting)
 {
     char *equals = strchr(setting, '=');
@@ -79,21 +85,15 @@ static void set_option(saamg_options *options, char *setting)
         job_stop("SAAMG_OPTIONS: %s", saamg_context_message(job_context()));
 }
 
-const saamg_options *job_options(void)
+void job_set_options(saamg_options *options)
 {
-    static saamg_options *options;
-    if (options)
-        return options;
-    if (saamg_options_create(job_context(), &options) != SAAMG_OK)
-        job_stop("%s", saamg_context_message(job_context()));
     const char *given = getenv("SAAMG_OPTIONS");
     if (!given)
-        return options;
+        return;
     char *text = job_copy(given, strlen(given) + 1);
     for (char *rest = text, *setting; (setting = strtok_r(rest, " \t\n", &rest));)
         set_option(options, setting);
     free(text);
-    return options;
 }
 
 static void make_folder(const char *path)

@@ -23,8 +23,11 @@ void *job_copy(const void *source, size_t bytes) __attribute__((returns_nonnull)
 /* The job's one context, with the threads that CalculiX would give its solver. */
 saamg_context *job_context(void);
 
-/* Those of SAAMG_OPTIONS; a bad one ends the job. */
-const saamg_options *job_options(void);
+/* Ends the job with the context's message, unless the status is SAAMG_OK. */
+void job_require(int status);
+
+/* Applies SAAMG_OPTIONS; a bad setting ends the job. */
+void job_set_options(saamg_options *options);
 
 /* Writes a system into the next subfolder of SAAMG_REPLAY, if that is set. */
 void job_write_system(saamg_matrix *matrix, const double *f);

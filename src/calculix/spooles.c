@@ -25,12 +25,6 @@ void spooles(const double *ad, const double *au, const double *adb, const double
 /* The auxiliary one serves radiation and massless contact, while the primary one is in use. */
 static System primary, auxiliary;
 
-static void require(int status)
-{
-    if (status != SAAMG_OK)
-        job_stop("%s", saamg_context_message(job_context()));
-}
-
 void spooles_factor(const double *ad, const double *au, const double *adb, const double *aub,
                     const double *sigma, const int *icol, const int *irow, const int *neq,
                     const int *nzs, const int *symmetryflag, const int *inputformat,
@@ -39,13 +33,13 @@ void spooles_factor(const double *ad, const double *au, const double *adb, const
     (void)nzs, (void)symmetryflag;
     Columns columns = {*inputformat, *neq, icol, irow, ad, au, adb, aub, *sigma, *nzs3};
     Unknowns unknowns = model_unknowns(*neq);
-    require(system_set_matrix(&primary, &columns, &unknowns));
+    job_require(system_set_matrix(&primary, &columns, &unknowns));
 }
 
 void spooles_solve(double *b, const int *neq)
 {
     (void)neq;
-    require(system_solve(&primary, b));
+    job_require(system_solve(&primary, b));
 }
 
 void spooles_cleanup(void)
@@ -60,13 +54,13 @@ void spooles_factor_rad(const double *ad, const double *au, const double *adb, c
 {
     (void)symmetryflag, (void)iexpl;
     Columns columns = {*inputformat, *neq, icol, irow, ad, au, adb, aub, *sigma, *nzs};
-    require(system_set_matrix(&auxiliary, &columns, &(Unknowns){*neq, 1}));
+    job_require(system_set_matrix(&auxiliary, &columns, &(Unknowns){*neq, 1}));
 }
 
 void spooles_solve_rad(double *b, const int *neq)
 {
     (void)neq;
-    require(system_solve(&auxiliary, b));
+    job_require(system_solve(&auxiliary, b));
 }
 
 void spooles_cleanup_rad(void)
@@ -100,7 +94,7 @@ void spooles(const double *ad, const double *au, const double *adb, const double
         increment.has_failed = true;
         return;
     }
-    require(status);
+    job_require(status);
     if (!increment.is_iterating)
         system_release(&primary);
 }

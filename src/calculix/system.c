@@ -10,6 +10,7 @@ void system_release(System *system)
 {
     saamg_solver_destroy(system->solver);
     saamg_matrix_destroy(system->matrix);
+    saamg_options_destroy(system->options);
     free(system->nodes);
     free(system->components);
     *system = (System){0};
@@ -26,13 +27,23 @@ static bool has_unknowns(const System *system, const Unknowns *unknowns)
            memcmp(system->components, unknowns->components, bytes) == 0;
 }
 
+/* Shift and invert wants the huge answers of a matrix that is all but singular, as a free body's.
+ */
+static int create_options(System *system, bool is_shifted)
+{
+    TRY(saamg_options_create(job_context(), &system->options));
+    if (is_shifted)
+        TRY(saamg_options_set(system->options, "accuracy", "backward"));
+    job_set_options(system->options);
+    system->is_shifted = is_shifted;
+    return SAAMG_OK;
+}
+
 static int create_matrix(System *system, const Unknowns *unknowns)
 {
     size_t bytes = (size_t)unknowns->count * sizeof(int);
-    const saamg_options *options = job_options();
-    system_release(system);
     TRY(saamg_matrix_create(job_context(), unknowns->count, unknowns->block, &system->matrix));
-    TRY(saamg_matrix_prepare(system->matrix, options));
+    TRY(saamg_matrix_prepare(system->matrix, system->options));
     if (unknowns->nodes) {
         TRY(saamg_matrix_set_dofs(system->matrix, SAAMG_ONE_BASED, unknowns->nodes,
                                   unknowns->components));
@@ -46,8 +57,12 @@ static int create_matrix(System *system, const Unknowns *unknowns)
 
 int system_set_matrix(System *system, const Columns *columns, const Unknowns *unknowns)
 {
-    if (!has_unknowns(system, unknowns))
+    bool is_shifted = columns->shift != 0;
+    if (!has_unknowns(system, unknowns) || system->is_shifted != is_shifted) {
+        system_release(system);
+        TRY(create_options(system, is_shifted));
         TRY(create_matrix(system, unknowns));
+    }
     system->has_new_entries = true;
     TRY(columns_give(columns, system->matrix));
     if (!unknowns->nodes)
@@ -87,7 +102,7 @@ int system_solve(System *system, double *b)
     bool is_first = !system->solver;
     job_write_system(system->matrix, b);
     if (is_first)
-        TRY(saamg_solver_create(system->matrix, job_options(), &system->solver));
+        TRY(saamg_solver_create(system->matrix, system->options, &system->solver));
     TRY(saamg_solver_solve(system->solver, b, b));
     report(system, is_first);
     system->has_new_entries = false;

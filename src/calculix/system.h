@@ -7,10 +7,12 @@
 
 /* All zeros before the first matrix. */
 typedef struct System {
+    saamg_options *options;
     saamg_matrix *matrix;
     saamg_solver *solver;
     int count, block;
     int *nodes, *components; /* those that the matrix was given, or NULL */
+    bool is_shifted;         /* the matrix is that of an eigenvalue iteration */
     bool has_new_entries;    /* since the last solve */
 } System;
 

@@ -51,12 +51,12 @@ class Suite:
         return files
 
     def stock_job(self, deck: Path) -> Job:
-        """Runs only if the deck or the program is newer than the last results."""
-        job = Job(self.work / "stock" / deck.stem, deck.stem)
-        changed = max(os.path.getmtime(self.stock), deck.stat().st_mtime)
+        """Runs only if the program or an input is newer than the last results."""
+        job, inputs = Job(self.work / "stock" / deck.stem, deck.stem), self.inputs(deck)
+        changed = max(map(os.path.getmtime, (self.stock, deck, *inputs.values())))
         if job.has_run and job.status != TIMED_OUT and job.file("usage").stat().st_mtime > changed:
             return job
-        return run(self.stock, deck, job.folder, self.timeout, {}, self.inputs(deck))
+        return run(self.stock, deck, job.folder, self.timeout, {}, inputs)
 
     def judge(self, deck: Path) -> tuple[Outcome, str | None]:
         if deck.stem in UNSOLVABLE_DECKS:

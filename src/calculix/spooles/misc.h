@@ -1,5 +1,6 @@
 /* Stands in for SPOOLES's header of this name. CalculiX's spooles.h needs only these types from it,
- * and the files that include that rely on it for the C library. The build makes the others empty. */
+ * and the files that include that rely on it for the C library. The build makes the others empty.
+ */
 #ifndef CALCULIX_SPOOLES_MISC_H
 #define CALCULIX_SPOOLES_MISC_H
 
