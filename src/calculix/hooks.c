@@ -61,6 +61,14 @@ void HOOK(steadystate)
     PASS_ON(steadystate);
 }
 
+/* An electromagnetic step keeps its solver too, but its increments are not cut. */
+void HOOK(electromagnetics)
+{
+    increment = (Increment){.is_iterating = true};
+    PASS_ON(electromagnetics);
+    increment = (Increment){0};
+}
+
 /* A nonlinear step, the start of each increment, and the end of each iteration. */
 
 void HOOK(nonlingeo)

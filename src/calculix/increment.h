@@ -1,12 +1,12 @@
-/* Lets a nonlinear step answer a failed solve with a smaller increment. */
+/* Where a nonlinear step stands, so that it keeps its solver and survives a failed solve. */
 #ifndef CALCULIX_INCREMENT_H
 #define CALCULIX_INCREMENT_H
 
 #include <stdbool.h>
 
 typedef struct Increment {
-    bool is_automatic; /* the step may change its increments */
-    bool is_iterating; /* each call of `spooles` is a Newton iteration, whose outcome is checked */
+    bool is_automatic; /* a failed solve may cut the increment */
+    bool is_iterating; /* each call of `spooles` is one of a series of iterations */
     bool has_failed;   /* the last such solve did */
 } Increment;
 

@@ -9,6 +9,7 @@ from results import SPECTRUM, Block, Mode, Spectrum, read_blocks
 
 TOLERANCE = 1e-3  # of a block's largest value, as in CalculiX's own tests
 NEGLIGIBLE = 1e-8  # likewise: stresses and forces that are all below this are rounding
+GRADIENTS = ("stress", "forc", "emf")  # the last are the fields of electromagnetic potentials
 
 Pair = tuple[Block, Block]
 
@@ -90,13 +91,13 @@ def compare_blocks(stock: list[Block], ours: list[Block]) -> str | None:
 
 
 def disagreement(stock: Job, ours: Job) -> str | None:
-    """If the displacements of a singular model differ, its stresses or forces must decide."""
+    """If the displacements of a singular model differ, what follows from them must decide."""
     if ours.failure or not ours.solves:
         return ours.failure or "the library was not called"
     runs = [read_blocks(stock), read_blocks(ours)]
     problem = compare_blocks(*runs)
     is_singular = any("singular" in solve.rest for solve in ours.solves)
-    has_forces = any(block.quantity.lower().startswith(("stress", "forc")) for block in runs[0])
-    if problem and is_singular and has_forces:
+    has_gradients = any(block.quantity.lower().startswith(GRADIENTS) for block in runs[0])
+    if problem and is_singular and has_gradients:
         return compare_blocks(*([b for b in blocks if not is_displacement(b)] for blocks in runs))
     return problem

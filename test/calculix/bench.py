@@ -9,6 +9,7 @@ from jobs import Job, run
 from models import MODELS
 
 TOO_LARGE_FOR_STOCK = ("large_tie",)
+MESH_SCRIPTS = ("mesh.py", "models.py")
 TIMEOUT = 1800
 HEADINGS = ["Model", "Unknowns", "Solves", "Method", "Stock s", "saamg s", "Ratio"]
 HEADINGS += ["Stock MB", "saamg MB"]
@@ -32,6 +33,15 @@ def figures(ours: Job, stock: Job | None) -> list[str]:
     ]
 
 
+def current_deck(name: str, folder: Path) -> Path:
+    """Meshing takes minutes, so a deck is kept until these scripts change."""
+    deck = folder / f"{name}.inp"
+    changed = max(Path(__file__).with_name(script).stat().st_mtime for script in MESH_SCRIPTS)
+    if deck.exists() and deck.stat().st_mtime > changed:
+        return deck
+    return MODELS[name]().write(deck)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program")
@@ -49,7 +59,7 @@ def main() -> int:
     print_row(["---"] * len(HEADINGS))
     problems = []
     for name in given.names or MODELS:
-        deck = MODELS[name]().write(given.work / f"{name}.inp")
+        deck = current_deck(name, given.work)
         ours = run(given.program, deck, given.work / "ours" / name, TIMEOUT, variables)
         stock, problem = None, ours.failure
         if name not in TOO_LARGE_FOR_STOCK:
