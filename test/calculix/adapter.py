@@ -95,7 +95,7 @@ class Solves(unittest.TestCase):
 
     def test_contact_keeps_the_solver(self) -> None:
         mesh = pressed(stacked("SURFACE TO SURFACE"), "*STATIC", "0.5,1")
-        _, *later = self.check(mesh, "method=amg", 100).solves
+        _, *later = self.check(mesh, "method=amg", 30).solves
         self.assertTrue(later and all("update" in solve.rest for solve in later))
 
     def test_contacts_that_the_packaged_decks_lack(self) -> None:
@@ -103,7 +103,16 @@ class Solves(unittest.TestCase):
         steps = {"MORTAR": ("*STATIC", "0.5,1"), "MASSLESS": ("*DYNAMIC, EXPLICIT", "2e-8,1e-6")}
         for contact, procedure in steps.items():
             with self.subTest(contact):
-                self.check(pressed(stacked(contact), *procedure), "", 100)
+                self.check(pressed(stacked(contact), *procedure), "method=direct", 3)
+
+    def test_sensitivities_which_the_packaged_decks_lack(self) -> None:
+        mesh = bar_mesh("C3D8", SCALE)
+        mesh.node_set("DESIGN", lambda point: point[2] > 19.9 and 60 < point[0] < 80)
+        mesh.add("*DESIGN VARIABLES, TYPE=COORDINATE", "DESIGN")
+        end_step(mesh, *STATIC, "*CLOAD", "TIP,3,1")
+        mesh.add("*STEP", "*SENSITIVITY", "*DESIGN RESPONSE, NAME=SAG", "ALL-DISP,TIP")
+        mesh.add("*NODE FILE", "SEN", "*END STEP")
+        self.assertGreater(len(self.check(mesh, "method=amg", 30).solves), 1)
 
     @unittest.skipUnless(os.environ["OPENCL"] == "1", "built without OpenCL")
     def test_a_device(self) -> None:
@@ -124,7 +133,8 @@ class Solves(unittest.TestCase):
     def test_a_system_is_replayed(self) -> None:
         job = ours(linear(), "method=amg", SAAMG_REPLAY="systems")
         command = [str(BUILD / "bin" / "saamg"), "solve", "K.mtx", "--rhs", "f.mtx"]
-        command += ["--dofs", "dofs.mtx", "--coords", "xyz.mtx", "--set", "method=amg"]
+        command += ["--dofs", "dofs.mtx", "--coords", "xyz.mtx", "--kind", "general"]
+        command += ["--set", "method=amg"]
         report = subprocess.check_output(command, cwd=job.folder / "systems" / "0001", text=True)
         self.assertIn(f"Solved in {job.solves[0].iterations} iterations", report)
 

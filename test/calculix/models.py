@@ -117,7 +117,7 @@ def rubbing(scale: float) -> Mesh:
 
 def plastic(scale: float) -> Mesh:
     mesh = tied_flanges(scale, "*PLASTIC", "250,0", "450,0.2")
-    cards = ("*STEP, NLGEOM", "*STATIC", "0.25,1", *CLAMP, "TIP,1,1,2")
+    cards = ("*STEP, NLGEOM", "*STATIC", "0.5,1", *CLAMP, "TIP,1,1,0.7")
     return end_step(mesh, *cards)
 
 
@@ -201,8 +201,8 @@ MODELS: dict[str, Callable[[], Mesh]] = {
     "tie": partial(tied, 0.7),
     "rigid_body": partial(rigid, 1),
     "coupling": partial(coupled, 1),
-    "contact": partial(bolted, 1.8),
-    "friction": partial(rubbing, 1.8),
+    "contact": partial(bolted, 1.5),
+    "friction": partial(rubbing, 1.5),
     "plasticity": partial(plastic, 1.5),
     "frequencies": partial(vibrating, 1),
     "free_frequencies": partial(floating, 1),

@@ -1,7 +1,6 @@
 """Run CalculiX's test decks with the stock program and with ours, and compare the results."""
 
 import argparse
-import os
 import re
 import shutil
 import sys
@@ -53,7 +52,7 @@ class Suite:
     def stock_job(self, deck: Path) -> Job:
         """Runs only if the program or an input is newer than the last results."""
         job, inputs = Job(self.work / "stock" / deck.stem, deck.stem), self.inputs(deck)
-        changed = max(map(os.path.getmtime, (self.stock, deck, *inputs.values())))
+        changed = max(path.stat().st_mtime for path in (Path(self.stock), deck, *inputs.values()))
         if job.has_run and job.status != TIMED_OUT and job.file("usage").stat().st_mtime > changed:
             return job
         return run(self.stock, deck, job.folder, self.timeout, {}, inputs)
