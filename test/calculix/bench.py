@@ -57,7 +57,7 @@ def main() -> int:
     given.work.mkdir(parents=True, exist_ok=True)
     print_row(HEADINGS)
     print_row(["---"] * len(HEADINGS))
-    problems = []
+    has_failed = False
     for name in given.names or MODELS:
         deck = current_deck(name, given.work)
         ours = run(given.program, deck, given.work / "ours" / name, TIMEOUT, variables)
@@ -67,9 +67,9 @@ def main() -> int:
             problem = stock.failure or disagreement(stock, ours)
         print_row([f"`{name}`", *figures(ours, stock)])
         if problem:
-            problems.append(f"FAILED  {name}: {problem}")
-    print(*problems, sep="\n")
-    return 1 if problems else 0
+            print(f"FAILED  {name}: {problem}", file=sys.stderr)
+            has_failed = True
+    return 1 if has_failed else 0
 
 
 if __name__ == "__main__":
