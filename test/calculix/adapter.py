@@ -95,7 +95,7 @@ class Solves(unittest.TestCase):
 
     def test_contact_keeps_the_solver(self) -> None:
         mesh = pressed(stacked("SURFACE TO SURFACE"), "*STATIC", "0.5,1")
-        _, *later = self.check(mesh, "method=amg", 30).solves
+        _, *later = self.check(mesh, "method=amg", 45).solves
         self.assertTrue(later and all("update" in solve.rest for solve in later))
 
     def test_contacts_that_the_packaged_decks_lack(self) -> None:
