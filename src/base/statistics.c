@@ -40,7 +40,8 @@ static const StatisticRow table[] = {
     {ONCE(recovery), SAAMG_TEXT,
      "The last remedy: none, double, safer_smoother, rebuild, threshold, undo or direct"},
     {ONCE(advice), SAAMG_TEXT,
-     "What is missing, if the last solve was slow or gave nearly all rigid motion; or none"},
+     "What is missing or wrong, if the last solve was slow or gave nearly all rigid motion; or "
+     "none"},
     {ONCE(setup_s), SAAMG_NUMBER, "Seconds of the last set-up or update, with convert_s"},
     {ONCE(convert_s), SAAMG_NUMBER, "Seconds spent taking in the caller's entries"},
     {ONCE(aggregate_s), SAAMG_NUMBER, "Seconds of strength of connection and aggregation"},
@@ -61,7 +62,7 @@ static const StatisticRow table[] = {
     {LEVEL(nonzeros), SAAMG_COUNT, "Entries in the blocks of both triangles"},
     {LEVEL(block), SAAMG_COUNT, "Unknowns a node"},
     {LEVEL(ranks), SAAMG_COUNT, "Ranks that hold rows of the level"},
-    {LEVEL(smoother), SAAMG_TEXT, "The smoother in use, or direct"},
+    {LEVEL(smoother), SAAMG_TEXT, "The smoother in use, or direct, or condensed"},
     {LEVEL(repair), SAAMG_TEXT, "none, shifted, damped or replaced"},
     {CASE(converged), SAAMG_FLAG, "The load case was solved"},
     {CASE(reason), SAAMG_TEXT,

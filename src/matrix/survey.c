@@ -7,6 +7,10 @@
  * iterations. */
 enum { FEW_NODES = 10000, FEWEST_MISFITS = 3 };
 
+/* Of the nodes with a notable misfit, one in so many may look wrong at the corner of a support. */
+#define NOTABLE 0.1
+enum { ODD_SUPPORTS = 50 };
+
 /* A seventh mode makes every coarse block larger. */
 #define MANY_NODES 0.05
 
@@ -14,19 +18,22 @@ static int check_translations(Findings *f, const Structure *s)
 {
     SCOPED Pool scratch = {s->a->comm->env};
     int stride = s->a->layout.total <= FEW_NODES ? EVERY_NODE : SOME_NODES;
-    int64_t counts[3] = {0};
+    enum { STILL, WRONG, MISFITS, DRILLING, COUNTS };
+    int64_t counts[COUNTS] = {0};
     Misfit *misfits;
     TRY(misfits_find(&misfits, &scratch, s, stride));
     for (int32_t k = 0; k < misfits_count(s, stride); k++) {
-        counts[0] += misfits[k].is_still && misfits[k].is_coupled;
-        counts[1] += misfits[k].is_wrong;
-        counts[2] += misfits[k].free_axis[0] != 0 || misfits[k].free_axis[1] != 0 ||
-                     misfits[k].free_axis[2] != 0;
+        counts[STILL] += misfits[k].is_still && misfits[k].is_coupled;
+        counts[WRONG] += misfits[k].is_wrong;
+        counts[MISFITS] += misfits[k].size > NOTABLE;
+        counts[DRILLING] += misfits[k].free_axis[0] != 0 || misfits[k].free_axis[1] != 0 ||
+                            misfits[k].free_axis[2] != 0;
     }
     TRY(comm_reduce_integers(s->a->comm, REDUCE_SUM, LENGTH(counts), counts));
-    f->has_still_nodes = counts[0] >= FEWEST_MISFITS;
-    f->has_wrong_modes = counts[1] >= FEWEST_MISFITS;
-    f->drills_freely = (double)(counts[2] * stride) > MANY_NODES * (double)s->a->layout.total;
+    f->has_still_nodes = counts[STILL] >= FEWEST_MISFITS;
+    f->has_wrong_modes = counts[WRONG] >= MAX(FEWEST_MISFITS, counts[MISFITS] / ODD_SUPPORTS);
+    f->drills_freely =
+        (double)(counts[DRILLING] * stride) > MANY_NODES * (double)s->a->layout.total;
     return SAAMG_OK;
 }
 
