@@ -22,6 +22,17 @@ static double *entry(const Saddle *s, int i, int j)
     return &s->dense.k[i * s->dense.order + j];
 }
 
+/* Its ties are gone, but for whether there were any. */
+static Findings findings_of(const saamg_matrix *matrix)
+{
+    SCOPED Pool pool = {&world.context->env};
+    Structure structure = structure_of(&matrix->system);
+    Findings findings;
+    CHECK(structure_find_translations(&structure, &pool, &matrix->system));
+    CHECK(survey_structure(&findings, &pool, &structure));
+    return findings;
+}
+
 static bool is_condensed(const saamg_solver *solver)
 {
     return strcmp(word_of(solver, "level_smoother"), "condensed") == 0;
@@ -162,7 +173,7 @@ TEST(an_eliminated_mean_is_undone)
     solve(s, true, 25);
 }
 
-TEST(nodes_have_axes_of_their_own)
+static void check_rotated_axes(bool has_rollers)
 {
     Model model = model_box((const int[]){14, 5, 5}, (const double[]){4, 1, 1}, 0.3);
     Saddle *s = saddle_create(tied_create(model));
@@ -172,8 +183,20 @@ TEST(nodes_have_axes_of_their_own)
              step++)
             substitute(s, k + step % 2, 2, (const int[]){k + step % 2, k + 1 - step % 2},
                        (const double[]){1, step % 2 ? sin(angle) : shear});
+        if (has_rollers && model.xyz[k + 2] == 1 && angle > 0) {
+            dense_zero_row(&s->dense, k);
+            model.fixed[k] = true;
+        }
     }
+    saddle_give(s, AS_CONSTRAINTS, SAAMG_DEFINITE);
+    assert_true(findings_of(s->matrix).has_wrong_modes);
     solve(s, false, 25);
+}
+
+TEST(nodes_have_axes_of_their_own)
+{
+    check_rotated_axes(false);
+    check_rotated_axes(true);
 }
 
 /* Each element has a node of its own, at one of its corners, that follows its hourglass modes. */
@@ -265,12 +288,7 @@ static void check_nothing_is_found(Model model)
     for (int held = HELD_ZEROED; held <= HELD_DELETED; held += HELD_DELETED) {
         check_label("%s, supports %d", model.name, held);
         Problem problem = problem_create(&world, &model, (Form){.held = held});
-        SCOPED Pool pool = {&world.context->env};
-        const System *system = &problem.matrix->system;
-        Structure structure = structure_of(system);
-        Findings findings;
-        CHECK(structure_find_translations(&structure, &pool, system));
-        CHECK(survey_structure(&findings, &pool, &structure));
+        Findings findings = findings_of(problem.matrix);
         CHECK_EQUAL(findings_are_any(&findings), false);
         problem_free(&problem);
     }

@@ -15,9 +15,6 @@
 #define MOST_SKEW 0.5
 #define LEAST_SKEW 0.1
 
-/* Axes are mostly rotated to hold one of them, and that support's force hides some of the skew. */
-#define SKEW_ON_ROLLERS 0.33
-
 /* In rubber it is, at a support's rim, but the force then has rank one. That of a turn has minors
  * of two by two as large as the squares of its skew part. */
 #define RANK_TWO 0.7
@@ -27,14 +24,16 @@
 #define FREE_TURN 0.1
 enum { SHELL_BLOCK = 6, SHELL_NEIGHBOURS = 3 };
 
-/* A node's sums are a block, with the force for each motion of its neighbours, and then these. */
-enum { SQUARES, NEIGHBOURS, ROLLERS, FIGURES };
+/* A node's sums are a block, with the force for each motion of its neighbours, and then these. The
+ * last counts those that move, but not along each axis. */
+enum { SQUARES, NEIGHBOURS, ON_ROLLERS, FIGURES = ON_ROLLERS + 3 };
 
 KERNEL void add_block(int b, const double *block, bool is_mirror, const Structure *s, int32_t j,
                       double *sums)
 {
     uint32_t moves = s->moves[j];
-    sums[b * b + ROLLERS] += moves && s->held[j] & 7;
+    for (int q = 0; q < MIN(b, 3); q++)
+        sums[b * b + ON_ROLLERS + q] += moves && s->held[j] >> q & 1;
     UNROLLED_FOR (int e = 0; e < b * b; e++) {
         double entry = block[is_mirror ? e % b * b + e / b : e];
         bool translates = moves >> e % b & 1;
@@ -95,13 +94,28 @@ static Misfit judge(int b, const double *own, uint32_t moves, const double *sums
         }
     if (alone == 0)
         return (Misfit){0};
-    double most = sums[b * b + ROLLERS] > 0 ? SKEW_ON_ROLLERS : MOST_SKEW;
-    bool is_turned = skew > LEAST_SKEW * LEAST_SKEW * alone && skew > most * most * whole &&
-                     minors > RANK_TWO * skew;
+    bool is_turned = skew > LEAST_SKEW * LEAST_SKEW * alone &&
+                     skew > MOST_SKEW * MOST_SKEW * whole && minors > RANK_TWO * skew;
     return (Misfit){(float)sqrt(whole / alone),
                     others<STILL * STILL * alone, sums[b * b + SQUARES]> COUPLED * COUPLED *
                         unscaled,
                     is_turned || whole > MOST_GROUND * MOST_GROUND * alone};
+}
+
+/* Axes are mostly rotated to hold one of them, and that support's force hides the skew. But rollers
+ * give none along the axes that they leave free. */
+static void judge_rollers(Misfit *misfit, int b, const double *own, uint32_t moves,
+                          const double *sums)
+{
+    double largest = 0;
+    for (int q = 0; q < MIN(b, 3); q++) {
+        misfit->is_near_rollers |= moves && sums[b * b + ON_ROLLERS + q] > 0;
+        for (int p = 0; p < b && moves >> q & 1 && sums[b * b + ON_ROLLERS + q] == 0; p++)
+            if (moves >> p & 1)
+                largest = fmax(largest, fabs(force_at(b, own, sums, p, q)) /
+                                            sqrt(own[p * b + p] * own[q * b + q]));
+    }
+    misfit->is_dragged = misfit->is_near_rollers && largest > LEAST_SKEW;
 }
 
 static double form_of(const double *matrix, const double *x)
@@ -150,6 +164,7 @@ int misfits_find(Misfit **misfits, Pool *pool, const Structure *s, int stride)
         const double *own = symmetric_block(&s->a->rows, k * stride),
                      *of_node = sums + k * (b * b + FIGURES);
         (*misfits)[k] = judge(b, own, s->moves[k * stride], of_node);
+        judge_rollers(&(*misfits)[k], b, own, s->moves[k * stride], of_node);
         if (b == SHELL_BLOCK && !s->held[k * stride] &&
             of_node[b * b + NEIGHBOURS] >= SHELL_NEIGHBOURS)
             find_free_axis((*misfits)[k].free_axis, own, of_node);

@@ -11,6 +11,8 @@ typedef struct Misfit {
     bool is_still;   /* the others' motion gives it none, as with an element's internal unknowns */
     bool is_coupled; /* though each of them gives some, as they do not under a penalty support */
     bool is_wrong;   /* no spring to the ground explains it, as with rotated axes */
+    /* A neighbour is held along some axes only; and there is a force along the others. */
+    bool is_near_rollers, is_dragged;
     /* Of a shell's node, if it can turn about that with its neighbours at no cost; or else zeros.
      */
     float free_axis[3];

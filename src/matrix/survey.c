@@ -7,9 +7,8 @@
  * iterations. */
 enum { FEW_NODES = 10000, FEWEST_MISFITS = 3 };
 
-/* Of the nodes with a notable misfit, one in so many may look wrong at the corner of a support. */
-#define NOTABLE 0.1
-enum { ODD_SUPPORTS = 50 };
+/* Of the nodes near rollers, one in so many may be dragged by a clamp beside them. */
+enum { AT_A_CLAMP = 4 };
 
 /* A seventh mode makes every coarse block larger. */
 #define MANY_NODES 0.05
@@ -18,20 +17,22 @@ static int check_translations(Findings *f, const Structure *s)
 {
     SCOPED Pool scratch = {s->a->comm->env};
     int stride = s->a->layout.total <= FEW_NODES ? EVERY_NODE : SOME_NODES;
-    enum { STILL, WRONG, MISFITS, DRILLING, COUNTS };
+    enum { STILL, WRONG, NEAR_ROLLERS, DRAGGED, DRILLING, COUNTS };
     int64_t counts[COUNTS] = {0};
     Misfit *misfits;
     TRY(misfits_find(&misfits, &scratch, s, stride));
     for (int32_t k = 0; k < misfits_count(s, stride); k++) {
         counts[STILL] += misfits[k].is_still && misfits[k].is_coupled;
         counts[WRONG] += misfits[k].is_wrong;
-        counts[MISFITS] += misfits[k].size > NOTABLE;
+        counts[NEAR_ROLLERS] += misfits[k].is_near_rollers;
+        counts[DRAGGED] += misfits[k].is_dragged;
         counts[DRILLING] += misfits[k].free_axis[0] != 0 || misfits[k].free_axis[1] != 0 ||
                             misfits[k].free_axis[2] != 0;
     }
     TRY(comm_reduce_integers(s->a->comm, REDUCE_SUM, LENGTH(counts), counts));
     f->has_still_nodes = counts[STILL] >= FEWEST_MISFITS;
-    f->has_wrong_modes = counts[WRONG] >= MAX(FEWEST_MISFITS, counts[MISFITS] / ODD_SUPPORTS);
+    f->has_wrong_modes = counts[WRONG] >= FEWEST_MISFITS ||
+                         counts[DRAGGED] >= FEWEST_MISFITS + counts[NEAR_ROLLERS] / AT_A_CLAMP;
     f->drills_freely =
         (double)(counts[DRILLING] * stride) > MANY_NODES * (double)s->a->layout.total;
     return SAAMG_OK;
