@@ -4,6 +4,7 @@
 #include "partition/band.h"
 #include "partition/bisection.h"
 #include "partition/graph.h"
+#include "partition/landmarks.h"
 
 /* With fewer nodes a rank, any order fits the caches, and any split is mostly border. */
 enum { FEWEST_NODES = 500 };
@@ -119,10 +120,16 @@ static int deal_by_points(const System *system, const LineSpans *lines, Faults f
 {
     const Matrix *a = &system->matrix;
     *is_dealt = lines->surplus > MOST_SURPLUS;
-    if (!*is_dealt && !(faults.is_scattered && system->space->coordinates))
+    if (!*is_dealt && !faults.is_scattered)
         return SAAMG_OK;
-    TRY(bisection_deal(a->comm, &a->layout, system->space->dim,
-                       lines->centre ? lines->centre : system->space->coordinates, owner));
+    SCOPED Pool scratch = {a->comm->env};
+    double *points = lines->centre ? lines->centre : system->space->coordinates;
+    int dim = points ? system->space->dim : LANDMARKS;
+    if (!points) {
+        TRY(NEW(&scratch, points, (int64_t)a->rows.nodes * LANDMARKS));
+        TRY(landmarks_measure(points, &a->rows, &a->layout, &a->halo));
+    }
+    TRY(bisection_deal(a->comm, &a->layout, dim, points, owner));
     return *is_dealt ? SAAMG_OK : halves_the_cut(a, owner, is_dealt);
 }
 
