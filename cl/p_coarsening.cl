@@ -1,12 +1,12 @@
 /* The interpolation from a quadratic mesh's vertices, by the formulas of src/backend/midside.h. */
 
 #define SURVEY                                                                                     \
-    int nodes, int dim, global const double *point, global const int *degree,                      \
+    int nodes, int dim, int is_distorted, global const double *point, global const int *degree,    \
         global const int *start, global const Edge *edge, global const int *ghost_start,           \
         global const int *ghost_neighbour
 #define THE_SURVEY                                                                                 \
     {                                                                                              \
-        nodes, dim, point, degree, start, edge, ghost_start, ghost_neighbour                       \
+        nodes, dim, is_distorted, point, degree, start, edge, ghost_start, ghost_neighbour         \
     }
 
 /* Counts the mid-side nodes of a sample, and those that have a neighbour. */

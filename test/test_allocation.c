@@ -251,6 +251,36 @@ TEST(in_the_set_up)
     model_free(&model);
 }
 
+/* Entries that fail leave the supports that came before them. */
+TEST(in_finding_nodes_and_coordinates)
+{
+    Model model = model_beam2d(1100);
+    Form form = {.held = HELD_PRESCRIBED, .is_bare = true, .cuts_nodes = true};
+    Problem problem = problem_create(&world, &model, form);
+    saamg_options *options = team_options(&world, "method=amg");
+    saamg_solver *solver;
+    for (Turn turn = {"nodes"}; next_turn(&turn);) {
+        long before = live;
+        Problem trial = problem;
+        CHECK(saamg_matrix_create(world.context, problem.count, 1, &trial.matrix));
+        problem_restate(&trial);
+        if (FAILING(turn, problem_give_entries(&trial)))
+            CHECK(problem_give_entries(&trial));
+        saamg_matrix_destroy(trial.matrix);
+        CHECK_EQUAL(live, before);
+    }
+    for (Turn turn = {"coordinates"}; next_turn(&turn);) {
+        long before = live;
+        if (!FAILING(turn, saamg_solver_create(problem.matrix, options, &solver)))
+            assert_string_equal(word_of(solver, "near_nullspace"), "recovered");
+        saamg_solver_destroy(solver);
+        CHECK_EQUAL(live, before);
+    }
+    saamg_options_destroy(options);
+    problem_free(&problem);
+    model_free(&model);
+}
+
 TEST(a_factor_that_auto_chose_gives_way_to_multigrid)
 {
     Model model = slender_box();
@@ -546,6 +576,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(in_a_matrix_of_rows),
         cmocka_unit_test(in_a_matrix_of_elements),
         cmocka_unit_test(in_the_set_up),
+        cmocka_unit_test(in_finding_nodes_and_coordinates),
         cmocka_unit_test(a_factor_that_auto_chose_gives_way_to_multigrid),
         cmocka_unit_test(in_an_update_and_a_solve),
         cmocka_unit_test(under_constraints),

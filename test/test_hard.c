@@ -273,6 +273,7 @@ TEST(a_low_eigenvalue_estimate_leads_to_a_safer_smoother)
     underestimates = false;
 }
 
+/* Points that come before the entries declare a scalar field. */
 TEST(a_slow_solve_says_what_is_missing)
 {
     for (int block = 1; block <= 3; block += 2) {
@@ -281,10 +282,16 @@ TEST(a_slow_solve_says_what_is_missing)
         saamg_solver_destroy(run.solver);
         saamg_matrix_destroy(run.matrix);
         CHECK(saamg_matrix_create(world.context, rows->count, block, &run.matrix));
+        double *points = must_alloc(rows->count, sizeof *points);
+        if (block == 1)
+            CHECK(saamg_matrix_set_coordinates(run.matrix, 1, points));
+        free(points);
         CHECK(saamg_matrix_set_csr(run.matrix, 0, rows->offsets, rows->columns, rows->values));
-        run.solver = team_solver(&world, run.matrix, "method=amg max_iterations=50 coarse_size=50");
+        run.solver = team_solver(&world, run.matrix,
+                                 "method=amg max_iterations=50 coarse_size=50 "
+                                 "prolongation=tentative cycle=v smoother=jacobi");
         CHECK_REFUSED(SAAMG_NOT_CONVERGED, run_solve(&run));
-        CHECK_MESSAGE(block == 1 ? "block size" : "give the nodes' coordinates");
+        CHECK_MESSAGE(block == 1 ? "block size" : "recovered");
         assert_non_null(strstr(word_of(run.solver, "advice"), "coordinates"));
         CHECK_AT_LEAST(figure_of(run.solver, "condition"), 30);
         run_end(&run);

@@ -131,10 +131,11 @@ TEST(a_solid_pays_for_no_ordering)
     }
 }
 
-TEST(without_its_rotations_a_structure_leans_to_the_factor)
+/* Recovering them takes a set-up and some cycles. */
+TEST(without_its_coordinates_a_structure_leans_to_the_factor)
 {
     Model model = cube(10, 0.3);
-    price = 100;
+    price = 58;
     ModelRows rows = model_share(&model, world.rank, world.size);
     for (int is_bare = 0; is_bare < 2; is_bare++) {
         saamg_matrix *matrix;
@@ -276,7 +277,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cheap_factor_is_taken_at_once),
         cmocka_unit_test(a_solid_pays_for_no_ordering),
-        cmocka_unit_test(without_its_rotations_a_structure_leans_to_the_factor),
+        cmocka_unit_test(without_its_coordinates_a_structure_leans_to_the_factor),
         cmocka_unit_test(a_thin_shell_skips_multigrid),
         cmocka_unit_test(a_slow_solve_spends_a_quarter_of_the_factor_s_price_first),
         cmocka_unit_test(the_default_limit_ends_in_the_factor_and_a_lower_one_does_not),

@@ -298,6 +298,11 @@ TEST(rotations_matter_and_may_come_as_vectors)
     saamg_matrix_destroy(problem.matrix);
     CHECK(saamg_matrix_create(world.context, problem.count, model.block, &problem.matrix));
     CHECK(problem_give_entries(&problem));
+    double *translations = must_alloc(problem.count, 3 * sizeof *translations);
+    for (int k = 0; k < problem.count; k++)
+        translations[k % 3 * problem.count + k] = 1;
+    CHECK(saamg_matrix_set_near_nullspace(problem.matrix, 3, translations));
+    free(translations);
     CHECK_AT_LEAST(solve(&problem, CPU, "").iterations, 1.5 * with_coordinates);
     give_modes(&problem);
     CHECK_NEAR(solve(&problem, CPU, "").iterations, with_coordinates, 2);

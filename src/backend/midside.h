@@ -11,6 +11,9 @@
 #define MOST_BULGE (0.15 * 0.15)
 #define LEAST_BULGE (1e-6 * 1e-6)
 
+/* In the place of the second, among coordinates that were recovered from the matrix. */
+#define DISTORTED_BULGE (0.05 * 0.05)
+
 /* The ends of its edge have no fewer neighbours than it, and among them at least this share of its
  * own: all, unless the caller left zeros out. */
 #define SHARED 0.75
@@ -22,7 +25,7 @@
 enum { MOST_NEIGHBOURS = 128 };
 
 typedef struct Survey {
-    int nodes, dim;
+    int nodes, dim, is_distorted;
     GLOBAL const double *point; /* [extended nodes][dim] */
     GLOBAL const int *degree;   /* [extended nodes] */
     GLOBAL const Offset *start;
@@ -62,6 +65,11 @@ FORMULA double bulge_of(const Survey *s, int i, Ends ends)
     return length > 0 ? off / length : INFINITY;
 }
 
+FORMULA double least_bulge(const Survey *s)
+{
+    return s->is_distorted ? DISTORTED_BULGE : LEAST_BULGE;
+}
+
 /* A ghost passes for as long as its neighbours are not known. */
 FORMULA bool shares_neighbours(const Survey *s, int i, int end)
 {
@@ -96,7 +104,7 @@ FORMULA Ends find_ends(const Survey *s, int i)
         for (int n = 0; n < m; n++) {
             Ends pair = {candidate[n], candidate[m]};
             int score = MIN(degree[pair.first], degree[pair.second]);
-            double bulge = MAX(LEAST_BULGE, bulge_of(s, i, pair));
+            double bulge = MAX(least_bulge(s), bulge_of(s, i, pair));
             bool wins = 2 * bulge < least || (bulge < MIN(2 * least, MOST_BULGE) && score > best);
             if (wins && shares_neighbours(s, i, pair.first) &&
                 shares_neighbours(s, i, pair.second)) {
@@ -169,7 +177,7 @@ FORMULA void find_stencil(Stencil *stencil, const Survey *s, GLOBAL const Ends *
 {
     Ends own = ends[i];
     *stencil = (Stencil){{own.first < 0 ? i : own.first, own.first < 0 ? i : own.second},
-                         own.first >= 0 && bulge_of(s, i, own) > LEAST_BULGE};
+                         own.first >= 0 && bulge_of(s, i, own) > least_bulge(s)};
     double spread[3][3] = {{0}}, count = 0;
     if (!stencil->is_curved)
         return;

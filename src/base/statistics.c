@@ -31,7 +31,7 @@ static const StatisticRow table[] = {
     {ONCE(device), SAAMG_TEXT, "This rank's instruction set or OpenCL device"},
     {ONCE(method), SAAMG_TEXT, "The method in use"},
     {ONCE(krylov), SAAMG_TEXT, "The iteration that the matrix calls for: cg, minres or fgmres"},
-    {ONCE(near_nullspace), SAAMG_TEXT, "rigid_body, given or constants"},
+    {ONCE(near_nullspace), SAAMG_TEXT, "rigid_body, given, recovered or constants"},
     {ONCE(levels), SAAMG_COUNT, "Levels of the hierarchy"},
     {ONCE(grid_complexity), SAAMG_NUMBER, "Unknowns of all levels over those of the finest"},
     {ONCE(operator_complexity), SAAMG_NUMBER, "Nonzeros of all levels over those of the finest"},

@@ -113,7 +113,10 @@ static int create(Constraints *c, Space *space, int64_t rows, GivenRows given)
 int constraints_set(Constraints *c, Space *space, int format, int64_t rows, const void *offsets,
                     const void *columns, const double *values)
 {
-    Constraints made = {.base = format_base(format), .version = c->version + 1, {c->pool.env}};
+    Constraints made = {.base = format_base(format),
+                        .version = c->version + 1,
+                        space->has_found_nodes,
+                        {c->pool.env}};
     int status = create(&made, space, rows, (GivenRows){format, offsets, columns, values});
     pool_release(status == SAAMG_OK ? &c->pool : &made.pool);
     if (status == SAAMG_OK) {
@@ -121,6 +124,23 @@ int constraints_set(Constraints *c, Space *space, int format, int64_t rows, cons
         space->has_matrix = true;
     }
     return status;
+}
+
+int constraints_follow_space(Constraints *c, const Space *space)
+{
+    SCOPED Pool scratch = {space->comm->env};
+    int64_t *dofs;
+    if (!c->version || c->has_found_nodes == space->has_found_nodes)
+        return SAAMG_OK;
+    TRY(NEW(&scratch, dofs, c->terms.count));
+    for (int64_t k = 0; k < c->terms.count; k++)
+        dofs[k] = c->terms.term[k].dof;
+    TRY(numbering_resolve(&space->numbering, c->terms.count, dofs));
+    TRY(comm_agree(space->comm));
+    for (int64_t k = 0; k < c->terms.count; k++)
+        c->terms.term[k].dof = dofs[k];
+    c->has_found_nodes = true;
+    return SAAMG_OK;
 }
 
 int constraints_set_gaps(Constraints *c, Comm *comm, const double *gaps)

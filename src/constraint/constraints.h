@@ -36,16 +36,20 @@ int terms_gather(TermList *all, Pool *pool, Comm *comm, const TermList *own);
 /* It starts as zeros but for its pool. */
 typedef struct Constraints {
     Layout rows;
-    int base;        /* of the rows in messages */
-    Route route;     /* of the rows, to the keeper */
-    TermList terms;  /* on the keeper, row after row */
-    double *gap;     /* [route.arrivals] */
-    int64_t version; /* rises with C */
+    int base;             /* of the rows in messages */
+    Route route;          /* of the rows, to the keeper */
+    TermList terms;       /* on the keeper, row after row */
+    double *gap;          /* [route.arrivals] */
+    int64_t version;      /* rises with C */
+    bool has_found_nodes; /* the space had, when the terms got their dofs */
     Pool pool;
 } Constraints;
 
 int constraints_set(Constraints *c, Space *space, int format, int64_t rows, const void *offsets,
                     const void *columns, const double *values);
+
+/* Renumbers terms that came before the space's nodes were found. */
+int constraints_follow_space(Constraints *c, const Space *space);
 
 /* `gaps` may be NULL. */
 int constraints_set_gaps(Constraints *c, Comm *comm, const double *gaps);

@@ -151,6 +151,7 @@ static int reduce(Reduced *r)
 {
     double start = clock_seconds();
     bool are_new;
+    TRY(constraints_follow_space(&r->constraints, r->given->space));
     TRY(slaves_update(&r->slaves, r->given, &r->constraints, &are_new));
     if (are_new || !r->has_plan || r->pattern_version != r->given->pattern_version)
         drop_plan(r);

@@ -1,6 +1,8 @@
 #include "import/import.h"
 
 #include "base/isa.h"
+#include "import/nodes.h"
+#include "space/regroup.h"
 
 enum { NODES_AHEAD = 3 };
 
@@ -37,12 +39,10 @@ static int find_pattern(Bsr *given, const Range *rows, const void *data)
     return WITH_SIZE(reader->numbering->block, find_rows, given, rows, reader);
 }
 
-/* Finds the pattern of the system's matrix, and leaves `reader` open on the entries. */
-static int plan_import(System *system, Reader *reader, Pool *reader_pool,
-                       const CompressedRows *input)
+static int start_import(System *system, Reader *reader, Pool *reader_pool,
+                        const CompressedRows *input)
 {
     Pool *pool = &system->pattern_pool;
-    SCOPED Pool scratch = {pool->env};
     const Numbering *numbering = &system->space->numbering;
     TRY(NEW(pool, system->import, 1));
     Import *import = system->import;
@@ -51,19 +51,50 @@ static int plan_import(System *system, Reader *reader, Pool *reader_pool,
     for (int32_t k = 0; k < numbering->halo.ghosts; k++)
         TRY(idmap_add(off_process, numbering->halo.ghost_id[k], NULL));
     TRY(reader_open(reader, reader_pool, input, numbering, off_process, false));
-    TRY(halo_create(&import->off_process, pool, system->comm, &numbering->nodes, off_process->count,
-                    off_process->id));
+    return halo_create(&import->off_process, pool, system->comm, &numbering->nodes,
+                       off_process->count, off_process->id);
+}
 
+/* Starts anew if there are any. */
+static int look_for_nodes(System *system, Space *former, Reader *reader, Pool *reader_pool,
+                          const CompressedRows *input)
+{
+    SCOPED Pool pool = {system->comm->env};
+    Unknowns found;
+    TRY(nodes_find(&found, &pool, reader, &system->import->off_process));
+    if (found.block == 1)
+        return SAAMG_OK;
+    env_log(pool.env, "the matrix shows nodes of up to %d unknowns", found.block);
+    pool_release(reader_pool);
+    pool_release(&system->pattern_pool);
+    TRY(space_regroup(system->space, former, &found, &pool));
+    return start_import(system, reader, reader_pool, input);
+}
+
+/* Finds the pattern of the system's matrix, and leaves `reader` open on the entries. Unless
+ * `former` is NULL, the space may be regrouped. */
+static int plan_import(System *system, Space *former, Reader *reader, Pool *reader_pool,
+                       const CompressedRows *input)
+{
+    Pool *pool = &system->pattern_pool;
+    SCOPED Pool scratch = {pool->env};
+    const Numbering *numbering = &system->space->numbering;
+    TRY(start_import(system, reader, reader_pool, input));
+    if (former && space_may_regroup(system->space))
+        TRY(look_for_nodes(system, former, reader, reader_pool, input));
+
+    Import *import = system->import;
     Bsr given;
     system->matrix = (Matrix){system->comm, numbering->nodes, .rows.block = numbering->block};
     TRY(pattern_from_pieces(&given, &scratch, reader->nodes, find_pattern, reader));
-    TRY(assembly_plan(&import->assembly, &system->matrix, pool, &given, off_process->id));
+    TRY(assembly_plan(&import->assembly, &system->matrix, pool, &given,
+                      import->off_process_map.id));
     pool_release(&scratch);
     return adjacency_create(&import->rows, pool, &import->assembly.part);
 }
 
-static int take_entries(System *system, Origin origin, const CompressedRows *input, bool has_plan,
-                        double start)
+static int take_entries(System *system, Space *former, Origin origin, const CompressedRows *input,
+                        bool has_plan, double start)
 {
     SCOPED Pool scratch = {system->comm->env}, value_pool = {system->comm->env};
     Reader reader;
@@ -72,7 +103,7 @@ static int take_entries(System *system, Origin origin, const CompressedRows *inp
         TRY(reader_open(&reader, &scratch, input, &system->space->numbering,
                         &system->import->off_process_map, true));
     else
-        TRY(plan_import(system, &reader, &scratch, input));
+        TRY(plan_import(system, origin == FROM_ENTRIES ? former : NULL, &reader, &scratch, input));
     Matrix a = system->matrix;
     a.replica = NULL;
     if (system->sink.device && origin == FROM_ENTRIES)
@@ -90,7 +121,7 @@ static int replace_pattern(System *system, const CompressedRows *input, double s
     Import *old_import = system->import;
     Matrix old = system->matrix;
     pool_absorb(&old_pool, &system->pattern_pool);
-    int status = take_entries(system, FROM_ENTRIES, input, false, start);
+    int status = take_entries(system, NULL, FROM_ENTRIES, input, false, start);
     if (status == SAAMG_OK) {
         system->pattern_version++;
         return SAAMG_OK;
@@ -107,7 +138,9 @@ int system_set_entries(System *system, Origin origin, const CompressedRows *inpu
     TRY(system_begin_values(system, origin, input->base));
     TRY(comm_require_same(system->comm, "the flag SAAMG_TRIANGLE",
                           !!(input->format & SAAMG_TRIANGLE)));
-    int status = take_entries(system, origin, input, system->value_version > 0, start);
+    Space former = {0};
+    int status = take_entries(system, &former, origin, input, system->value_version > 0, start);
+    space_end_regrouping(system->space, &former, status == SAAMG_OK);
     if (status != SAAMG_OK && system->takes_new_pattern && !system->matrix.matrix_free &&
         (status = comm_agree(system->comm)) == SAAMG_ERROR_MISMATCH) {
         env_clear(system->comm->env);

@@ -30,9 +30,10 @@ static inline bool modes_are_constants(const System *system)
 /* The statistic near_nullspace. */
 static inline const char *modes_kind(const System *system)
 {
-    return system->space->modes          ? "given"
-           : modes_are_constants(system) ? "constants"
-                                         : "rigid_body";
+    return system->space->modes           ? "given"
+           : modes_are_constants(system)  ? "constants"
+           : system->space->are_recovered ? "recovered"
+                                          : "rigid_body";
 }
 
 #endif

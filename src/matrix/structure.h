@@ -12,13 +12,14 @@ typedef struct Structure {
     /* [extended nodes] a bit for each unknown that is constrained; and for each free translation,
      * which only structure_find_translations gives. */
     const uint32_t *held, *moves;
-    bool *is_odd; /* [owned nodes] its unknowns are not what its place suggests; or NULL */
+    bool *is_odd;      /* [owned nodes] its unknowns are not what its place suggests; or NULL */
+    bool is_distorted; /* slightly, as the coordinates were recovered from the matrix */
 } Structure;
 
 static inline Structure structure_of(const System *system)
 {
     return (Structure){&system->matrix, system->space->dim, system->space->coordinates,
-                       system->supports.mask};
+                       system->supports.mask, .is_distorted = system->space->are_recovered};
 }
 
 /* Collective. */

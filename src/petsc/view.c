@@ -1,6 +1,8 @@
 /* The preconditioner's part of -ksp_view. */
 #include "plugin.h"
 
+#include <string.h>
+
 static double number(const saamg_statistics *statistics, const char *name, int index)
 {
     double value = 0;
@@ -18,11 +20,14 @@ static const char *text(const saamg_statistics *statistics, const char *name, in
 static PetscErrorCode view_hierarchy(const Plugin *plugin, PetscViewer viewer)
 {
     const saamg_statistics *s = saamg_hierarchy_statistics(plugin->hierarchy);
+    bool is_recovered = strcmp(text(s, "near_nullspace", 0), "recovered") == 0;
     PetscFunctionBegin;
     PetscCall(PetscViewerASCIIPrintf(viewer, "method: %s on %s (%s)\n", text(s, "method", 0),
                                      text(s, "backend", 0), text(s, "device", 0)));
-    PetscCall(PetscViewerASCIIPrintf(viewer, "block size: %" PetscInt_FMT "\n", plugin->block));
-    PetscCall(PetscViewerASCIIPrintf(viewer, "modes: from %s\n", plugin->modes_source));
+    PetscCall(PetscViewerASCIIPrintf(viewer, "block size: %.0f\n", number(s, "level_block", 0)));
+    PetscCall(PetscViewerASCIIPrintf(viewer, "modes: from %s\n",
+                                     is_recovered ? "coordinates recovered from the matrix"
+                                                  : plugin->modes_source));
     PetscCall(PetscViewerASCIIPrintf(viewer, "set-ups: %d built, %d refreshed\n", plugin->builds,
                                      plugin->refreshes));
     PetscCall(PetscViewerASCIIPrintf(viewer, "complexity: grid %.3f, operator %.3f\n",

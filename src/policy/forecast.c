@@ -72,8 +72,9 @@ int forecast_start(Forecast *f, bool is_on_device)
     if (!f->is_counted && !f->is_too_large)
         f->factor = factor_guess(&f->work);
     if (!f->has_iterated)
-        f->iterations = digits(f->options) *
-                        (lacks_modes(f->system->space, &f->work) ? BLIND_PACE : USUAL_PACE);
+        f->iterations =
+            digits(f->options) *
+            (lacks_modes(f->system->space, &f->work) && !f->will_recover ? BLIND_PACE : USUAL_PACE);
     return SAAMG_OK;
 }
 

@@ -19,6 +19,7 @@ typedef struct Forecast {
     double pending;    /* solves that the call under way still asks for, with the present one */
 
     bool needs_factor; /* multigrid is no match for these values */
+    bool will_recover; /* multigrid would first recover the coordinates */
 
     FactorSize factor; /* a guess, until an ordering has counted it */
     double memory;     /* the least of any rank, or 0 until that matters */

@@ -7,11 +7,17 @@
 /* A factor cannot fail to converge, which is worth so many seconds. */
 #define TRIFLE 5e-3
 
+/* Recovering the coordinates takes a set-up of its own, and about so many cycles. */
+enum { RECOVERY_CYCLES = 15 };
+
 static int weigh(bool *factors, Forecast *f, int current)
 {
     double solves = fmax(f->solves, 1);
     double multigrid = TRIFLE + cost_of_set_up(&f->work, current == METHOD_AMG) +
                        solves * f->iterations * cost_of_iteration(&f->work);
+    if (f->will_recover && current != METHOD_AMG)
+        multigrid +=
+            cost_of_set_up(&f->work, false) + RECOVERY_CYCLES * cost_of_iteration(&f->work);
     return forecast_factor_pays(factors, f, f->needs_factor ? INFINITY : multigrid, solves);
 }
 

@@ -206,9 +206,13 @@ const char *advice_after(const System *system, int method, double iterations, bo
     if (is_mostly_rigid)
         return "check the supports: the solution is nearly all rigid motion, which next to nothing "
                "resists";
-    if (iterations < MANY_ITERATIONS || method != METHOD_AMG || !modes_are_constants(system))
+    if (iterations < MANY_ITERATIONS || method != METHOD_AMG)
         return "none";
-    if (system->space->unknowns.block > 1)
+    if (system->space->are_recovered)
+        return "give the nodes' coordinates, which may serve better than those recovered from K";
+    if (!modes_are_constants(system))
+        return "none";
+    if (system->space->unknowns.block > 1 && !system->space->has_found_nodes)
         return "give the nodes' coordinates, without which multigrid knows no rotations";
     return "if this is a structure, give its block size (the unknowns a node) and its coordinates";
 }

@@ -22,7 +22,8 @@ static int find_busiest_node(Suspect *suspect, const System *system, double own,
     int64_t found[2] = {-1, false};
     if (own > 0 && suspect->node == node) {
         found[NAME] = space_node_name(system->space, dof);
-        found[IS_ROW] = numbering_is_nodeless(numbering, dof / numbering->block);
+        found[IS_ROW] = system->space->has_found_nodes ||
+                        numbering_is_nodeless(numbering, dof / numbering->block);
     }
     TRY(comm_reduce_integers(system->comm, REDUCE_MAX, LENGTH(found), found));
     suspect->name = found[NAME];

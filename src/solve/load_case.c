@@ -16,7 +16,7 @@ static double expected_amplification(const Solver *solver)
 {
     const Setup *setup = &solver->setup;
     bool knows_modes = setup->method == METHOD_DIRECT ||
-                       (setup->method == METHOD_AMG && !modes_are_constants(setup->system));
+                       (setup->method == METHOD_AMG && !modes_are_constants(setup->finest->system));
     return setup->amplification > 0 ? setup->amplification
            : knows_modes            ? USUAL_AMPLIFICATION
                                     : BLIND_AMPLIFICATION;

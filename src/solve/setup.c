@@ -33,6 +33,7 @@ int setup_open(Setup *setup, const System *system, const Options *options, Devic
     setup->options = *options;
     setup->pool = setup->backend_pool = setup->finest_pool = (Pool){comm->env};
     setup->rebuild_pool = setup->preconditioner_pool = setup->operator_pool = setup->pool;
+    setup->recovered.pool = setup->pool;
     setup->forecast = (Forecast){system, &setup->options, .plan_pool = setup->pool};
     TRY(backend_open(&setup->backend, &setup->backend_pool, comm, options, devices));
     setup->statistics = (Statistics){.env = comm->env,
@@ -79,6 +80,7 @@ void setup_release(void *object)
     drop_preconditioner(setup, false);
     forecast_drop_plan(&setup->forecast);
     drop_finest(setup);
+    coordinates_forget(&setup->recovered);
     pool_release(&setup->backend_pool);
     pool_release(&setup->pool);
 }
@@ -105,6 +107,7 @@ int setup_move(Setup *setup, const System *system, DeviceCache *devices)
     drop_preconditioner(setup, false);
     forecast_drop_plan(f);
     drop_finest(setup);
+    coordinates_forget(&setup->recovered);
     f->is_counted = f->is_too_large = false;
     f->system = setup->system = system;
     setup->statistics.reordered = system->space->permutation != NULL;
@@ -164,7 +167,7 @@ static int follow_pivots(Setup *setup, bool *wants_pivoting)
 
 static int replace_finest(Setup *setup, Precision precision, bool is_hosts)
 {
-    const System *system = setup->system;
+    const System *system = coordinates_lend(&setup->recovered, setup->system);
     LevelMatrix like = {.backend = setup->backend, precision, system, system->matrix}, *finest;
     drop_finest(setup);
     TRY((is_hosts ? cpu_level : setup->backend->ops->level)(&setup->finest_pool, like, &finest));
@@ -188,8 +191,10 @@ static int survey_system(Structure *s, Findings *findings, Pool *pool, const Sys
  * multigrid has steps that are worth a device, and only the host deals with a survey's findings. */
 static int start_rebuild(Setup *setup, int method)
 {
-    const System *system = setup->system;
     const Options *options = &setup->options;
+    if (method == METHOD_AMG)
+        TRY(coordinates_recover(&setup->recovered, setup->system, setup->backend, options));
+    const System *system = coordinates_lend(&setup->recovered, setup->system);
     Statistics *s = &setup->statistics;
     bool is_multigrid = method == METHOD_AMG, is_new = method != setup->method;
     Structure structure = structure_of(system);
@@ -204,7 +209,7 @@ static int start_rebuild(Setup *setup, int method)
     bool is_hosts =
         !is_multigrid || matrix_has_skew(&system->matrix) || findings_are_any(&findings);
     if (!setup->finest || is_new || setup->finest->precision != precision ||
-        is_hosts != setup->is_hosts)
+        is_hosts != setup->is_hosts || setup->finest->system != system)
         TRY(replace_finest(setup, precision, is_hosts));
     setup->is_hosts = is_hosts;
     structure.a = &setup->finest->a;
@@ -219,6 +224,7 @@ static int load_values(Setup *setup)
 {
     LevelMatrix *finest = setup->finest;
     pool_release(&setup->operator_pool);
+    coordinates_lend(&setup->recovered, setup->system);
     TRY(finest->ops->load(finest));
     if (!setup->wants_operator)
         return SAAMG_OK;
@@ -374,7 +380,9 @@ static int rebuild(Setup *setup)
     int method;
     drop_preconditioner(setup, false);
     forecast_drop_plan(&setup->forecast);
+    coordinates_forget(&setup->recovered);
     setup->treatment = (Treatment){0};
+    setup->forecast.will_recover = coordinates_are_recoverable(setup->system);
     TRY(forecast_start(&setup->forecast, setup->backend->has_own_memory));
     TRY(choose_method(&method, &setup->forecast, METHOD_AUTO));
     setup->statistics.smoother_s += clock_lap(&clock);

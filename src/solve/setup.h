@@ -7,6 +7,7 @@
 #include "krylov/projection.h"
 #include "policy/method.h"
 #include "policy/remedy.h"
+#include "solve/coordinates.h"
 
 typedef struct Setup {
     const System *system;
@@ -28,6 +29,7 @@ typedef struct Setup {
     LevelMatrix *finest;
     bool is_hosts; /* by choice, and not for want of room */
     Hierarchy hierarchy;
+    Recovered recovered; /* a remedy does too. The finest level's system is the one with these */
 
     /* What the automatic choices rest on. The first has the factor's plan. */
     Forecast forecast;

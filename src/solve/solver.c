@@ -332,7 +332,7 @@ static int report_traffic(Statistics *statistics, const Backend *backend)
 static int give_advice(Solver *solver)
 {
     Setup *setup = &solver->setup;
-    const System *system = setup->system;
+    const System *system = coordinates_lend(&setup->recovered, setup->system);
     Statistics *s = &setup->statistics;
     WrongRows *wrong = &solver->wrong_rows;
     s->advice = advice_after(system, setup->method, s->worst.iterations, solver->is_mostly_rigid);

@@ -6,12 +6,17 @@
 #include <math.h>
 #include <string.h>
 
+static bool has_known_modes(int block, int dim)
+{
+    bool is_solid = block == dim, is_frame = block == 3 * (dim - 1);
+    return block == 1 || is_solid || is_frame;
+}
+
 static int check_dimension(Space *space, int dim)
 {
-    int block = space->unknowns.block;
+    int block = space->has_found_nodes ? 1 : space->unknowns.block;
     TRY(comm_require_same(space->comm, "the dimension", dim));
-    bool is_solid = block == dim, is_frame = block == 3 * (dim - 1);
-    if (dim < 1 || dim > 3 || !(block == 1 || is_solid || is_frame))
+    if (dim < 1 || dim > 3 || !has_known_modes(block, dim))
         return FAIL(space->comm->env, SAAMG_ERROR_ARGUMENT,
                     "%d unknowns a node in %d dimensions have no known rigid-body modes; give a "
                     "near null space instead",
@@ -36,28 +41,6 @@ static int check_point(Env *env, int dim, const double *point, long long node)
     return SAAMG_OK;
 }
 
-int space_set_coordinates(Space *space, int dim, const double *xyz)
-{
-    SCOPED Pool pool = {space->comm->env};
-    const Numbering *numbering = &space->numbering;
-    if (space->unknowns.node)
-        return FAIL(pool.env, SAAMG_ERROR_ARGUMENT,
-                    "with a map of dofs, give coordinates by saamg_matrix_set_node_coordinates");
-    TRY(check_dimension(space, dim));
-    int b = numbering->block;
-    double *coordinates;
-    /* The owner of a node is always among the ranks that have it. */
-    TRY(NEW(&pool, coordinates, (int64_t)halo_extent(&numbering->halo) * dim));
-    for (int32_t k = 0; k < space->unknowns.count; k += b) {
-        const double *point = xyz + (int64_t)(k / b) * dim;
-        TRY(check_point(pool.env, dim, point,
-                        as_given(numbering_id(numbering, k) / b, space->base)));
-        memcpy(coordinates + (int64_t)(numbering_local(numbering, k) / b) * dim, point,
-               (size_t)dim * sizeof *point);
-    }
-    return keep_coordinates(space, &pool, dim, coordinates);
-}
-
 /* Puts the unknowns of no node at the nodes' centroid, which moves neither that nor any bounds. */
 static int place_nodeless(const Numbering *numbering, int dim, double *coordinates)
 {
@@ -78,13 +61,40 @@ static int place_nodeless(const Numbering *numbering, int dim, double *coordinat
     return SAAMG_OK;
 }
 
+int space_set_coordinates(Space *space, int dim, const double *xyz)
+{
+    SCOPED Pool pool = {space->comm->env};
+    const Numbering *numbering = &space->numbering;
+    if (space->unknowns.node && !space->has_found_nodes)
+        return FAIL(pool.env, SAAMG_ERROR_ARGUMENT,
+                    "with a map of dofs, give coordinates by saamg_matrix_set_node_coordinates");
+    TRY(check_dimension(space, dim));
+    int b = space->has_found_nodes ? 1 : numbering->block; /* unknowns to a point */
+    double *coordinates;
+    /* The owner of a node is always among the ranks that have it. */
+    TRY(NEW(&pool, coordinates, (int64_t)halo_extent(&numbering->halo) * dim));
+    for (int32_t k = 0; k < space->unknowns.count; k += b) {
+        const double *point = xyz + (int64_t)(k / b) * dim;
+        TRY(check_point(pool.env, dim, point,
+                        as_given(numbering_id(numbering, k) / b, space->base)));
+        memcpy(coordinates + (int64_t)(numbering_local(numbering, k) / numbering->block) * dim,
+               point, (size_t)dim * sizeof *point);
+    }
+    /* Found nodes may have no use for points that single unknowns could take. */
+    if (!has_known_modes(space->unknowns.block, dim))
+        return comm_agree(space->comm);
+    if (space->unknowns.node)
+        TRY(place_nodeless(numbering, dim, coordinates));
+    return keep_coordinates(space, &pool, dim, coordinates);
+}
+
 int space_set_node_coordinates(Space *space, int format, int dim, int64_t count, const void *nodes,
                                const double *xyz)
 {
     SCOPED Pool pool = {space->comm->env};
     SCOPED Pool scratch = {space->comm->env};
     int base = format_base(format);
-    if (!space->unknowns.node)
+    if (!space->unknowns.node || space->has_found_nodes)
         return FAIL(pool.env, SAAMG_ERROR_ARGUMENT,
                     "without a map of dofs, give coordinates by saamg_matrix_set_coordinates");
     TRY(check_dimension(space, dim));

@@ -156,6 +156,8 @@ long long space_node_name(const Space *space, int32_t dof)
 {
     const Numbering *numbering = &space->numbering;
     int b = numbering->block;
+    if (space->has_found_nodes)
+        return space_row_name(space, dof);
     if (numbering_is_nodeless(numbering, dof / b))
         return space_row_name(space, dof - dof % b);
     return as_given(space->unknowns.node ? numbering->node_key[dof / b] / 2

@@ -14,10 +14,12 @@ typedef struct Space {
     int base; /* of the ids in messages */
     Unknowns unknowns;
     bool is_numbered, has_matrix;
+    bool has_found_nodes; /* so that the caller knows nothing of them; see regroup.h */
     Numbering numbering;
 
     int dim, mode_count;
     double *coordinates; /* [owned nodes][dim]; the centroid for an unknown of no node */
+    bool are_recovered;  /* from a matrix, so that they are slightly distorted */
     double *modes;       /* [mode_count][owned dofs] the caller's near null space */
     double *prescribed;  /* [owned dofs] NaN where free; NULL if the caller never prescribed */
 

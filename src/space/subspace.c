@@ -78,6 +78,7 @@ int subspace_create(Space *space, const Space *parent, int32_t first, int32_t en
     int32_t k = first_unknown(parent, first, comm_thread(comm), comm->threads);
     int32_t count = first_unknown(parent, end, comm_thread(comm) + 1, comm->threads) - k;
     space->parent = parent;
+    space->has_found_nodes = parent->has_found_nodes;
     space->first_node = first;
     space->first_unknown = k;
     space->unknowns = (Unknowns){count, given->block, FROM(given->id, k), FROM(given->node, k),

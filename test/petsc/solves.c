@@ -138,12 +138,12 @@ static PetscErrorCode test_forms(int dim)
     PetscCall(count_iterations((Shape){dim, .skips_rank = PETSC_TRUE}, RIGID_BODY, block, &count));
     EXPECT(count < 30);
 
-    PetscInt without;
-    PetscCall(count_iterations((Shape){dim}, NOTHING, "from constants", &without));
-    EXPECT(without > reference + 5);
+    Shape bare = {dim, .hides_block = dim == 3}; /* the plane one is too small to be searched */
+    PetscCall(count_iterations(bare, NOTHING, "recovered from the matrix", &count));
+    EXPECT(count <= reference + 5);
     if (dim == 3) {
         PetscCall(count_iterations((Shape){dim}, FIVE_MODES, "from the vectors", &count));
-        EXPECT(count < without);
+        EXPECT(count < 3 * reference);
     }
     return 0;
 }
@@ -200,7 +200,7 @@ static PetscErrorCode test_reuse(void)
     PetscCall(truss_create((Shape){2}, &run.truss));
     PetscCall(VecDuplicate(run.truss.load, &run.u));
     PetscCall(KSPSetOperators(run.ksp, run.truss.stiffness, run.truss.stiffness));
-    PetscCall(solve(&run, "from constants"));
+    PetscCall(solve(&run, "recovered from the matrix"));
     return end(&run);
 }
 

@@ -44,7 +44,8 @@ static void choose_owners(Problem *problem, Prng *prng)
             reach = rank / (ranks - 1.0);
         else if (form->split == SPLIT_RANDOM)
             reach = fmin(1, prng_uniform(prng, 0, 2 * reach));
-        for (; row < (int)(reach * model->nodes) * model->block; row++)
+        for (; row < (int)(reach * model->nodes) * model->block + (form->cuts_nodes && reach < 1);
+             row++)
             problem->owner[row] = form->order == ORDER_SCATTERED ? prng_below(prng, ranks) : rank;
     }
 }
@@ -270,17 +271,17 @@ Problem problem_create(const Team *team, const Model *model, Form form)
         problem.u = must_alloc(problem.count, sizeof(double));
     }
     saamg_matrix *matrix;
-    CHECK_ON(team->context,
-             saamg_matrix_create(team->context, problem.count, model->block, &matrix));
+    CHECK_ON(team->context, saamg_matrix_create(team->context, problem.count,
+                                                form.is_bare ? 1 : model->block, &matrix));
     problem.matrix = matrix;
     if (form.prepared)
         team_prepare(team, matrix, form.prepared);
     if (needs_ids(&form))
         give_ids(&problem);
-    if (needs_map(&form))
+    if (needs_map(&form) && !form.is_bare)
         give_map(&problem);
     problem_update(&problem);
-    if (model->stiffness != model_diffusion_stiffness)
+    if (model->stiffness != model_diffusion_stiffness && !form.is_bare)
         give_coordinates(&problem);
     return problem;
 }

@@ -42,6 +42,8 @@ typedef struct Form {
     int tile;            /* the size of BSR blocks, if not the model's block */
     bool diagonal_apart; /* under BY_CSR */
     bool own_ids;        /* far apart and out of order; above 2^32 under SAAMG_INDICES_64 */
+    bool is_bare;        /* the library is told of no block, map or coordinates */
+    bool cuts_nodes;     /* the ranks' borders run through nodes */
     double penalty;      /* over the diagonal entry */
     double settlement;   /* the size of the supports' displacements */
     uint64_t seed;

@@ -203,7 +203,8 @@ static int pick_structure(CpuCoarsening *work, const Condensation *d)
         for (int64_t e = 0; e < b * k; e++)
             work->modes[at * b * k + e] *= !(held[at] >> e / k & 1);
     }
-    work->structure = (Structure){s->a, s->dim, s->xyz ? xyz : NULL, held, moves, is_odd};
+    work->structure =
+        (Structure){s->a, s->dim, s->xyz ? xyz : NULL, held, moves, is_odd, s->is_distorted};
     return SAAMG_OK;
 }
 

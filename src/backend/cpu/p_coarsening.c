@@ -24,7 +24,8 @@ static int start_survey(Survey *s, Coarsening *c)
     for (int64_t k = 0; k < (int64_t)halo->owned * mesh->dim; k++)
         point[k] = mesh->is_odd && mesh->is_odd[k / mesh->dim] ? NAN : mesh->xyz[k];
     TRY(halo_fill(halo, (size_t)mesh->dim * sizeof *point, point));
-    *s = (Survey){rows->nodes, mesh->dim, point, degree, rows->start, rows->edge};
+    *s = (Survey){rows->nodes, mesh->dim,   mesh->is_distorted, point,
+                  degree,      rows->start, rows->edge};
     return halo_fill(halo, sizeof *degree, degree);
 }
 

@@ -13,8 +13,8 @@ typedef struct Survey {
 /* As cl/p_coarsening.cl takes it. */
 #define SURVEY(s)                                                                                  \
     INTEGER((s)->fine->graph.rows), INTEGER((s)->fine->level.a.rows.block),                        \
-        BUFFER((s)->fine->point), BUFFER((s)->degree), ROWS_OF((s)->fine->graph),                  \
-        ROWS_OF((s)->ghost_rows)
+        INTEGER((s)->fine->level.system->space->are_recovered), BUFFER((s)->fine->point),          \
+        BUFFER((s)->degree), ROWS_OF((s)->fine->graph), ROWS_OF((s)->ghost_rows)
 
 static int start_survey(Survey *s, DeviceCoarsening *work)
 {
