@@ -262,7 +262,7 @@ run 2 0 solve saddle.mtx --kind indefinite --rhs saddle_f.mtx --dofs saddle_dofs
     --coords two_nodes.txt --out got.mtx --json
 one_object
 is block 2
-is slaves 2
+is slaves 4
 is projected_rows 0
 same got.mtx expected.mtx
 sed '5s/.*/3 0/' saddle_dofs.txt >half.txt

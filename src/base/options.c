@@ -109,6 +109,7 @@ double options_get(const Options *options, int index)
 
 void options_reset(Options *options, Env *env)
 {
+    *options = (Options){0};
     for (int k = 0; k < OPTION_COUNT; k++)
         options_set(options, env, k, option_table[k].fallback);
     options->threads = env->threads;
