@@ -221,7 +221,7 @@ TEST(several_loads_and_a_first_guess_pass_through)
     saamg_solver *solver = team_solver(&world, s->matrix, DEEP);
     saddle_solve_with(s, solver);
     for (int k = 0; k < CASES * n; k++)
-        f[k] = s->f[k % n] * (k / n - 1);
+        f[k] = s->f[k % n] * (k < n ? -1 : k >= 2 * n);
     CHECK(saamg_solver_solve_cases(solver, CASES, f, u));
     CHECK_AT_MOST(reference_distance(n, u + 2 * n, s->u), 1e-10);
     CHECK(saamg_solver_set_option(solver, "first_guess", "given"));

@@ -58,7 +58,7 @@ static int deal_long_rows(Reduced *r)
 {
     Pool *pool = &r->system.pattern_pool;
     SCOPED Pool scratch = {pool->env};
-    const Matrix *a = &r->system.matrix;
+    const Matrix *a = &r->given->matrix;
     const Bsr *c = &r->slaves.echelon.long_rows;
     Bsr *transposed = &r->system.long_rows.transposed;
     int b = a->rows.block;

@@ -61,8 +61,9 @@ bool coordinates_are_recoverable(const System *system)
 /* The caller's choices are for K, but for those that suit the machine. */
 static Options options_for_dilation(const Options *given, Env *env)
 {
-    Options options = {.admits_negative = true};
+    Options options;
     options_reset(&options, env);
+    options.admits_negative = true;
     options.gather_size = given->gather_size;
     options.coarse_size = MIN(options.coarse_size, given->coarse_size);
     options.isa = given->isa;
