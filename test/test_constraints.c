@@ -124,6 +124,97 @@ TEST(a_row_may_rest_on_a_support_that_settles)
     saddle_free(s);
 }
 
+TEST(rounding_beside_a_support_is_no_constraint)
+{
+    Saddle *s = loaded_cantilever(SMALL, 0);
+    tie(s, 2, -1, 0);
+    tied_add(&s->tied, tip_of(s), cos(M_PI / 2));
+    saddle_give(s, AS_CONSTRAINTS, SAAMG_DEFINITE);
+    saamg_solver *solver = team_solver(&world, s->matrix, DEEP);
+    CHECK(saddle_try(s, solver));
+    s->tied.rows = 0;
+    saddle_check(s, 1e-6);
+    saamg_solver_destroy(solver);
+    saddle_free(s);
+}
+
+/* The reactions' sum in z, where a node without stiffness is held too, and tied to the tip. */
+static double lift_of(Way way, double penalty)
+{
+    Saddle *s = loaded_cantilever(SMALL, 1);
+    int n = s->dense.order;
+    double *reactions = must_alloc(2 * n, sizeof *reactions), lift = 0;
+    dense_free(&s->dense);
+    s->dense = dense_create(&s->tied.model);
+    s->dense.f[n - 7] = -1e6;
+    for (int i = 0; i < n; i++)
+        s->dense.k[i * n + i] += s->tied.model.fixed[i] ? 1e25 : i < n - 3 ? 0 : penalty;
+    tie(s, n - 4, way == AS_CONSTRAINTS ? n - 1 : 2, 0);
+    saddle_give(s, way, SAAMG_DEFINITE);
+    saamg_solver *solver = team_solver(&world, s->matrix, DEEP);
+    CHECK(saddle_try(s, solver));
+    CHECK(saamg_matrix_reactions(s->matrix, s->f, s->u, reactions));
+    for (int k = 2; k < s->dense.count; k += 3)
+        lift += reactions[k];
+    free(reactions);
+    saamg_solver_destroy(solver);
+    saddle_free(s);
+    return team_sum(&world, lift);
+}
+
+TEST(unit_and_penalty_rows_bear_what_rows_pass_on)
+{
+    CHECK_NEAR(lift_of(AS_CONSTRAINTS, 1), 1e6, 1);
+    CHECK_NEAR(lift_of(AS_CONSTRAINTS, 1e25), 1e6, 1);
+    CHECK_NEAR(lift_of(AS_MULTIPLIERS, 0), 1e6, 1);
+}
+
+TEST(a_chain_of_levers_does_not_blow_up)
+{
+    Saddle *s = loaded_cantilever(SMALL, 0);
+    for (int k = tip_of(s) - 2; k > tip_of(s) - 90; k--) {
+        tie(s, k, -1, 0);
+        tied_add(&s->tied, k + 1, -0.99);
+        tied_add(&s->tied, k + 2, -0.99);
+    }
+    saddle_give(s, AS_CONSTRAINTS, SAAMG_DEFINITE);
+    saddle_solve(s, "");
+    saddle_free(s);
+}
+
+/* As in Newton's next step, where each gap is what the last solution left of it. */
+TEST(gaps_that_are_rounding_contradict_nothing)
+{
+    Saddle *s = saddle_create(tied_named("periodic", SMALL));
+    saddle_give(s, AS_CONSTRAINTS, SAAMG_DEFINITE);
+    saamg_solver *solver = team_solver(&world, s->matrix, DEEP);
+    saddle_solve_with(s, solver);
+    for (int i = 0; i < s->tied.rows; i++)
+        s->tied.gaps[i] = 1e-19 * (i % 5 - 2);
+    CHECK(saddle_try(s, solver));
+    CHECK_AT_MOST(reference_largest(s->dense.count, s->u), 1e-17);
+    saamg_solver_destroy(solver);
+    saddle_free(s);
+}
+
+TEST(a_rigid_loose_part_is_refused_only_under_load)
+{
+    Saddle *s = saddle_create(tied_named("mismatch", SMALL));
+    int first = s->tied.columns[0], last = tip_of(s);
+    s->tied.rows = 0;
+    for (int k = first + 3; k <= last; k++)
+        tie(s, k, first + k % 3, 0);
+    dense_round(&s->dense, 14);
+    saddle_give(s, AS_CONSTRAINTS, SAAMG_DEFINITE);
+    saamg_solver *solver = team_solver(&world, s->matrix, "");
+    CHECK_REFUSED(SAAMG_ERROR_SINGULAR, saddle_try(s, solver));
+    for (int k = 0; k <= last; k++)
+        s->dense.f[k] = k == last ? 0.3 : k == last - 3 ? -0.1 : k == last - 6 ? -0.2 : 0;
+    CHECK(saddle_try(s, solver));
+    saamg_solver_destroy(solver);
+    saddle_free(s);
+}
+
 static void add_long_rows(Saddle *s, int rows, int length)
 {
     Prng prng = {rows};
@@ -344,6 +435,11 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_chain_with_a_loop_is_followed),
         cmocka_unit_test(nodes_without_stiffness_pass_their_load_on),
         cmocka_unit_test(a_row_may_rest_on_a_support_that_settles),
+        cmocka_unit_test(rounding_beside_a_support_is_no_constraint),
+        cmocka_unit_test(unit_and_penalty_rows_bear_what_rows_pass_on),
+        cmocka_unit_test(a_chain_of_levers_does_not_blow_up),
+        cmocka_unit_test(gaps_that_are_rounding_contradict_nothing),
+        cmocka_unit_test(a_rigid_loose_part_is_refused_only_under_load),
         cmocka_unit_test(long_rows_do_not_fill_the_matrix),
         cmocka_unit_test(many_long_rows_are_solved),
         cmocka_unit_test(long_rows_alone_may_hold_a_body),

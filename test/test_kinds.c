@@ -267,6 +267,21 @@ TEST(multigrid_gives_up_early_on_a_hopeless_shift)
     saddle_free(s);
 }
 
+TEST(a_unit_row_beside_a_skew_part_has_lost_its_reaction)
+{
+    Saddle *s = cantilever(SMALL, true);
+    Dense whole = dense_create(&s->tied.model);
+    int n = whole.order;
+    for (int k = 0; k < n * n; k++)
+        s->dense.k[k] =
+            s->tied.model.fixed[k / n] ? k / n == k % n : whole.k[k] * (k / n < k % n ? 1.1 : 1);
+    saddle_give(s, AS_CONSTRAINTS, SAAMG_GENERAL);
+    saddle_solve(s, "");
+    CHECK_REFUSED(SAAMG_ERROR_UNAVAILABLE, saamg_matrix_reactions(s->matrix, s->f, s->u, whole.f));
+    dense_free(&whole);
+    saddle_free(s);
+}
+
 TEST(a_product_has_the_skew_part)
 {
     Prng prng = {1};
@@ -403,6 +418,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_balanced_load_on_a_loose_body_is_solved),
         cmocka_unit_test(one_triangle_is_no_general_matrix),
         cmocka_unit_test(multigrid_gives_up_early_on_a_hopeless_shift),
+        cmocka_unit_test(a_unit_row_beside_a_skew_part_has_lost_its_reaction),
         cmocka_unit_test(a_product_has_the_skew_part),
         cmocka_unit_test(one_solver_follows_tangents_of_every_kind),
         cmocka_unit_test(random_tangents_are_solved_or_refused),

@@ -310,6 +310,26 @@ TEST(ordinary_and_hard_models_have_no_findings)
         check_nothing_is_found(model_hard(hard_models[k].name, 3000));
 }
 
+/* At some time step, a node's consistent mass cancels the pull of its neighbours. */
+TEST(mass_is_no_finding)
+{
+    for (int step = 1; step < 12; step++) {
+        Saddle *s = saddle_create(tied_create(tied_cantilever(UNKNOWNS / 2, 0)));
+        const Model *model = &s->tied.model;
+        for (int k = 0; k < 3 * 64 * model->elements; k++) {
+            int a = k / 3 % 8, b = k / 24 % 8, *cell = model->cells + k / 192 * 8;
+            int i = 3 * cell[a] + k % 3, j = 3 * cell[b] + k % 3;
+            *entry(s, i, j) += model->fixed[i] || model->fixed[j]
+                                   ? 0
+                                   : 2e8 * step * (8 >> __builtin_popcount(a ^ b));
+        }
+        saddle_give(s, AS_CONSTRAINTS, SAAMG_DEFINITE);
+        Findings findings = findings_of(s->matrix);
+        CHECK_EQUAL(findings_are_any(&findings), false);
+        saddle_free(s);
+    }
+}
+
 TEST(advice_names_the_rows_of_wrong_coordinates)
 {
     Model model = model_box((const int[]){40, 2, 2}, (const double[]){20, 1, 1}, 0.3);
@@ -339,6 +359,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_free_drilling_rotation_gets_a_seventh_mode),
         cmocka_unit_test(heat_flows_along_lines_or_layers),
         cmocka_unit_test(ordinary_and_hard_models_have_no_findings),
+        cmocka_unit_test(mass_is_no_finding),
         cmocka_unit_test(advice_names_the_rows_of_wrong_coordinates),
     };
     return harness_run(argc, argv, tests, LENGTH(tests));

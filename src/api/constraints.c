@@ -88,21 +88,21 @@ static int reduce_case(const Reduced *r, Pool *pool, Kept *kept, const double *f
     return numbering_scatter(numbering, DISPLACEMENT, x, guess);
 }
 
-static int recover_case(const Reduced *r, Kept kept, const double *v, double *u)
+static int recover_case(Reduced *r, Kept kept, const double *v, double *u, bool is_solution)
 {
     SCOPED Pool scratch = {r->given->comm->env};
     double *x;
     const Numbering *numbering = &r->given->space->numbering;
     TRY(NEW(&scratch, x, numbering_dofs(numbering)));
     TRY(numbering_gather(numbering, DISPLACEMENT, v, x));
-    TRY(reduction_recover(r, kept.f, kept.offset, x));
+    TRY(reduction_recover(r, kept.f, kept.offset, x, is_solution));
     return numbering_scatter(numbering, DISPLACEMENT, x, u);
 }
 
 /* A solve that fails may still have iterates and solved cases to give, so its failure waits. */
 static int solve_reduced(ThreadTeam *team, Vectors given)
 {
-    const Reduced *r = &team->matrix->reduced;
+    Reduced *r = &team->matrix->reduced;
     Comm *comm = r->given->comm;
     SCOPED Pool scratch = {comm->env};
     Setup *setup = &((Solver *)team->worker->state)->setup;
@@ -132,7 +132,8 @@ static int solve_reduced(ThreadTeam *team, Vectors given)
     int64_t cases = (int64_t)setup->statistics.cases;
     TRY(comm_reduce_integers(comm, REDUCE_MIN, 1, &cases));
     for (int k = 0; k < cases; k++)
-        TRY(recover_case(r, kept[k], CASE(r, v, k), CASE(r, given.out, k)));
+        TRY(recover_case(r, kept[k], CASE(r, v, k), CASE(r, given.out, k),
+                         outcome.status == SAAMG_OK));
     TRY(comm_agree(comm));
     setup->statistics.solve_s += seconds + clock_seconds() - start;
     comm->env->agreed = outcome.agreed;

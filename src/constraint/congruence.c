@@ -8,7 +8,7 @@
 
 /* An entry of the product is rounding if it is below this share of the diagonal that went into it.
  */
-#define CANCELLED 2e-15
+#define CANCELLED 1e-12
 
 /* ---- T ---- */
 
@@ -250,13 +250,16 @@ static int multiply_skew(const Congruence *c, Matrix *product, Pool *pool, const
     return block_list_sum(&product->skew, pool, &list, product, 0);
 }
 
+/* `noise` is negative at the unknowns that have no stiffness left. */
 static void clear_block(const Symmetric *a, int32_t i, int64_t k, const double *noise)
 {
     int64_t b = a->block;
     double *block = symmetric_block(a, k);
-    for (int64_t e = 0; e < b * b; e++)
-        if (fabs(block[e]) <= noise[i * b + e / b] * noise[a->column[k] * b + e % b])
+    for (int64_t e = 0; e < b * b; e++) {
+        double one = noise[i * b + e / b], other = noise[a->column[k] * b + e % b];
+        if (MIN(one, other) < 0 && fabs(block[e]) <= fabs(one * other))
             block[e] = 0;
+    }
 }
 
 /* A part that constraints make wholly rigid has no stiffness left, but for rounding that would pass
@@ -277,7 +280,8 @@ static int clear_cancelled(const Congruence *c, const Matrix *product, const Mat
     for (int64_t dof = 0; dof < matrix_dofs(product); dof++) {
         bool is_void =
             size[dof] > 0 && fabs(matrix_diagonal(product, dof)) <= CANCELLED * size[dof];
-        size[dof] = is_void ? sqrt(CANCELLED * size[dof]) : 0;
+        size[dof] = is_void ? -sqrt(CANCELLED * size[dof])
+                            : sqrt(size[dof] + fabs(matrix_diagonal(product, dof)));
         found |= is_void;
     }
     TRY(comm_reduce_integers(k->comm, REDUCE_MAX, 1, &found));

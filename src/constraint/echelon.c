@@ -18,6 +18,10 @@ enum { SHORT_ROW = 64 };
  * that the smoother fails. So each entry as large as the pivot counts as this many. */
 enum { FULL_ENTRY = 8 };
 
+/* So is a row whose entries of T outgrow all that went into them by this much, as in a chain of
+ * levers. */
+#define MOST_GROWTH 1e2
+
 /* L and U may have so many times the entries of C, beyond the budget. */
 enum { MOST_FILL = 16 };
 
@@ -65,6 +69,7 @@ typedef struct Work {
 
     int32_t *heap, waiting; /* the steps still to subtract, with the earliest on top */
     int32_t *uses;          /* [columns] the rows that have it, in C or by fill */
+    double *largest;        /* [steps] entry of U that went into its row of T */
     bool *is_loaded;        /* [columns] it has stiffness, or a slave with stiffness follows it */
 } Work;
 
@@ -155,13 +160,19 @@ static int reduce(Work *w, int32_t row)
     return SAAMG_OK;
 }
 
-static bool has_cancelled(const Work *w)
+/* What a row has beside a support counts against that too, or a cosine's rounding would be a
+ * constraint. */
+static bool has_cancelled(const Work *w, int32_t row)
 {
-    double largest = 0;
+    const Bsr *c = &w->e->c;
+    double largest = 0, held = 0;
+    for (int64_t k = c->start[row]; k < c->start[row + 1]; k++)
+        held = w->e->role[c->column[k]] == HELD ? fmax(held, fabs(c->value[k])) : held;
     for (int32_t k = 0; k < w->count; k++)
         largest = fmax(largest, w->size[w->list[k]]);
     for (int32_t k = 0; k < w->count; k++)
-        if (fabs(w->sum[w->list[k]]) > CANCELLED * w->size[w->list[k]] + FAINT * largest)
+        if (fabs(w->sum[w->list[k]]) >
+            CANCELLED * (w->size[w->list[k]] + held / 10) + FAINT * largest)
             return false;
     return true;
 }
@@ -191,7 +202,7 @@ static int take_step(Work *w, int32_t k)
     Echelon *e = w->e;
     Step *step = &e->step[k];
     TRY(reduce(w, step->row));
-    step->pivot = has_cancelled(w) ? -1 : choose_pivot(w, drop_noise(w) > SHORT_ROW);
+    step->pivot = has_cancelled(w, step->row) ? -1 : choose_pivot(w, drop_noise(w) > SHORT_ROW);
     if (step->pivot >= 0) {
         bool is_loaded = w->is_loaded[step->pivot];
         step->divisor = w->sum[step->pivot];
@@ -222,18 +233,22 @@ static int substitute(Work *w, int32_t k)
     Step *step = &e->step[k];
     for (int64_t at = e->u.start[k]; step->fate == ELIMINATED && at < e->u.start[k + 1]; at++) {
         int32_t column = e->u.column[at];
+        w->largest[k] = fmax(w->largest[k], fmax(1, fabs(e->u.value[at])));
         if (!echelon_has_slave(e, column)) {
             accumulate(w, column, e->u.value[at]);
             continue;
         }
         int32_t i = echelon_t_row(e, column);
+        w->largest[k] = fmax(w->largest[k], w->largest[e->step_of[column]]);
         for (int64_t m = e->t.start[i]; m < e->t.start[i + 1]; m++)
             accumulate(w, e->t.column[m], e->u.value[at] * e->t.value[m]);
     }
     double bulk = 0;
     drop_noise(w);
     for (int32_t m = 0; m < w->count; m++)
-        bulk += bulk_of(w->sum[w->list[m]]);
+        bulk += fabs(w->sum[w->list[m]]) > MOST_GROWTH * w->largest[k]
+                    ? INFINITY
+                    : bulk_of(w->sum[w->list[m]]);
     bool is_long = bulk > w->longest;
     for (const int32_t *column = w->list; column < w->list + w->count; column++)
         if (w->sum[*column] != 0)
@@ -305,6 +320,7 @@ static int start_work(Work *w, Pool *scratch)
     TRY(NEW_ZEROED(scratch, w->uses, columns));
     TRY(NEW(scratch, w->list, columns));
     TRY(NEW(scratch, w->heap, rows));
+    TRY(NEW_ZEROED(scratch, w->largest, rows));
     TRY(NEW(scratch, w->is_loaded, columns));
     for (int32_t column = 0; column < columns; column++) {
         e->step_of[column] = -1;

@@ -65,15 +65,23 @@ static inline int32_t echelon_t_row(const Echelon *e, int32_t column)
 
 /* ---- On vectors over the columns, in echelon_solve.c ---- */
 
-/* x comes with the known values, and becomes an x₀ that is zero at those. `gap` is for the first
- * `gaps` rows. If there is no solution, *clash points at a number for each row, which is not zero
- * for those that contradict each other; else it is NULL. */
-int echelon_particular(const Echelon *e, Pool *pool, int64_t gaps, const double *gap, double *x,
-                       double **clash);
+typedef struct Gaps {
+    int64_t count; /* of the first rows; the others have none */
+    const double *value;
+    double noise; /* a displacement too small to matter, by which they may contradict each other */
+} Gaps;
+
+/* x comes with the known values, and becomes an x₀ that is zero at those. If there is no solution,
+ * *clash points at a number for each row, which is not zero for those that contradict each other;
+ * else it is NULL. */
+int echelon_particular(const Echelon *e, Pool *pool, Gaps gaps, double *x, double **clash);
 
 /* r = Tᵀ r, and x = T x. */
 void echelon_restrict(const Echelon *e, double *r);
 void echelon_extend(const Echelon *e, double *x);
+
+/* f = Tᵀ f, with zeros where the loads balance, as they must on a master without stiffness. */
+int echelon_restrict_load(const Echelon *e, Env *env, double *f);
 
 /* The λ of each row for which Cᵀλ = r at the columns that are not known. r becomes all of Cᵀλ. */
 int echelon_multipliers(const Echelon *e, Env *env, double *r, double *lambda);

@@ -9,6 +9,9 @@
 #define MISFIT 1e-6
 #define FAINT 1e-12
 
+/* A master's load is rounding below this share of what went into it. */
+#define BALANCED 1e-14
+
 static double row_dot(const Bsr *m, int32_t i, const double *x)
 {
     double sum = 0;
@@ -64,13 +67,12 @@ static double largest_entry(const Bsr *m, int32_t i)
 }
 
 /* Returns the first redundant step whose gap is not met, or -1. */
-static int32_t solve_l(const Echelon *e, int64_t gaps, const double *gap, const double *known,
-                       double *y, double *size)
+static int32_t solve_l(const Echelon *e, Gaps gaps, const double *known, double *y, double *size)
 {
     double largest = 0;
     for (int32_t k = 0; k < e->c.rows; k++) {
         const Step *step = &e->step[k];
-        double own = step->row < gaps ? gap[step->row] : 0;
+        double own = step->row < gaps.count ? gaps.value[step->row] : 0;
         y[k] = own - row_dot(&e->c, step->row, known) - row_dot(&e->l, k, y);
         size[k] = fmax(fabs(own) + row_size(&e->c, step->row, known), row_size(&e->l, k, size));
         if (step->fate != REDUNDANT) {
@@ -81,7 +83,8 @@ static int32_t solve_l(const Echelon *e, int64_t gaps, const double *gap, const 
     }
     for (int32_t k = 0; k < e->c.rows; k++)
         if (e->step[k].fate == REDUNDANT &&
-            fabs(y[k]) > MISFIT * size[k] + FAINT * largest * largest_entry(&e->c, e->step[k].row))
+            fabs(y[k]) > MISFIT * size[k] +
+                             (FAINT * largest + gaps.noise) * largest_entry(&e->c, e->step[k].row))
             return k;
     return -1;
 }
@@ -102,8 +105,7 @@ static int find_clash(const Echelon *e, Pool *pool, int32_t step, double **clash
 
 /* A long row's gap is spread over its masters. At its pivot alone it would be a spike, whose forces
  * swamp the load. */
-int echelon_particular(const Echelon *e, Pool *pool, int64_t gaps, const double *gap, double *x,
-                       double **clash)
+int echelon_particular(const Echelon *e, Pool *pool, Gaps gaps, double *x, double **clash)
 {
     SCOPED Pool scratch = {pool->env};
     double *y, *size, *defect;
@@ -112,7 +114,7 @@ int echelon_particular(const Echelon *e, Pool *pool, int64_t gaps, const double 
     TRY(NEW(&scratch, defect, e->long_rows.rows));
     for (int32_t column = 0; column < e->c.columns; column++)
         x[column] = e->role[column] >= HELD ? x[column] : 0;
-    int32_t unmet = solve_l(e, gaps, gap, x, y, size);
+    int32_t unmet = solve_l(e, gaps, x, y, size);
     *clash = NULL;
     if (unmet >= 0)
         return find_clash(e, pool, unmet, clash);
@@ -139,6 +141,22 @@ static void solve_u_transposed(const Echelon *e, double *r, double *mu)
             if (mu)
                 mu[k] = force;
         }
+}
+
+int echelon_restrict_load(const Echelon *e, Env *env, double *f)
+{
+    SCOPED Pool scratch = {env};
+    double *size;
+    TRY(NEW(&scratch, size, e->c.columns));
+    for (int32_t column = 0; column < e->c.columns; column++)
+        size[column] = fabs(f[column]);
+    for (int32_t k = 0; k < e->c.rows; k++)
+        for (int64_t at = e->u.start[k]; has_slave(&e->step[k]) && at < e->u.start[k + 1]; at++)
+            size[e->u.column[at]] += fabs(e->u.value[at]) * size[e->step[k].pivot];
+    echelon_restrict(e, f);
+    for (int32_t column = 0; column < e->c.columns; column++)
+        f[column] = fabs(f[column]) > BALANCED * size[column] ? f[column] : 0;
+    return SAAMG_OK;
 }
 
 void echelon_restrict(const Echelon *e, double *r)

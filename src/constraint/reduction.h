@@ -18,6 +18,8 @@ typedef struct Reduced {
     bool *is_tied; /* [owned dofs] a long row has it */
     bool *near;    /* [extended nodes of the given matrix] any row has it */
 
+    double largest_motion; /* of this rank's unknowns that rows name, in any solution so far */
+
     /* What it was last brought up to date with. */
     int64_t value_version, pattern_version, constraint_version;
     bool has_plan;
@@ -43,8 +45,10 @@ int reduction_follow(Reduced *r);
  * other. */
 int reduction_reduce_load(const Reduced *r, double *f, double *offset);
 
-/* Turns v into u, for the same f as it was given. Multipliers in the matrix get their values. */
-int reduction_recover(const Reduced *r, const double *f, const double *offset, double *v);
+/* Turns v into u, for the same f as it was given. Multipliers in the matrix get their values.
+ * `is_solution` is false for an iterate that failed. */
+int reduction_recover(Reduced *r, const double *f, const double *offset, double *v,
+                      bool is_solution);
 
 /* f = Tᵀ f, and v = T v. */
 int reduction_restrict(const Reduced *r, double *f);

@@ -2,7 +2,13 @@
  * the keeper does that. */
 #include "constraint/reduction.h"
 
+#include <math.h>
 #include <string.h>
+
+/* Gaps may be what rounding left of earlier solutions, as in Newton's method. They are noise below
+ * the first share of those, or the second of the least that the load will move anything. */
+#define OF_EARLIER 1e-12
+#define OF_LOAD 1e-6
 
 static int change(const Reduced *r, void (*how)(const Echelon *, double *), double *owned)
 {
@@ -54,14 +60,27 @@ static int multiply_near(const Reduced *r, Pool *pool, const double *u, double *
     return supports_multiply(&system->supports, &system->matrix, r->near, *x, *force);
 }
 
+static int find_noise(double *noise, const Reduced *r, const double *f)
+{
+    const System *system = r->given;
+    *noise = OF_EARLIER * r->largest_motion;
+    for (int64_t dof = 0; dof < matrix_dofs(&system->matrix); dof++)
+        if (f[dof] != 0 && !system->supports.constrained[dof] &&
+            matrix_diagonal(&system->matrix, dof) > 0)
+            *noise = fmax(*noise, OF_LOAD * fabs(f[dof]) / matrix_diagonal(&system->matrix, dof));
+    return comm_reduce(system->comm, REDUCE_MAX, 1, noise);
+}
+
 int reduction_reduce_load(const Reduced *r, double *f, double *offset)
 {
     SCOPED Pool scratch = {r->given->comm->env};
     const Constraints *c = &r->constraints;
     int64_t dofs = matrix_dofs(&r->given->matrix), moves = false;
     double *x, *clash, *pull;
+    Gaps gaps = {c->route.arrivals, c->gap};
+    TRY(find_noise(&gaps.noise, r, f));
     TRY(fetch_known(r, &scratch, f, &x));
-    TRY(echelon_particular(&r->slaves.echelon, &scratch, c->route.arrivals, c->gap, x, &clash));
+    TRY(echelon_particular(&r->slaves.echelon, &scratch, gaps, x, &clash));
     if (clash)
         return slaves_refuse_clash(&r->slaves, r->given, c, clash);
     memset(offset, 0, (size_t)dofs * sizeof *offset);
@@ -74,7 +93,9 @@ int reduction_reduce_load(const Reduced *r, double *f, double *offset)
         for (int64_t dof = 0; dof < dofs; dof++)
             f[dof] -= pull[dof];
     }
-    return reduction_restrict(r, f);
+    TRY(slaves_fetch(&r->slaves, &scratch, f, &x));
+    TRY(echelon_restrict_load(&r->slaves.echelon, scratch.env, x));
+    return slaves_store(&r->slaves, x, f);
 }
 
 /* On the keeper, λ and Cᵀλ, for a u whose multipliers are zero. */
@@ -104,13 +125,16 @@ static int set_multipliers(const Reduced *r, const double *forces, double *u)
     return slaves_store(&r->slaves, x, u);
 }
 
-int reduction_recover(const Reduced *r, const double *f, const double *offset, double *v)
+int reduction_recover(Reduced *r, const double *f, const double *offset, double *v,
+                      bool is_solution)
 {
     SCOPED Pool scratch = {r->given->comm->env};
     double *lambda, *forces;
     TRY(reduction_extend(r, v));
     for (int64_t k = 0; k < r->slaves.route.arrivals; k++)
         v[r->slaves.own[k]] += offset[r->slaves.own[k]];
+    for (int64_t k = 0; is_solution && k < r->slaves.route.arrivals; k++)
+        r->largest_motion = fmax(r->largest_motion, fabs(v[r->slaves.own[k]]));
     if (!r->slaves.has_multipliers)
         return SAAMG_OK;
     TRY(find_forces(r, &scratch, f, v, &lambda, &forces));

@@ -12,6 +12,7 @@ typedef struct Attachments {
     const double *blocks; /* on the diagonal, as given */
     double *compliance;   /* [extended dofs] 1 / aⱼⱼ */
     double *attached;
+    bool *has_multiplier; /* [owned dofs] it is coupled to a zero on the diagonal */
 } Attachments;
 
 static double diagonal_of(const Attachments *s, int64_t dof)
@@ -35,9 +36,14 @@ static int start_sums(const Range *nodes, void *data)
     return SAAMG_OK;
 }
 
-static double term(double entry, double compliance, bool same_component)
+static void add_term(const Attachments *s, int64_t row, int64_t column, double entry,
+                     bool same_component)
 {
-    return entry == 0 ? 0 : entry * (entry * compliance) + (same_component ? fabs(entry) : 0);
+    if (entry != 0 && isinf(s->compliance[column]))
+        s->has_multiplier[row] = true;
+    else if (entry != 0)
+        s->attached[row] +=
+            entry * (entry * s->compliance[column]) + (same_component ? fabs(entry) : 0);
 }
 
 /* ---- From the rows ---- */
@@ -59,8 +65,8 @@ static void add_block(const Attachments *s, int64_t i, int64_t j, int64_t k, boo
     for (int p = 0; p < b; p++)
         for (int q = 0; q < b; q++)
             if (j != i || p != q)
-                s->attached[i * b + p] += term(block[transposed ? q * b + p : p * b + q],
-                                               s->compliance[j * b + q], p == q);
+                add_term(s, i * b + p, j * b + q, block[transposed ? q * b + p : p * b + q],
+                         p == q);
 }
 
 /* Nearly every node is settled by its first blocks, and the rest need not be read. Those above the
@@ -90,6 +96,10 @@ static int add_rows(const Range *rows, void *data)
                 is_open[i - rows->first] = !is_settled(s, i);
             }
         }
+    /* A multiplier leaves a penalty what it is, but may be all that moves another row. */
+    for (int64_t dof = (int64_t)first * a->block; dof < (last + (int64_t)1) * a->block; dof++)
+        s->attached[dof] =
+            s->has_multiplier[dof] && s->attached[dof] == 0 ? INFINITY : s->attached[dof];
     return SAAMG_OK;
 }
 
@@ -99,8 +109,7 @@ static void list_eliminated(const Attachments *s, const Supports *supports)
     for (int64_t k = 0; k < supports->count; k++) {
         Eliminated entry = supports->eliminated[k];
         if (s->query.skips_own_node ? entry.row / b != entry.column / b : entry.row != entry.column)
-            s->attached[entry.row] +=
-                term(entry.value, s->compliance[entry.column], entry.row % b == entry.column % b);
+            add_term(s, entry.row, entry.column, entry.value, entry.row % b == entry.column % b);
     }
 }
 
@@ -168,6 +177,7 @@ int attachment_measure(double **attached, Pool *pool, AttachmentQuery query)
     TRY(halo_fill(&query.a->halo, (size_t)a->block * sizeof *s.compliance, s.compliance));
     if (query.by_products)
         return add_products(&s, &scratch);
+    TRY(NEW_ZEROED(&scratch, s.has_multiplier, matrix_dofs(query.a)));
     matrix_fetch(query.a);
     if (query.supports)
         list_eliminated(&s, query.supports);

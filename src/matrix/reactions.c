@@ -218,12 +218,33 @@ static int require_certain(const Reactions *r, const double *force)
     return SAAMG_OK;
 }
 
+/* A unit row's column stands in for it, which takes symmetry. */
+static int require_symmetric_surroundings(const Reactions *r, Pool *pool)
+{
+    const Matrix *a = &r->system->matrix;
+    const Supports *supports = &r->system->supports;
+    int32_t *is_skew;
+    TRY(NEW(pool, is_skew, halo_extent(&a->halo)));
+    for (int32_t i = 0; i < a->rows.nodes; i++)
+        is_skew[i] = a->skew.start[i + 1] > a->skew.start[i];
+    TRY(halo_fill(&a->halo, sizeof *is_skew, is_skew));
+    for (int64_t k = 0; k < supports->count; k++) {
+        Eliminated entry = supports->eliminated[k];
+        if (r->kind[entry.row] == UNIT && is_skew[entry.column / r->block])
+            return refuse(r, (double)r->system->space->numbering.name[entry.row],
+                          "is a unit row where the matrix is not symmetric");
+    }
+    return SAAMG_OK;
+}
+
 int reactions_find(const System *system, const double *u, const double *ties, double *f)
 {
     SCOPED Pool scratch = {system->comm->env};
     Reactions r;
     double *force;
     TRY(prepare(&r, &scratch, system));
+    if (matrix_has_skew(&system->matrix))
+        TRY(require_symmetric_surroundings(&r, &scratch));
     TRY(NEW_ZEROED(&scratch, force, r.dofs));
     memcpy(r.motion, u, (size_t)r.dofs * sizeof *u);
     for (int64_t dof = 0; dof < r.dofs; dof++)
@@ -240,6 +261,6 @@ int reactions_find(const System *system, const double *u, const double *ties, do
                  : is_support(r.kind[dof]) ? force[dof]
                                            : 0;
     for (int64_t dof = 0; ties && dof < r.dofs; dof++)
-        f[dof] += r.kind[dof] == PRESCRIBED || is_support(r.kind[dof]) ? ties[dof] : 0;
+        f[dof] += r.kind[dof] != FREE && r.kind[dof] != UNUSED ? ties[dof] : 0;
     return require_certain(&r, f);
 }

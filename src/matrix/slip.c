@@ -1,4 +1,5 @@
-/* With N the skew part and Π = n nᵀ, the drag in a block of the symmetric part is N Π − Π N. */
+/* With N the skew part and Π = n nᵀ, the drag in block (i, j) of the symmetric part is N Πⱼ − Πᵢ N.
+ */
 #include "matrix/slip.h"
 
 #include "matrix/skew.h"
@@ -40,34 +41,44 @@ static void find_projector(double *projector, const System *system, int32_t i, c
         projector[e] = n[e / b] * n[e % b];
 }
 
-/* Between two nodes, under the mean of those of their projectors that are not zero. */
-static void find_drag(int b, const double *skew, const double *one, const double *other,
+static bool slips(int b, const double *projector)
+{
+    return dense_dot((int64_t)b * b, projector, projector) > 0;
+}
+
+static void find_drag(int b, const double *skew, const double *left, const double *right,
                       double *drag)
 {
-    double mean[MAX_AREA], after[MAX_AREA], trace = 0;
-    for (int p = 0; p < b; p++)
-        trace += one[p * b + p] + other[p * b + p];
-    for (int e = 0; e < b * b; e++)
-        mean[e] = (one[e] + other[e]) / fmax(trace, 1);
-    block_multiply(b, skew, mean, drag);
-    block_multiply(b, mean, skew, after);
+    double after[MAX_AREA];
+    block_multiply(b, skew, right, drag);
+    block_multiply(b, left, skew, after);
     for (int e = 0; e < b * b; e++)
         drag[e] -= after[e];
 }
 
-/* The diagonal takes up what the other blocks lose, so a body that could move freely still can. */
-static void replace_by_drag(const Bsr *n, int32_t i, const double *projector, const Symmetric *rows)
+/* A node that hardly takes part has the normal of its neighbour. The diagonal takes up what the
+ * other blocks lose, so a body that could move freely still can; but not beside a node that is held
+ * otherwise. */
+static void replace_by_drag(const Bsr *n, int32_t i, const double *projector, const uint32_t *held,
+                            const Symmetric *rows)
 {
     int b = n->height;
     int64_t area = b * b;
     const double *own = projector + i * area;
     double to_ground[MAX_AREA] = {0}, to_others[MAX_AREA] = {0}, drag[MAX_AREA];
+    bool is_lumped = true;
+    for (int64_t k = n->start[i]; k < n->start[i + 1]; k++)
+        is_lumped &= held[n->column[k]] == held[i];
     for (int64_t k = n->start[i]; k < n->start[i + 1]; k++) {
+        int32_t j = n->column[k];
+        const double *other = projector + j * area;
         double *block = n->value + k * area;
-        find_drag(b, block, own, projector + n->column[k] * area, drag);
+        find_drag(b, block, slips(b, own) || held[i] ? own : other,
+                  slips(b, other) || held[j] ? other : own, drag);
         for (int e = 0; e < area; e++) {
-            to_ground[e] += block[e];
-            to_others[e] += block[e] = n->column[k] == i ? 0 : drag[e];
+            to_ground[e] += is_lumped || j == i ? block[e] : 0;
+            block[e] = j == i ? 0 : drag[e];
+            to_others[e] += is_lumped ? block[e] : 0;
         }
     }
     find_drag(b, to_ground, own, own, drag);
@@ -92,7 +103,7 @@ int slip_remove_drag(const Symmetric *rows, const System *system)
     TRY(halo_fill(&a.halo, (size_t)area * sizeof *projector, projector));
     for (int32_t i = 0; i < rows->nodes; i++)
         if (a.skew.start[i + 1] > a.skew.start[i])
-            replace_by_drag(&a.skew, i, projector, rows);
+            replace_by_drag(&a.skew, i, projector, system->supports.mask, rows);
     skew_add_to(rows, -1, &a.skew);
     return SAAMG_OK;
 }

@@ -7,6 +7,11 @@
  * iterations. */
 enum { FEW_NODES = 10000, FEWEST_MISFITS = 3 };
 
+/* Unless one node in so many fits this well, the force is that of mass, and says nothing of the
+ * modes. */
+#define FIT 0.1
+enum { ONE_THAT_FITS = 8 };
+
 /* Of the nodes near rollers, one in so many may be dragged by a clamp beside them. */
 enum { AT_A_CLAMP = 4 };
 
@@ -17,11 +22,13 @@ static int check_translations(Findings *f, const Structure *s)
 {
     SCOPED Pool scratch = {s->a->comm->env};
     int stride = s->a->layout.total <= FEW_NODES ? EVERY_NODE : SOME_NODES;
-    enum { STILL, WRONG, NEAR_ROLLERS, DRAGGED, DRILLING, COUNTS };
+    enum { SAMPLES, FITS, STILL, WRONG, NEAR_ROLLERS, DRAGGED, DRILLING, COUNTS };
     int64_t counts[COUNTS] = {0};
     Misfit *misfits;
     TRY(misfits_find(&misfits, &scratch, s, stride));
     for (int32_t k = 0; k < misfits_count(s, stride); k++) {
+        counts[SAMPLES] += s->moves[k * stride] != 0;
+        counts[FITS] += s->moves[k * stride] && misfits[k].size < FIT;
         counts[STILL] += misfits[k].is_still && misfits[k].is_coupled;
         counts[WRONG] += misfits[k].is_wrong;
         counts[NEAR_ROLLERS] += misfits[k].is_near_rollers;
@@ -30,6 +37,8 @@ static int check_translations(Findings *f, const Structure *s)
                             misfits[k].free_axis[2] != 0;
     }
     TRY(comm_reduce_integers(s->a->comm, REDUCE_SUM, LENGTH(counts), counts));
+    if (counts[FITS] * ONE_THAT_FITS < counts[SAMPLES])
+        return SAAMG_OK;
     f->has_still_nodes = counts[STILL] >= FEWEST_MISFITS;
     f->has_wrong_modes = counts[WRONG] >= FEWEST_MISFITS ||
                          counts[DRAGGED] >= FEWEST_MISFITS + counts[NEAR_ROLLERS] / AT_A_CLAMP;

@@ -9,6 +9,9 @@
  * drives a free mode, it moves u by about all of it. */
 #define NEARLY_SINGULAR 1e-2
 
+/* Beside a penalty, one correction may fall so far short of what rounding has done to u. */
+#define ONE_SAMPLE 10
+
 /* A plateau may last so many iterations. After that a solve gives up if, at its rate, it would need
  * so many times the iterations that it has left. */
 enum { LONGEST_PLATEAU = 100 };
@@ -60,7 +63,9 @@ static int judge_stagnation(LoadCase *c, bool *is_rounding)
     bool is_exact = has_exact_factor(setup), is_met = progress->residual <= c->goal.target;
     *is_rounding = is_met || progress->residual <= rounding;
     bool is_small = *is_rounding && (is_met || convergence->residual <= ROUNDING_CEILING);
-    double error = progress->correction * (is_exact ? 1 : progress->amplification);
+    double error = progress->correction * (!is_exact ? progress->amplification
+                                           : c->solver->contrast > DOUBTFUL_CONTRAST ? ONE_SAMPLE
+                                                                                     : 1);
     if (is_exact && setup_is_backward(setup) ? *is_rounding
                                              : is_small && error <= c->rounding_limit) {
         convergence->reason = is_met ? REASON_TOLERANCE : REASON_ROUNDING_LIMIT;
