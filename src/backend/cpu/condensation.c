@@ -208,17 +208,23 @@ static int pick_structure(CpuCoarsening *work, const Condensation *d)
     return SAAMG_OK;
 }
 
-/* A slave that keeps some of its translations may slide on its masters. */
+/* A slave that keeps some of its translations may slide on its masters, and one whose rotations are
+ * a node of their own may twist in them. */
 static int mark_sides(CpuCoarsening *work, const Condensation *d)
 {
     const Halo *halo = &d->level->p.halo;
+    const uint32_t *moves = d->level->structure.moves;
     TRY(NEW_ZEROED(&work->coarsening.mode_pool, work->side, halo_extent(halo)));
     for (int32_t i = 0; i < d->a->nodes; i++) {
-        if (!d->ties.slaves[i] || !(kept_of(d, i) & d->level->structure.moves[i]))
+        if (!d->ties.slaves[i])
             continue;
-        FOR_EDGES (edge, &d->level->graph, i)
-            if (d->column_of[edge->node] >= 0)
-                work->side[d->column_of[edge->node]] += d->ties.masters[edge->node] ? -1 : 1;
+        bool slides = kept_of(d, i) & moves[i];
+        FOR_EDGES (edge, &d->level->graph, i) {
+            int32_t j = edge->node;
+            if (d->column_of[j] >= 0)
+                work->side[d->column_of[j]] +=
+                    !d->ties.masters[j] && (slides || !moves[j]) ? 1 : -1;
+        }
     }
     return halo_add(halo, 1, work->side);
 }
