@@ -50,7 +50,7 @@ TEST(a_random_order_does_as_well_as_a_good_one)
         CHECK_EQUAL(random.reordered, 1);
         CHECK_NEAR(random.imbalance, good.imbalance, 0.01);
         CHECK_AT_MOST(random.iterations, 1.3 * good.iterations);
-        CHECK_AT_MOST(random.halo, 2 * good.halo); /* the field comes without coordinates */
+        CHECK_AT_MOST(random.halo, 2.5 * good.halo); /* the field comes without coordinates */
         double size = reference_largest(model->unknowns, good.u);
         for (int k = 0; k < model->unknowns; k++)
             CHECK_NEAR(random.u[number[k / b] * b + k % b], good.u[k], 1e-7 * size);

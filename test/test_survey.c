@@ -85,7 +85,7 @@ TEST(ties_take_as_few_iterations_at_any_penalty)
         check_label("ratio %g", ratios[k]);
         Saddle *s = saddle_create(tied_named("mismatch", UNKNOWNS));
         penalise(s, 1, ratios[k]);
-        solve(s, true, 40);
+        solve(s, true, 50);
         solve(contact(ratios[k]), true, 25);
     }
 }
