@@ -450,6 +450,62 @@ SAAMG_API int saamg_hierarchy_apply(saamg_hierarchy *hierarchy, const double *r,
 /* Local. The hierarchy's statistics. The hierarchy owns them and keeps them current. */
 SAAMG_API const saamg_statistics *saamg_hierarchy_statistics(const saamg_hierarchy *hierarchy);
 
+/* ---- Eigensolver ---- */
+
+/* The lowest natural frequencies, or buckling loads, of one stiffness K. */
+typedef struct saamg_eigensolver saamg_eigensolver;
+
+/* Collective, once K has entries. Creates a matrix for its mass or its geometric stiffness, which
+ * shares its unknowns, supports and constraints. It takes entries in any way that K does, and what
+ * they are at the supports does not matter. You own *matrix. */
+SAAMG_API int saamg_matrix_create_like(saamg_matrix *stiffness, saamg_matrix **matrix);
+
+/* Collective. Makes such a matrix diagonal: the mass of K's built-in elements plus `masses`, which
+ * has one for each unknown and may be NULL. */
+SAAMG_API int saamg_matrix_set_lumped_mass(saamg_matrix *mass, const double *masses);
+
+/* Collective, where K has coordinates. Six `masses` for each of `count` M-orthonormal modes: for
+ * translations along x, y and z, and for rotations about those axes. `totals` has the six of all
+ * that is not held. */
+SAAMG_API int saamg_matrix_effective_masses(saamg_matrix *mass, int count, const double *modes,
+                                            double *masses, double *totals);
+
+/* Sees how many modes have converged, and the largest residual of those in progress, before the
+ * first iteration and after each. The rest is as for a saamg_monitor_fn. */
+typedef int (*saamg_modes_monitor_fn)(void *data, int iteration, int converged, double residual);
+
+/* Collective. Sets up for a symmetric, positive semi-definite K, and follows its later values.
+ * `options` may be NULL. You own *eigensolver. */
+SAAMG_API int saamg_eigensolver_create(saamg_matrix *stiffness, const saamg_options *options,
+                                       saamg_eigensolver **eigensolver);
+
+/* Collective. Frees the eigensolver. */
+SAAMG_API void saamg_eigensolver_destroy(saamg_eigensolver *eigensolver);
+
+/* Local. As saamg_solver_set_option. */
+SAAMG_API int saamg_eigensolver_set_option(saamg_eigensolver *eigensolver, const char *name,
+                                           const char *value);
+
+/* Local. Sets the monitor, or removes it if NULL. */
+SAAMG_API int saamg_eigensolver_set_monitor(saamg_eigensolver *eigensolver,
+                                            saamg_modes_monitor_fn monitor, void *data);
+
+/* Collective. The lowest `count` solutions of K x = λ M x. `values` gets the λ, ascending, and
+ * `vectors` the M-orthonormal x, one after another; it is read first if the option "first_guess" is
+ * "given". SAAMG_OK means that the estimated error of each λ is within 100 times "rtol". Each mode
+ * is a case of the statistics, which tell which have converged if not all have. */
+SAAMG_API int saamg_eigensolver_modes(saamg_eigensolver *eigensolver, saamg_matrix *mass, int count,
+                                      double *values, double *vectors);
+
+/* Collective. Likewise, the lowest positive load factors λ of (K + λ G) x = 0, where G is the
+ * `geometric` stiffness of a reference load. The x are K-orthonormal. */
+SAAMG_API int saamg_eigensolver_buckling(saamg_eigensolver *eigensolver, saamg_matrix *geometric,
+                                         int count, double *factors, double *vectors);
+
+/* Local. The eigensolver's statistics. The eigensolver owns them and keeps them current. */
+SAAMG_API const saamg_statistics *
+saamg_eigensolver_statistics(const saamg_eigensolver *eigensolver);
+
 /* ---- Dynamics ---- */
 
 /* Central differences for M a + damping M v + K u = f(t), with a lumped mass M. The state stays on

@@ -136,7 +136,7 @@ static int solve(ThreadTeam *team, cl_mem f, cl_mem u)
     Solver *solver = team->worker->state;
     Buffers b = {{put_load, put_guess, give_solution}, f, u};
     bool is_direct;
-    solver_forget_cases(solver);
+    statistics_forget_cases(&solver->setup.statistics);
     TRY(check_buffers(&b, team, "f", "u", solver->setup.options.first_guess == GUESS_GIVEN));
     TRY(thread_team_run(team, solver_catch_up, NULL));
     TRY(choose_way(&is_direct, &b, team, &solver->setup));

@@ -7,6 +7,7 @@ static int set_constraints(saamg_matrix *matrix, int format, int64_t rows, const
                            const void *columns, const double *values)
 {
     Env *env = &matrix->handle.context->env;
+    TRY(require_own_space(matrix));
     TRY(require_format(env, format));
     TRY(require_count(env, rows));
     TRY(require_array(env, offsets, rows, "offsets"));
@@ -105,7 +106,7 @@ static int solve_reduced(ThreadTeam *team, Vectors given)
     Reduced *r = &team->matrix->reduced;
     Comm *comm = r->given->comm;
     SCOPED Pool scratch = {comm->env};
-    Setup *setup = &((Solver *)team->worker->state)->setup;
+    Setup *setup = team_setup(team);
     int64_t length = (int64_t)given.count * r->given->space->unknowns.count;
     bool has_guess = setup->options.first_guess == GUESS_GIVEN;
     double start = clock_seconds(), *f, *v;
@@ -122,28 +123,22 @@ static int solve_reduced(ThreadTeam *team, Vectors given)
     TRY(comm_agree(comm));
     double seconds = clock_seconds() - start;
 
-    int status = thread_team_run(team, solver_solve_arrays, &(Vectors){given.count, f, v});
-    if (status == SAAMG_ERROR_MPI)
-        return status;
-    comm_agree(comm);
-    const Env outcome = *comm->env;
-    env_clear(comm->env);
+    Pending pending;
+    TRY(pending_hold(&pending, comm,
+                     thread_team_run(team, solver_solve_arrays, &(Vectors){given.count, f, v})));
     start = clock_seconds();
     int64_t cases = (int64_t)setup->statistics.cases;
     TRY(comm_reduce_integers(comm, REDUCE_MIN, 1, &cases));
     for (int k = 0; k < cases; k++)
         TRY(recover_case(r, kept[k], CASE(r, v, k), CASE(r, given.out, k),
-                         outcome.status == SAAMG_OK));
-    TRY(comm_agree(comm));
+                         pending.status == SAAMG_OK));
     setup->statistics.solve_s += seconds + clock_seconds() - start;
-    comm->env->agreed = outcome.agreed;
-    memcpy(comm->env->message, outcome.message, MESSAGE_SIZE);
-    return comm->env->status = outcome.status;
+    return pending_raise(&pending, comm);
 }
 
 int team_solve(ThreadTeam *team, Vectors vectors)
 {
-    solver_forget_cases(team->worker->state);
+    statistics_forget_cases(&team_setup(team)->statistics);
     TRY(thread_team_catch_up(team));
     if (vectors.count < 1)
         return FAIL(&team->handle.context->env, SAAMG_ERROR_ARGUMENT,

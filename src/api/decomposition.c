@@ -19,6 +19,14 @@ const System *decomposition_system(const Decomposition *d, int thread)
     return has_subdomains(d) ? &d->subdomain[thread].system : d->whole;
 }
 
+int decomposition_take_matrix(Matrix *own, Pool *pool, const Decomposition *d, int thread,
+                              const Matrix *whole)
+{
+    *own = *whole;
+    return has_subdomains(d) ? subdomain_take_matrix(&d->subdomain[thread], own, pool, whole)
+                             : SAAMG_OK;
+}
+
 static int run(const Decomposition *d, int (*work)(int thread, void *), void *data)
 {
     return d->threads ? threads_run(d->threads, work, data) : work(0, data);
@@ -117,6 +125,7 @@ int matrix_recall_values(saamg_matrix *matrix, System *system)
 
 int matrix_catch_up(saamg_matrix *matrix)
 {
+    TRY(require_own_space(matrix));
     TRY(system_require_entries(&matrix->system));
     if (!reduction_is_stale(&matrix->reduced))
         return SAAMG_OK;

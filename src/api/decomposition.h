@@ -47,6 +47,10 @@ void decomposition_release(Decomposition *decomposition);
 
 const System *decomposition_system(const Decomposition *decomposition, int thread);
 
+/* Collective over the threads. One's share of another stored matrix on the same nodes. */
+int decomposition_take_matrix(Matrix *own, Pool *pool, const Decomposition *decomposition,
+                              int thread, const Matrix *whole);
+
 /* Collective. Catches up with the matrix, and runs `work` on each thread. */
 int decomposition_run(Decomposition *decomposition, int (*work)(int thread, void *), void *data);
 

@@ -38,7 +38,8 @@ static inline int raise_failure(Failure *failure, Env *env)
 
 struct saamg_matrix {
     Handle handle;
-    int references; /* the caller's, and one for each handle that uses the matrix */
+    int references;          /* the caller's, and one for each handle that uses the matrix */
+    saamg_matrix *stiffness; /* whose space it has in the place of its own; or NULL */
     Space space;
     System system;
     Reduced reduced;
@@ -67,6 +68,16 @@ static inline System *matrix_solved(saamg_matrix *matrix)
 static inline int require_vector(const System *system, const void *pointer, const char *name)
 {
     return require_array(system->comm->env, pointer, system->space->unknowns.count, name);
+}
+
+static inline int require_own_space(const saamg_matrix *matrix)
+{
+    if (matrix->stiffness)
+        return FAIL(
+            &matrix->handle.context->env, SAAMG_ERROR_ARGUMENT,
+            "a matrix from saamg_matrix_create_like is not solved, and shares the supports and "
+            "constraints of its stiffness; call this on that");
+    return SAAMG_OK;
 }
 
 static inline int require_format(Env *env, int format)

@@ -40,6 +40,33 @@ int saamg_matrix_create(saamg_context *context, int64_t unknowns, int block, saa
     return status;
 }
 
+/* The import would refuse a definite one for its signs, and advise on a stiffness. */
+static int create_like(saamg_matrix *stiffness, saamg_matrix **matrix)
+{
+    TRY(require_own_space(stiffness));
+    TRY(system_require_entries(&stiffness->system));
+    TRY(create(stiffness->handle.context, 0, 1, matrix));
+    System *system = &(*matrix)->system;
+    (*matrix)->stiffness = stiffness;
+    stiffness->references++;
+    system->space = &stiffness->space;
+    system->is_companion = true;
+    system->next_kind = SAAMG_INDEFINITE;
+    return SAAMG_OK;
+}
+
+int saamg_matrix_create_like(saamg_matrix *stiffness, saamg_matrix **matrix)
+{
+    if (matrix)
+        *matrix = NULL;
+    int status = ON_HANDLE(stiffness, create_like(stiffness, matrix));
+    if (status != SAAMG_OK && matrix) {
+        saamg_matrix_destroy(*matrix);
+        *matrix = NULL;
+    }
+    return status;
+}
+
 void saamg_matrix_destroy(saamg_matrix *matrix)
 {
     if (!matrix || --matrix->references > 0)
@@ -49,6 +76,7 @@ void saamg_matrix_destroy(saamg_matrix *matrix)
     reduction_release(&matrix->reduced);
     system_release(&matrix->system);
     space_release(&matrix->space);
+    saamg_matrix_destroy(matrix->stiffness);
     handle_destroy(&matrix->handle);
 }
 
@@ -160,6 +188,7 @@ static int prescribe(saamg_matrix *matrix, int format, int64_t count, const void
     SCOPED Pool pool = {env};
     double *prescribed;
     bool needs_values = false;
+    TRY(require_own_space(matrix));
     TRY(require_format(env, format));
     TRY(require_count(env, count));
     TRY(require_array(env, unknowns, count, "unknowns"));

@@ -17,6 +17,7 @@ static int prepare(saamg_matrix *matrix, const saamg_options *given)
         options = given->options;
     else
         options_reset(&options, &context->env);
+    TRY(require_own_space(matrix));
     TRY(options_require_same(&options, comm, OPTION_COUNT));
     TRY(comm_reduce_integers(comm, REDUCE_SUM, 1, &unknowns));
     TRY(choose_backend(&backend, comm, &options, unknowns, &context->devices));

@@ -6,13 +6,6 @@ typedef struct Update {
     int reuse;
 } Update;
 
-/* From here on the team stays as it is, and an update has to leave a failing device by itself. */
-static void end_opening(Setup *setup, const Opening *opening)
-{
-    if (opening->may_give_way)
-        setup->options.backend = BACKEND_AUTO;
-}
-
 /* The clock starts after the constraints, whose time is in convert_s. */
 static int update(ThreadTeam *team, Task *task, int reuse)
 {
@@ -58,26 +51,25 @@ void saamg_solver_destroy(saamg_solver *solver)
     thread_team_destroy((ThreadTeam *)solver);
 }
 
-static int set_option(saamg_solver *solver, const char *name, const char *value)
+int team_set_option(ThreadTeam *team, const char *name, const char *value)
 {
-    Env *env = &solver->team.handle.context->env;
+    Env *env = &team->handle.context->env;
     int index;
     TRY(require_array(env, name, 1, "name"));
     TRY(require_array(env, value, 1, "value"));
     TRY(options_find(env, name, &index));
     if (index >= SOLVE_OPTIONS)
         return FAIL(env, SAAMG_ERROR_OPTION,
-                    "option %s shapes the set-up; give it to saamg_solver_create", name);
-    for (int t = 0; t < solver->team.count; t++) {
-        Solver *own = solver->team.worker[t].state;
-        TRY(options_set(&own->setup.options, env, index, value));
-    }
+                    "option %s shapes the set-up; give it to saamg_%s_create", name,
+                    team->kind->name);
+    for (int t = 0; t < team->count; t++)
+        TRY(options_set(&((Setup *)team->worker[t].state)->options, env, index, value));
     return SAAMG_OK;
 }
 
 int saamg_solver_set_option(saamg_solver *solver, const char *name, const char *value)
 {
-    return solver ? LOCAL(solver->team.handle.context, set_option(solver, name, value))
+    return solver ? LOCAL(solver->team.handle.context, team_set_option(&solver->team, name, value))
                   : SAAMG_ERROR_ARGUMENT;
 }
 
@@ -113,7 +105,7 @@ int solver_solve_arrays(const Worker *worker, const void *call)
     Solver *solver = worker->state;
     Setup *setup = &solver->setup;
     SCOPED Pool scratch = {setup->pool.env};
-    solver_forget_cases(solver);
+    statistics_forget_cases(&setup->statistics);
     TRY(require_vector(setup->system, v->in, "f"));
     TRY(require_vector(setup->system, v->out, "u"));
     TRY(solver_catch_up(worker, NULL));
@@ -163,7 +155,7 @@ static int open_hierarchy(const Worker *worker, const void *call)
     return SAAMG_OK;
 }
 
-static int move_hierarchy(const Worker *worker, const void *call)
+int move_setup(const Worker *worker, const void *call)
 {
     return setup_move(worker->state, worker->system, ((const Opening *)call)->devices);
 }
@@ -172,7 +164,7 @@ int saamg_hierarchy_create(saamg_matrix *matrix, const saamg_options *options,
                            saamg_hierarchy **hierarchy)
 {
     static const HandleKind kind = {"hierarchy", sizeof(Setup), open_hierarchy, setup_release,
-                                    move_hierarchy};
+                                    move_setup};
     return thread_team_create(matrix, options, &kind, NULL, hierarchy);
 }
 
@@ -215,5 +207,5 @@ int saamg_hierarchy_apply(saamg_hierarchy *hierarchy, const double *r, double *z
 
 const saamg_statistics *saamg_hierarchy_statistics(const saamg_hierarchy *hierarchy)
 {
-    return hierarchy ? &((const Setup *)hierarchy->team.worker->state)->statistics : NULL;
+    return hierarchy ? &team_setup(&hierarchy->team)->statistics : NULL;
 }

@@ -21,13 +21,24 @@ static inline Solver *solver_inside(const saamg_solver *solver)
     return solver->team.worker->state;
 }
 
-/* So that a solve that fails early does not show the figures of the one before. */
-static inline void solver_forget_cases(Solver *solver)
+/* The states of solvers, hierarchies and eigensolvers all begin with their Setup. */
+static inline Setup *team_setup(const ThreadTeam *team)
 {
-    Statistics *statistics = &solver->setup.statistics;
-    statistics->cases = statistics->solve_s = 0;
-    statistics->worst = (CaseStatistics){.reason = "none"};
+    return team->worker->state;
 }
+
+/* From here on the team stays as it is, and an update has to leave a failing device by itself. */
+static inline void end_opening(Setup *setup, const Opening *opening)
+{
+    if (opening->may_give_way)
+        setup->options.backend = BACKEND_AUTO;
+}
+
+/* Local. As saamg_solver_set_option. */
+int team_set_option(ThreadTeam *team, const char *name, const char *value);
+
+/* A HandleKind's `move`, for a state that has nothing else on the backend. */
+Task move_setup;
 
 /* They refresh if the matrix has changed, and take no call. */
 Task solver_catch_up, hierarchy_catch_up;

@@ -101,6 +101,23 @@ typedef struct Tile {
     double at[PANEL_WIDTH][PANEL_WIDTH];
 } Tile;
 
+/* Whether a tile within a larger matrix, whose rows are `stride` apart, has only zeros. */
+static inline bool tile_is_zero(const double *tile, int stride)
+{
+    bool is_zero = true;
+    for (int e = 0; e < PANEL_WIDTH * PANEL_WIDTH; e++)
+        is_zero &= tile[e / PANEL_WIDTH * stride + e % PANEL_WIDTH] == 0;
+    return is_zero;
+}
+
+/* A block of columns, as vectors of doubles that are each one whole panel. They can join it and
+ * leave it without a copy. A backend gets at most so many at once. */
+enum { MOST_PANELS = 16 };
+typedef struct Panels {
+    int count;
+    Vector **panel;
+} Panels;
+
 /* One kick of central differences, over the times `before` and `after` a whole step, under the load
  * weight f and the inner forces. */
 typedef struct Leapfrog {
@@ -119,6 +136,9 @@ typedef struct BackendOps {
      * A general matrix has the halo's extended columns, or no ghosts if the halo is NULL. */
     int (*symmetric)(Backend *, Pool *, Precision, const Matrix *, Scaling, Operator **);
     int (*general)(Backend *, Pool *, Precision, const Bsr *, const Halo *, Scaling, Operator **);
+    /* `symmetric` for panels of doubles alone, scaled by an extended mask. It gives NULL unless
+     * most blocks are multiples of the identity, and is itself NULL on a device. */
+    int (*isotropic)(Backend *, Pool *, const Matrix *, const double *mask, Operator **);
     /* From symmetric blocks, which are copied. */
     int (*diagonal)(Backend *, Pool *, Precision, int block, int32_t nodes, const double *blocks,
                     Scaling, Diagonal **);
@@ -165,6 +185,11 @@ typedef struct BackendOps {
                          int j);
     /* Likewise, for columns that lie within one panel of each. Both may be plain. */
     void (*copy_columns)(Backend *, const Vector *x, int from, int count, Vector *y, int to);
+
+    /* Local. What wide.h does on Panels, in one pass over them. The first starts from zeros, and
+     * leaves out the tiles (i, j) with j < i − skipped. They are NULL on a device. */
+    void (*gram_panels)(Backend *, Panels x, Panels y, int skipped, double *g);
+    void (*update_panels)(Backend *, Panels x, const double *c, double b, Panels y);
 
     /* Collective. f = K u, for plain doubles that both have room for the mesh's ghosts. */
     void (*element_forces)(Backend *, const Elements *, Vector *u, Vector *f);

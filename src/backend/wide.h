@@ -15,4 +15,9 @@ void backend_block_update(Backend *backend, const Vector *x, const double *c, do
 void backend_copy_columns(Backend *backend, const Vector *x, int from, int count, Vector *y,
                           int to);
 
+/* The same two for Panels, where Y has at most MOST_PANELS. If X has Y's like from its panel
+ * `symmetric_from` on, so that this part of G is symmetric, only half of that is computed. */
+void backend_gram_panels(Backend *backend, Panels x, Panels y, int symmetric_from, double *g);
+void backend_update_panels(Backend *backend, Panels x, const double *c, double b, Panels y);
+
 #endif

@@ -30,6 +30,13 @@ typedef struct saamg_statistics {
     CaseStatistics *of_case;
 } Statistics;
 
+/* So that a solve that fails early does not show the figures of the one before. */
+static inline void statistics_forget_cases(Statistics *statistics)
+{
+    statistics->cases = statistics->solve_s = 0;
+    statistics->worst = (CaseStatistics){.reason = "none"};
+}
+
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that the table reads well
 typedef struct StatisticRow {
     const char *name;

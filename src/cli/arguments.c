@@ -15,12 +15,14 @@ static const char usage[] =
     "Usage: saamg solve K [--rhs F] [--coords XYZ] [--dofs MAP] [--nullspace B] [--block N]\n"
     "                     [--dim D] [--constraints C [--gaps G] [--multipliers OUT]]\n"
     "                     [--kind KIND] [--out U] [--set KEY=VALUE]... [--json]\n"
+    "       saamg modes K (--mass M | --geometric KG) --count N [--start X] [--out X] ...\n"
     "       saamg devices\n"
     "       saamg --help | --version\n"
     "\n"
-    "Solves the stiffness system K U = F, alone or under mpiexec. Files are Matrix Market, PETSc\n"
-    "binary, or columns of numbers, and may be gzipped. `devices` lists this host's OpenCL "
-    "devices.\n"
+    "`solve` solves the stiffness system K U = F, alone or under mpiexec. `modes` finds natural\n"
+    "frequencies or buckling loads, and takes the same flags but for --rhs, --gaps and\n"
+    "--multipliers. Files are Matrix Market, PETSc binary, or columns of numbers, and may be\n"
+    "gzipped. `devices` lists this host's OpenCL devices.\n"
     "\n"
     "  --rhs F          Loads, a column for each case; without it, K times ones\n"
     "  --coords XYZ     A row for each node; gives the rigid-body modes that make the solve fast\n"
@@ -34,7 +36,12 @@ static const char usage[] =
     "  --gaps G         A number for each constraint; without it, zeros\n"
     "  --multipliers OUT\n"
     "                   Writes the constraints' multipliers L, for which K U + C' L = F\n"
-    "  --out U          Writes the solution; the name ends in .mtx or .petsc\n"
+    "  --mass M         A sparse matrix, or a column of its diagonal, for K X = L M X\n"
+    "  --geometric KG   The geometric stiffness, for the positive load factors of (K + L KG) X = "
+    "0\n"
+    "  --count N        How many of the lowest modes to find\n"
+    "  --start X        Modes of a similar model to start from, a column each\n"
+    "  --out U          Writes the solution or the modes; the name ends in .mtx or .petsc\n"
     "  --set KEY=VALUE  Sets one of the options below\n"
     "  --json           Prints one JSON object and nothing else\n"
     "\n"
@@ -104,25 +111,33 @@ static int take_kind(Job *job, const char *text)
 /* `value` is NULL if the command line ends with the flag. */
 static int take_flag(Job *job, const char *flag, char *value)
 {
-    enum { PATHS = 8, BLOCK = PATHS, DIM, KIND, SET, FLAGS };
-    static const char *const flags[FLAGS] = {"--rhs",         "--coords", "--dofs", "--nullspace",
-                                             "--constraints", "--gaps",   "--out",  "--multipliers",
-                                             "--block",       "--dim",    "--kind", "--set"};
+    enum { RHS, GAPS, MULTIPLIERS, PATHS = 11, COUNT = PATHS, BLOCK, DIM, KIND, SET, FLAGS };
+    enum { MASS = PATHS - 3 };
+    static const char *const flags[FLAGS] = {"--rhs",   "--gaps",      "--multipliers", "--coords",
+                                             "--dofs",  "--nullspace", "--constraints", "--out",
+                                             "--mass",  "--geometric", "--start",       "--count",
+                                             "--block", "--dim",       "--kind",        "--set"};
     Arguments *arguments = &job->arguments;
-    const char **paths[PATHS] = {&arguments->rhs,       &arguments->coords,      &arguments->dofs,
-                                 &arguments->nullspace, &arguments->constraints, &arguments->gaps,
-                                 &arguments->out,       &arguments->multipliers};
+    const char **paths[PATHS] = {&arguments->rhs,         &arguments->gaps, &arguments->multipliers,
+                                 &arguments->coords,      &arguments->dofs, &arguments->nullspace,
+                                 &arguments->constraints, &arguments->out,  &arguments->mass,
+                                 &arguments->geometric,   &arguments->start};
     int k = 0;
     while (k < FLAGS && strcmp(flag, flags[k]) != 0)
         k++;
     if (k == FLAGS)
         return FAIL(job, SAAMG_ERROR_ARGUMENT, "unknown flag \"%s\"; see saamg --help", flag);
+    if (job->finds_modes ? k <= MULTIPLIERS : k >= MASS && k <= COUNT)
+        return FAIL(job, SAAMG_ERROR_ARGUMENT, "%s is a flag of saamg %s", flag,
+                    job->finds_modes ? "solve" : "modes");
     if (!value || !*value || strncmp(value, "--", 2) == 0)
         return FAIL(job, SAAMG_ERROR_ARGUMENT, "%s needs a value; see saamg --help", flag);
     if (k == SET)
         return take_setting(job, value);
     if (k == KIND)
         return take_kind(job, value);
+    if (k == COUNT)
+        return take_number(job, flag, value, 1, INT_MAX, &arguments->count);
     if (k == BLOCK)
         return take_number(job, flag, value, 1, MAX_BLOCK, &arguments->block);
     if (k == DIM)
@@ -145,7 +160,7 @@ static int protect_inputs(Job *job, const char *flag, const char *out)
     const Arguments *arguments = &job->arguments;
     const char *inputs[] = {arguments->matrix, arguments->rhs,       arguments->coords,
                             arguments->dofs,   arguments->nullspace, arguments->constraints,
-                            arguments->gaps};
+                            arguments->gaps,   other_path(arguments)};
     for (size_t k = 0; k < sizeof inputs / sizeof *inputs; k++)
         if (inputs[k] && is_same_file(out, inputs[k]))
             return FAIL(job, SAAMG_ERROR_ARGUMENT, "%s %s is the input %s; choose another name",
@@ -206,14 +221,18 @@ static int take_words(Job *job, int count, char **words)
             char *value = cut_at_equals(word);
             TRY(take_flag(job, word, value || k + 1 == count ? value : words[++k]));
         } else if (arguments->matrix) {
-            return FAIL(job, SAAMG_ERROR_ARGUMENT,
-                        "\"%s\" is a second matrix; a load follows --rhs", word);
+            return FAIL(job, SAAMG_ERROR_ARGUMENT, "\"%s\" is a second matrix; %s", word,
+                        job->finds_modes ? "a mass follows --mass" : "a load follows --rhs");
         } else {
             arguments->matrix = word;
         }
     }
     if (!arguments->matrix)
-        return FAIL(job, SAAMG_ERROR_ARGUMENT, "solve needs a matrix file; see saamg --help");
+        return FAIL(job, SAAMG_ERROR_ARGUMENT, "%s needs a matrix file; see saamg --help",
+                    job->finds_modes ? "modes" : "solve");
+    if (job->finds_modes && (!arguments->mass == !arguments->geometric || !arguments->count))
+        return FAIL(job, SAAMG_ERROR_ARGUMENT,
+                    "modes needs --count, and either --mass or --geometric; see saamg --help");
     if (!arguments->constraints && (arguments->gaps || arguments->multipliers))
         return FAIL(job, SAAMG_ERROR_ARGUMENT, "%s needs --constraints; see saamg --help",
                     arguments->gaps ? "--gaps" : "--multipliers");

@@ -45,14 +45,19 @@ static int measure_table(Job *job, const char *path, int64_t *rows, int64_t *col
     return SAAMG_OK;
 }
 
+static int refuse_size(Job *job, const char *path, int64_t rows)
+{
+    return FAIL(job, SAAMG_ERROR_INPUT, "%s has %" PRId64 " rows, but %s has %" PRId64, path, rows,
+                job->arguments.matrix, job->input.unknowns);
+}
+
 /* Counts the columns of a table that has a row for each unknown. */
 static int count_columns(Job *job, const char *path, const char *what, int most, int *count)
 {
     int64_t rows, columns;
     TRY(measure_table(job, path, &rows, &columns));
     if (rows != job->input.unknowns)
-        return FAIL(job, SAAMG_ERROR_INPUT, "%s has %" PRId64 " rows, but %s has %" PRId64, path,
-                    rows, job->arguments.matrix, job->input.unknowns);
+        return refuse_size(job, path, rows);
     if (columns < 1 || columns > most)
         return FAIL(job, SAAMG_ERROR_INPUT, "%s has %" PRId64 " %s, outside 1 to %d", path, columns,
                     what, most);
@@ -190,6 +195,40 @@ static int read_structure(Job *job)
     return arguments->coords ? read_coordinates(job, &evidence) : SAAMG_OK;
 }
 
+/* The rows go to the ranks as those of K have. A mass may be a column of its diagonal. */
+static int read_other(Job *job)
+{
+    const char *path = other_path(&job->arguments);
+    Input *input = &job->input;
+    int64_t rows, columns;
+    CALL(job, saamg_read_size(job->context, path, &rows, &columns));
+    input->is_lumped = columns == 1;
+    if (!input->is_lumped)
+        CALL(job, saamg_read_size(job->context, path, &rows, NULL));
+    if (rows != input->unknowns)
+        return refuse_size(job, path, rows);
+    return job_check(job, input->is_lumped
+                              ? saamg_read_dense(job->context, path, input->rows, 1, &input->other)
+                              : saamg_read_sparse(job->context, path, input->map ? 1 : input->block,
+                                                  &input->other));
+}
+
+static int read_for_modes(Job *job)
+{
+    const char *start = job->arguments.start;
+    Input *input = &job->input;
+    input->cases = job->arguments.count;
+    if (input->cases > input->unknowns)
+        return FAIL(job, SAAMG_ERROR_INPUT, "--count is %d, but %s has only %" PRId64 " rows",
+                    input->cases, job->arguments.matrix, input->unknowns);
+    TRY(read_other(job));
+    if (!start)
+        return SAAMG_OK;
+    TRY(count_columns(job, start, "modes", INT_MAX, &input->starts));
+    return job_check(
+        job, saamg_read_dense(job->context, start, input->rows, input->starts, &input->start));
+}
+
 int input_read(Job *job)
 {
     const Arguments *arguments = &job->arguments;
@@ -207,5 +246,7 @@ int input_read(Job *job)
     if (arguments->nullspace)
         CALL(job, saamg_read_dense(job->context, arguments->nullspace, input->rows, input->modes,
                                    &input->nullspace));
+    if (job->finds_modes)
+        TRY(read_for_modes(job));
     return arguments->constraints ? read_constraints(job) : SAAMG_OK;
 }

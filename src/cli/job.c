@@ -58,6 +58,15 @@ void job_record_library(Job *job, int status)
     job_record(job, status, "%s", text);
 }
 
+int job_blame(Job *job, const char *path)
+{
+    char message[sizeof job->message];
+    int status = job->status;
+    memcpy(message, job->message, sizeof message);
+    job->status = SAAMG_OK;
+    return FAIL(job, status, "%s: %s", path, message);
+}
+
 void *job_allocate(Job *job, int64_t count, size_t size)
 {
     void *array = calloc((size_t)count + 1, size);
@@ -72,8 +81,7 @@ void *job_allocate(Job *job, int64_t count, size_t size)
 double job_number(const Job *job, const char *name, int index)
 {
     double value;
-    if (job->solver &&
-        saamg_statistics_get(saamg_solver_statistics(job->solver), name, index, &value) == SAAMG_OK)
+    if (saamg_statistics_get(job->statistics, name, index, &value) == SAAMG_OK)
         return value;
     return NAN;
 }
@@ -81,8 +89,7 @@ double job_number(const Job *job, const char *name, int index)
 const char *job_text(const Job *job, const char *name, int index)
 {
     const char *text;
-    if (job->solver && saamg_statistics_get_text(saamg_solver_statistics(job->solver), name, index,
-                                                 &text) == SAAMG_OK)
+    if (saamg_statistics_get_text(job->statistics, name, index, &text) == SAAMG_OK)
         return text;
     return NULL;
 }
@@ -90,6 +97,8 @@ const char *job_text(const Job *job, const char *name, int index)
 void job_release(Job *job)
 {
     saamg_solver_destroy(job->solver);
+    saamg_eigensolver_destroy(job->eigensolver);
+    saamg_matrix_destroy(job->other);
     saamg_matrix_destroy(job->matrix);
     saamg_options_destroy(job->options);
     saamg_arrays_destroy(job->input.csr);
@@ -98,11 +107,15 @@ void job_release(Job *job)
     saamg_arrays_destroy(job->input.nullspace);
     saamg_arrays_destroy(job->input.constraints);
     saamg_arrays_destroy(job->input.gaps);
+    saamg_arrays_destroy(job->input.other);
+    saamg_arrays_destroy(job->input.start);
     free(job->input.map);
     free(job->input.node_ids);
     free(job->u);
     free(job->default_load);
     free(job->multipliers);
+    free(job->values);
+    free(job->effective);
 }
 
 double wall_clock(void)

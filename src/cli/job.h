@@ -1,5 +1,5 @@
-/* One run of `saamg solve`. A step returns a saamg_status, the same on every rank, and the first
- * failure leaves its message in the job. */
+/* One run of `saamg solve` or `saamg modes`. A step returns a saamg_status, the same on every rank,
+ * and the first failure leaves its message in the job. */
 #ifndef CLI_JOB_H
 #define CLI_JOB_H
 
@@ -9,21 +9,30 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { MAX_BLOCK = 12 };
+enum { MAX_BLOCK = 12, MOTIONS = 6 };
 
 /* A path that was not given is NULL, and a number 0. */
 typedef struct Arguments {
     const char *matrix, *rhs, *coords, *dofs, *nullspace, *constraints, *gaps;
+    const char *mass, *geometric, *start;
     const char *out, *multipliers;
-    int kind, block, dim;
+    int kind, block, dim, count;
     bool json;
 } Arguments;
+
+/* The second matrix of `modes`. */
+static inline const char *other_path(const Arguments *arguments)
+{
+    return arguments->mass ? arguments->mass : arguments->geometric;
+}
 
 /* This rank's share of the files. */
 typedef struct Input {
     int64_t unknowns, rows; /* on all ranks, and on this one */
-    int block, dim, cases, modes;
-    saamg_arrays *csr, *rhs, *coords, *nullspace, *constraints, *gaps;
+    int block, dim, modes, starts;
+    int cases; /* loads, or modes */
+    saamg_arrays *csr, *rhs, *coords, *nullspace, *constraints, *gaps, *other, *start;
+    bool is_lumped;          /* `other` is a column */
     int64_t constraint_rows; /* on this rank */
     int64_t *map;            /* with --dofs: the node of each row, then the component of each */
     int64_t nodes;           /* in this rank's part of the coordinates */
@@ -32,12 +41,16 @@ typedef struct Input {
 
 typedef struct Job {
     saamg_context *context;
+    bool finds_modes;
     Arguments arguments;
     Input input;
     saamg_options *options;
-    saamg_matrix *matrix;
+    saamg_matrix *matrix, *other;
     saamg_solver *solver;
-    double *u, *default_load, *multipliers;
+    saamg_eigensolver *eigensolver;
+    const saamg_statistics *statistics;
+    double *u, *default_load, *multipliers, *values;
+    double *effective; /* [cases + 1][MOTIONS] the last are the totals */
     double read_s, setup_s, solve_s;
     int64_t peak_bytes;
     int status;
@@ -66,6 +79,9 @@ static inline int job_check(Job *job, int status)
         job_record_library(job, status);
     return status;
 }
+
+/* Puts a file's name before the message of the job's failure, and returns its status. */
+int job_blame(Job *job, const char *path);
 
 /* Collective. Zeroed memory on every rank, or NULL on every rank with the failure recorded. */
 void *job_allocate(Job *job, int64_t count, size_t size);

@@ -1,7 +1,7 @@
 /* The saamg command; docs/command.md is its manual. */
 #include "arguments.h"
+#include "commands.h"
 #include "report.h"
-#include "solve.h"
 #include "world.h"
 
 #include <stdio.h>
@@ -46,7 +46,7 @@ static bool asks_for_help(int count, char **words)
     return has_word(count, words, "--help") || has_word(count, words, "-h");
 }
 
-/* Everything but a solve is the work of one rank. */
+/* Everything but `solve` and `modes` is the work of one rank. */
 static int run_alone(saamg_context *context, int count, char **words)
 {
     int status = SAAMG_OK;
@@ -60,7 +60,8 @@ static int run_alone(saamg_context *context, int count, char **words)
             report_error(saamg_context_message(context));
     } else {
         status = SAAMG_ERROR_ARGUMENT;
-        report_error("expected \"solve K ...\", \"devices\" or \"--version\"; see saamg --help");
+        report_error("expected \"solve K ...\", \"modes K ...\", \"devices\" or \"--version\"; see "
+                     "saamg --help");
     }
     return status;
 }
@@ -68,8 +69,11 @@ static int run_alone(saamg_context *context, int count, char **words)
 static int run(saamg_context *context, int count, char **words)
 {
     int status = SAAMG_OK;
-    if (count > 0 && strcmp(words[0], "solve") == 0 && !asks_for_help(count, words))
+    const char *command = count > 0 && !asks_for_help(count, words) ? words[0] : "";
+    if (strcmp(command, "solve") == 0)
         status = solve_command(context, count - 1, words + 1);
+    else if (strcmp(command, "modes") == 0)
+        status = modes_command(context, count - 1, words + 1);
     else if (world_rank() == 0)
         status = run_alone(context, count, words);
     if (fflush(stdout) != 0 || ferror(stdout)) {

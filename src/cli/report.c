@@ -1,5 +1,6 @@
 #include "report.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -51,15 +52,33 @@ void report_hierarchy(const Job *job)
     fflush(stdout);
 }
 
-int report_progress(void *data, int iteration, double residual)
+/* Clears the line if it is time for a new one. */
+static bool is_due(ProgressLine *progress)
 {
     const double seconds_between = 0.1;
-    ProgressLine *progress = data;
-    progress->current += iteration == 0;
     if (wall_clock() - progress->shown_at < seconds_between)
-        return 0;
+        return false;
     progress->shown_at = wall_clock();
     fputs(ERASE_LINE, stdout);
+    return true;
+}
+
+int report_modes_progress(void *data, int iteration, int converged, double residual)
+{
+    ProgressLine *progress = data;
+    if (is_due(progress))
+        printf("%d of %d modes: iteration %d, residual %.2e", converged, progress->cases, iteration,
+               residual);
+    fflush(stdout);
+    return 0;
+}
+
+int report_progress(void *data, int iteration, double residual)
+{
+    ProgressLine *progress = data;
+    progress->current += iteration == 0;
+    if (!is_due(progress))
+        return 0;
     if (progress->cases > 1)
         printf("Case %d of %d: ", progress->current, progress->cases);
     printf("iteration %d, residual %.2e", iteration, residual);
@@ -70,6 +89,25 @@ int report_progress(void *data, int iteration, double residual)
 void report_end_progress(void)
 {
     fputs(ERASE_LINE, stdout);
+}
+
+static void print_remedies(const Job *job)
+{
+    if (job_number(job, "recoveries", 0) > 0)
+        printf("The solver set up again, and %s the remedy %s\n",
+               job_number(job, "converged", 0) == 1 ? "finished under" : "tried in vain",
+               text_of(job, "recovery", 0));
+    if (strcmp(text_of(job, "advice", 0), "none") != 0)
+        printf("Advice: %s\n", text_of(job, "advice", 0));
+}
+
+static void print_costs(const Job *job)
+{
+    printf("Reading %.3f s, set-up %.3f s, solve %.3f s, peak memory %.0f MB", job->read_s,
+           job->setup_s, job->solve_s, (double)job->peak_bytes / 1e6);
+    if (job_number(job, "device_peak_bytes", 0) > 0)
+        printf(" and %.0f MB on devices", job_number(job, "device_peak_bytes", 0) / 1e6);
+    putchar('\n');
 }
 
 void report_summary(const Job *job)
@@ -90,19 +128,54 @@ void report_summary(const Job *job)
         printf("Krylov method %s\n", text_of(job, "krylov", 0));
     if (job_number(job, "negative_curvature", 0) == 1)
         puts("The matrix is not positive definite: some motion has negative energy");
-    if (job_number(job, "recoveries", 0) > 0)
-        printf("The solver set up again, and %s the remedy %s\n",
-               job_number(job, "converged", 0) == 1 ? "finished under" : "tried in vain",
-               text_of(job, "recovery", 0));
-    if (strcmp(text_of(job, "advice", 0), "none") != 0)
-        printf("Advice: %s\n", text_of(job, "advice", 0));
+    print_remedies(job);
     if (job_number(job, "singular", 0) == 1)
         puts("The matrix is singular: some part can move freely, so no solution is unique");
-    printf("Reading %.3f s, set-up %.3f s, solve %.3f s, peak memory %.0f MB", job->read_s,
-           job->setup_s, job->solve_s, (double)job->peak_bytes / 1e6);
-    if (job_number(job, "device_peak_bytes", 0) > 0)
-        printf(" and %.0f MB on devices", job_number(job, "device_peak_bytes", 0) / 1e6);
-    putchar('\n');
+    print_costs(job);
+}
+
+double frequency_of(double eigenvalue)
+{
+    return copysign(sqrt(fabs(eigenvalue)), eigenvalue) / (2 * M_PI);
+}
+
+static void print_shares(const double *masses, const double *totals)
+{
+    for (int m = 0; m < MOTIONS; m++)
+        printf(" %6.1f", totals[m] > 0 ? 100 * masses[m] / totals[m] : 0);
+}
+
+void report_modes(const Job *job)
+{
+    int count = (int)job_number(job, "cases", 0);
+    const double *totals = job->effective ? job->effective + MOTIONS * count : NULL;
+    double sums[MOTIONS] = {0}, iterations = job_number(job, "iterations", 0);
+    if (totals)
+        printf("%85s\n", "Effective mass, % of the total");
+    printf("Mode %s  Residual%s\n",
+           job->arguments.mass ? "    Eigenvalue  Frequency, Hz" : "   Load factor",
+           totals ? "      X      Y      Z     RX     RY     RZ" : "");
+    for (int k = 0; k < count; k++) {
+        printf("%4d %14.7g", k + 1, job->values[k]);
+        if (job->arguments.mass)
+            printf(" %14.7g", frequency_of(job->values[k]));
+        printf(" %9.1e", job_number(job, "case_residual", k));
+        if (totals)
+            print_shares(job->effective + MOTIONS * k, totals);
+        for (int m = 0; totals && m < MOTIONS; m++)
+            sums[m] += job->effective[MOTIONS * k + m];
+        puts(job_number(job, "case_converged", k) == 1 ? "" : "  not converged");
+    }
+    if (totals) {
+        printf("%-44s", " Sum");
+        print_shares(sums, totals);
+        printf("\nThe mass that is free to move along x is %.7g\n", totals[0]);
+    }
+    printf("%s %.0f iteration%s (%s)\n",
+           job_number(job, "converged", 0) == 1 ? "Found in" : "Not all found after", iterations,
+           plural(iterations), text_of(job, "reason", 0));
+    print_remedies(job);
+    print_costs(job);
 }
 
 void report_error(const char *message)

@@ -6,6 +6,7 @@
 
 void report_hierarchy(const Job *job);
 void report_summary(const Job *job);
+void report_modes(const Job *job);
 void report_error(const char *message);
 
 typedef struct ProgressLine {
@@ -13,9 +14,13 @@ typedef struct ProgressLine {
     double shown_at;
 } ProgressLine;
 
-/* A saamg_monitor_fn on a ProgressLine. It keeps one line of a terminal current. */
+/* Monitors on a ProgressLine. They keep one line of a terminal current. */
 int report_progress(void *data, int iteration, double residual);
+int report_modes_progress(void *data, int iteration, int converged, double residual);
 void report_end_progress(void);
+
+/* In Hz if the units are consistent with seconds. A negative eigenvalue gives a negative one. */
+double frequency_of(double eigenvalue);
 
 /* One object, however far the job came. */
 void report_json(const Job *job);

@@ -110,6 +110,37 @@ static void print_value(const Job *job, const char *name, int type)
         print_statistic(job, name, type, 0);
 }
 
+static void print_numbers(const double *values, int count, double (*convert)(double))
+{
+    putchar('[');
+    for (int k = 0; k < count; k++) {
+        fputs(k ? ", " : "", stdout);
+        print_number(convert ? convert(values[k]) : values[k], SAAMG_NUMBER);
+    }
+    putchar(']');
+}
+
+static void print_modes(const Job *job)
+{
+    int count = job_has_outcome(job) ? (int)job_number(job, "cases", 0) : 0;
+    print_name("eigenvalues");
+    print_numbers(job->values, count, NULL);
+    if (job->arguments.mass) {
+        print_name("frequencies");
+        print_numbers(job->values, count, frequency_of);
+    }
+    if (!job->effective)
+        return;
+    print_name("effective_masses");
+    for (int k = 0; k < count; k++) {
+        fputs(k ? ", " : "[", stdout);
+        print_numbers(job->effective + MOTIONS * k, MOTIONS, NULL);
+    }
+    putchar(']');
+    print_name("total_masses");
+    print_numbers(job->effective + MOTIONS * count, MOTIONS, NULL);
+}
+
 void report_json(const Job *job)
 {
     const char *name;
@@ -124,6 +155,8 @@ void report_json(const Job *job)
         else
             print_array(job, name, type, scope);
     }
+    if (job->finds_modes)
+        print_modes(job);
     print_name("block");
     print_number(job->input.block ? (double)job->input.block : NAN, SAAMG_COUNT);
     print_name("dim");

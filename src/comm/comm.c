@@ -122,3 +122,21 @@ int layout_owner(const Layout *layout, int64_t number)
     }
     return low;
 }
+
+int pending_hold(Pending *pending, Comm *comm, int status)
+{
+    pending->status = status == SAAMG_ERROR_MPI ? status : comm_agree(comm);
+    if (pending->status == SAAMG_ERROR_MPI)
+        return pending->status;
+    memcpy(pending->message, comm->env->message, MESSAGE_SIZE);
+    env_clear(comm->env);
+    return SAAMG_OK;
+}
+
+int pending_raise(const Pending *pending, Comm *comm)
+{
+    TRY(comm_agree(comm));
+    memcpy(comm->env->message, pending->message, MESSAGE_SIZE);
+    comm->env->agreed = pending->status != SAAMG_OK;
+    return comm->env->status = pending->status;
+}

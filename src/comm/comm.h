@@ -36,6 +36,16 @@ typedef enum Reduction { REDUCE_SUM, REDUCE_MIN, REDUCE_MAX } Reduction;
 /* Collective. Gives every rank the failure of the lowest rank that has one, or SAAMG_OK. */
 int comm_agree(Comm *comm);
 
+/* How a step ended, set aside for the work that must follow it even if it failed. */
+typedef struct Pending {
+    int status;
+    char message[MESSAGE_SIZE];
+} Pending;
+
+/* Collective. The first fails only if MPI has. The second returns a later failure, or else that. */
+int pending_hold(Pending *pending, Comm *comm, int status);
+int pending_raise(const Pending *pending, Comm *comm);
+
 /* Collective. Reduce in place, with the result on every rank. */
 int comm_reduce(Comm *comm, Reduction how, int count, double *values);
 int comm_reduce_integers(Comm *comm, Reduction how, int count, int64_t *values);

@@ -30,17 +30,16 @@ static int call(const MatrixFree *matrix_free, const double *x, double *y)
                         y);
 }
 
-static int set_diagonal(System *system, const double *diagonal)
+int callback_create(const MatrixFree **created, Pool *pool, const Space *space,
+                    saamg_operator_fn function, void *data)
 {
-    SCOPED Pool scratch = {system->comm->env};
-    int base = system->space->base;
-    int32_t *counting;
-    TRY(NEW(&scratch, counting, system->space->unknowns.count + 1));
-    for (int32_t k = 0; k <= system->space->unknowns.count; k++)
-        counting[k] = k;
-    return system_set_entries(system, FROM_DIAGONAL,
-                              &(CompressedRows){SAAMG_LOCAL_COLUMNS | SAAMG_TRIANGLE, 1, base,
-                                                counting, counting, diagonal});
+    int32_t count = space->unknowns.count;
+    Callback *callback =
+        pool_alloc_zeroed(pool, 1, sizeof *callback + 2 * (size_t)count * sizeof(double));
+    TRY(pool_status(callback));
+    *callback = (Callback){{call}, space, function, data, callback->room, callback->room + count};
+    *created = &callback->matrix_free;
+    return SAAMG_OK;
 }
 
 int system_set_callback(System *system, saamg_operator_fn function, void *data,
@@ -55,15 +54,12 @@ int system_set_callback(System *system, saamg_operator_fn function, void *data,
     if (!votes[0] && (!system->value_version || system->matrix.source))
         return FAIL(pool.env, SAAMG_ERROR_ARGUMENT,
                     "an operator needs its diagonal, or stored entries to precondition it with");
-    Callback *callback =
-        pool_alloc_zeroed(&pool, 1, sizeof *callback + 2 * (size_t)count * sizeof(double));
-    TRY(pool_status(callback));
-    *callback =
-        (Callback){{call}, system->space, function, data, callback->room, callback->room + count};
-    TRY(votes[0] ? set_diagonal(system, diagonal) : comm_agree(system->comm));
+    const MatrixFree *callback;
+    TRY(callback_create(&callback, &pool, system->space, function, data));
+    TRY(votes[0] ? system_set_diagonal(system, FROM_DIAGONAL, diagonal) : comm_agree(system->comm));
     pool_free(&system->pattern_pool, system->matrix.matrix_free);
     pool_absorb(&system->pattern_pool, &pool);
-    system->matrix.matrix_free = &callback->matrix_free;
+    system->matrix.matrix_free = callback;
     system->value_version++;
     return SAAMG_OK;
 }

@@ -4,6 +4,10 @@
 
 #include "matrix/system.h"
 
+/* Local. A function on vectors in the caller's layout, as a product. */
+int callback_create(const MatrixFree **created, Pool *pool, const Space *space,
+                    saamg_operator_fn function, void *data);
+
 /* Collective. As saamg_matrix_set_operator. */
 int system_set_callback(System *system, saamg_operator_fn function, void *data,
                         const double *diagonal);

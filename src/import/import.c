@@ -103,7 +103,8 @@ static int take_entries(System *system, Space *former, Origin origin, const Comp
         TRY(reader_open(&reader, &scratch, input, &system->space->numbering,
                         &system->import->off_process_map, true));
     else
-        TRY(plan_import(system, origin == FROM_ENTRIES ? former : NULL, &reader, &scratch, input));
+        TRY(plan_import(system, origin == FROM_ENTRIES && !system->is_companion ? former : NULL,
+                        &reader, &scratch, input));
     Matrix a = system->matrix;
     a.replica = NULL;
     if (system->sink.device && origin == FROM_ENTRIES)
@@ -148,4 +149,16 @@ int system_set_entries(System *system, Origin origin, const CompressedRows *inpu
     }
     system->takes_new_pattern &= status != SAAMG_OK;
     return status;
+}
+
+int system_set_diagonal(System *system, Origin origin, const double *diagonal)
+{
+    SCOPED Pool scratch = {system->comm->env};
+    int32_t *counting;
+    TRY(NEW(&scratch, counting, system->space->unknowns.count + 1));
+    for (int32_t k = 0; k <= system->space->unknowns.count; k++)
+        counting[k] = k;
+    return system_set_entries(system, origin,
+                              &(CompressedRows){SAAMG_LOCAL_COLUMNS | SAAMG_TRIANGLE, 1,
+                                                system->space->base, counting, counting, diagonal});
 }

@@ -18,6 +18,9 @@ typedef struct Import {
  * system takes a new pattern. */
 int system_set_entries(System *system, Origin origin, const CompressedRows *input);
 
+/* Collective. The same for a diagonal matrix, given in the caller's layout. */
+int system_set_diagonal(System *system, Origin origin, const double *diagonal);
+
 /* Collective. Reads the values of the import's matrix `a`, of this kind, into `pool`. `one_sided`
  * marks the owned dofs whose row has no entry off the diagonal, whatever their column has. Complete
  * rows go on to its replica, if it has one. */

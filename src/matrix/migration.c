@@ -222,8 +222,9 @@ static void fill_runs(const Matrix *to, int32_t *source, const Adjacency *graph,
     }
 }
 
-int migration_plan(Migration *migration, Matrix *to, Pool *pool, const Matrix *from,
-                   const int *owner, bool is_banded)
+/* The new order is that of `like`, unless that is NULL. */
+static int plan_with(Migration *migration, Matrix *to, Pool *pool, const Matrix *from,
+                     const int *owner, bool is_banded, const Permutation *like)
 {
     SCOPED Pool scratch = {pool->env};
     Plan plan = {&scratch, from, &to->layout, owner, .ghosts = {&scratch}};
@@ -239,10 +240,10 @@ int migration_plan(Migration *migration, Matrix *to, Pool *pool, const Matrix *f
     TRY(NEW(pool, migration->permutation.local, graph.nodes + plan.ghosts.count));
     if (is_banded)
         TRY(band_order(pool->env, &graph, order));
-    for (int32_t k = 0; k < graph.nodes; k++) {
-        order[k] = is_banded ? order[k] : k;
+    for (int32_t k = 0; !is_banded && k < graph.nodes; k++)
+        order[like ? like->local[k] : k] = k;
+    for (int32_t k = 0; k < graph.nodes; k++)
         migration->permutation.local[order[k]] = k;
-    }
     TRY(NEW(pool, migration->number, from->rows.nodes));
     TRY(reply_numbers(&migration->permutation.route, &to->layout, migration->permutation.local,
                       migration->number));
@@ -254,6 +255,24 @@ int migration_plan(Migration *migration, Matrix *to, Pool *pool, const Matrix *f
     TRY(NEW(pool, migration->source, to->rows.blocks));
     fill_runs(to, migration->source, &graph, order, migration->permutation.local);
     return SAAMG_OK;
+}
+
+int migration_plan(Migration *migration, Matrix *to, Pool *pool, const Matrix *from,
+                   const int *owner, bool is_banded)
+{
+    return plan_with(migration, to, pool, from, owner, is_banded, NULL);
+}
+
+int migration_plan_like(Migration *migration, Matrix *to, Pool *pool, const Matrix *from,
+                        const Migration *like)
+{
+    SCOPED Pool scratch = {pool->env};
+    int *owner;
+    TRY(NEW(&scratch, owner, halo_extent(&from->halo)));
+    for (int32_t i = 0; i < from->rows.nodes; i++)
+        owner[i] = layout_owner(&like->permutation.nodes, like->number[i]);
+    TRY(halo_fill(&from->halo, sizeof *owner, owner));
+    return plan_with(migration, to, pool, from, owner, false, &like->permutation);
 }
 
 /* ---- Values ---- */

@@ -22,6 +22,10 @@ typedef struct Migration {
 int migration_plan(Migration *migration, Matrix *to, Pool *pool, const Matrix *from,
                    const int *owner, bool is_banded);
 
+/* The same for another pattern on those nodes, which go where `like` has taken them. */
+int migration_plan_like(Migration *migration, Matrix *to, Pool *pool, const Matrix *from,
+                        const Migration *like);
+
 /* Fills the values of `to`, for which there is room. */
 int migration_move_values(const Migration *migration, const Matrix *to, const Matrix *from);
 

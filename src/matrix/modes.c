@@ -18,8 +18,7 @@ int modes_centre(const System *system, double *centroid)
     return comm_reduce(system->comm, REDUCE_SUM, system->space->dim, centroid);
 }
 
-/* Component c of each mode at the point x; the row comes zeroed. */
-static void rigid_body_row(int dim, const double *x, int c, double *row)
+void rigid_body_row(int dim, const double *x, int c, double *row)
 {
     row[c] = 1;
     if (dim == 2 && c < 2) {

@@ -20,6 +20,9 @@ int modes_centre(const System *system, double *centroid);
 int modes_count(const System *system);
 void modes_of_node(const System *system, int64_t node, const double *centre, double *rows);
 
+/* Component c of each rigid-body mode at the point x; the row comes zeroed. */
+void rigid_body_row(int dim, const double *x, int c, double *row);
+
 /* Whether those are only constants, which lack a structure's rotations. */
 static inline bool modes_are_constants(const System *system)
 {

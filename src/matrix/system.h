@@ -20,6 +20,8 @@ typedef struct System {
     saamg_kind kind, next_kind; /* that its values may be of, and the next ones */
     bool has_zero_diagonal;     /* in a row with couplings, on some rank */
 
+    bool is_companion; /* the space is another system's, and stays as it is */
+
     /* Only a system that constraints have reduced has these. */
     LongRows long_rows;
     int64_t slaves; /* on all ranks; their rows are empty */

@@ -135,6 +135,8 @@ static saamg_kind expected_kind(const Setup *setup, bool is_kept)
     const System *system = setup->system;
     const Matrix *a = &system->matrix;
     const Statistics *s = &setup->statistics;
+    if (setup->wants_definite)
+        return SAAMG_DEFINITE;
     bool is_callback = a->matrix_free && !a->source;
     if (matrix_has_skew(a) || (is_callback && system->kind == SAAMG_GENERAL))
         return SAAMG_GENERAL;
@@ -231,6 +233,7 @@ static int load_values(Setup *setup)
     TRY(finest->ops->exact(finest, &setup->operator_pool, &finest->exact));
     setup->a = finest->exact;
     TRY(operator_add_skew(&setup->a, setup->backend, &setup->operator_pool, setup->system));
+    setup->unprojected = setup->a;
     return projection_wrap_operator(setup->projection, &setup->operator_pool, &setup->a);
 }
 
@@ -426,7 +429,7 @@ int setup_update(Setup *setup, int reuse)
         return FAIL(system->comm->env, SAAMG_ERROR_UNAVAILABLE,
                     "method=relaxation needs a definite matrix, and no long rows of constraints");
     setup->kind = expected_kind(setup, reuse == SAAMG_KEEP);
-    setup->options.admits_negative = system->kind != SAAMG_DEFINITE;
+    setup->options.admits_negative = system->kind != SAAMG_DEFINITE && !setup->wants_definite;
     setup->options.keeps_signs = setup->wants_operator;
     setup->forecast.needs_factor = system->has_zero_diagonal;
     s->negative_curvature = 0;

@@ -17,9 +17,11 @@ typedef struct Setup {
 
     int method; /* the option, or what auto has chosen */
     bool wants_operator;
+    bool wants_definite; /* whatever the kind of the matrix allows */
     Preconditioner *preconditioner;
     Operator *a;            /* K in doubles, if it is wanted */
-    Projection *projection; /* onto the system's long rows, which those two keep to; or NULL */
+    Operator *unprojected;  /* likewise */
+    Projection *projection; /* onto the system's long rows, which the first two keep to; or NULL */
 
     saamg_kind kind; /* the narrowest that its values have not been found to exceed */
     bool is_pivoted; /* the preconditioner is such a factor */

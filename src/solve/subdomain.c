@@ -167,3 +167,27 @@ int subdomain_follow(Subdomain *s)
     system->convert_s = whole->convert_s;
     return SAAMG_OK;
 }
+
+int subdomain_take_matrix(const Subdomain *s, Matrix *own, Pool *pool, const Matrix *whole)
+{
+    SCOPED Pool scratch = {pool->env};
+    Comm *comm = s->system.comm;
+    bool is_permuted = s->space.permutation;
+    Matrix range = *whole;
+    if (comm->threads > 1) {
+        RowSlice slice = {s->slice.first, s->slice.end};
+        Pool *home = is_permuted ? &scratch : pool;
+        range = (Matrix){comm, is_permuted ? s->range.layout : s->space.numbering.nodes,
+                         .rows.block = whole->rows.block};
+        TRY(slice_plan(&slice, &range, home, whole));
+        TRY(values_create(&range.rows.value, home, symmetric_entries(&range.rows)));
+        slice_copy_values(&slice, &range, whole);
+    }
+    *own = range;
+    if (!is_permuted)
+        return SAAMG_OK;
+    Migration migration;
+    TRY(migration_plan_like(&migration, own, pool, &range, &s->migration));
+    TRY(values_create(&own->rows.value, pool, symmetric_entries(&own->rows)));
+    return migration_move_values(&migration, own, &range);
+}

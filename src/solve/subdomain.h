@@ -33,4 +33,7 @@ int subdomain_rearrange(Subdomain *subdomain, const Arrangement *arrangement);
  */
 int subdomain_follow(Subdomain *subdomain);
 
+/* Its share of another stored matrix on the nodes of the whole, in its own arrangement. */
+int subdomain_take_matrix(const Subdomain *subdomain, Matrix *own, Pool *pool, const Matrix *whole);
+
 #endif

@@ -28,6 +28,14 @@ static inline double dense_dot(int64_t n, const double *x, const double *y)
     return sum;
 }
 
+/* y += a x. */
+static inline void dense_axpy(int64_t n, double a, const double *x, double *y)
+{
+#pragma omp simd
+    for (int64_t i = 0; i < n; i++)
+        y[i] += a * x[i];
+}
+
 /* c += a b, where c is m by n, b is k by n, and a(i, p) is a[i * row_step + p * column_step]. */
 KERNEL void block_add_strided(int m, int k, int n, const double *restrict a, int row_step,
                               int column_step, const double *restrict b, double *restrict c)

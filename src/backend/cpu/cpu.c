@@ -1,4 +1,5 @@
 /* The operations: halo traffic around the kernels. */
+#include "backend/cpu/isotropic.h"
 #include "backend/cpu/setup.h"
 #include "backend/cpu/storage.h"
 #include "element/element_kernels.h"
@@ -157,6 +158,16 @@ static void block_update(Backend *backend, const Vector *x, int i, const Tile *c
     ISA_PICK(tile_kernels, backend->isa)->block_update(x, i, c, b, y, j);
 }
 
+static void gram_panels(Backend *backend, Panels x, Panels y, int skipped, double *g)
+{
+    ISA_PICK(block_kernels, backend->isa)->gram(x, y, skipped, g);
+}
+
+static void update_panels(Backend *backend, Panels x, const double *c, double b, Panels y)
+{
+    ISA_PICK(block_kernels, backend->isa)->update(x, c, b, y);
+}
+
 static void copy_columns(Backend *backend, const Vector *x, int from, int count, Vector *y, int to)
 {
     (void)backend;
@@ -183,23 +194,6 @@ static void leapfrog(Backend *backend, const Leapfrog *times, Vector *u, Vector 
 }
 
 /* ---- Products, each on panel k of its vectors ---- */
-
-static void start_halo(Backend *backend, const CpuExchange *e, Vector *x, int k)
-{
-    if (!e->halo)
-        return;
-    const Route *route = &e->halo->route;
-    size_t bytes = node_bytes(x);
-    kernels(backend, x->precision)
-        ->pack(stride(x), route->arrivals, e->halo->shared, panel(x, k), e->packed);
-    route_start_reply(route, bytes, e->packed, (char *)panel(x, k) + (size_t)x->nodes * bytes);
-}
-
-static void finish_halo(const CpuExchange *e)
-{
-    if (e->halo)
-        route_finish(&e->halo->route);
-}
 
 static void clear_with_ghosts(const CpuExchange *e, Vector *y, int k)
 {
@@ -342,6 +336,7 @@ static const BackendOps cpu_ops = {
     .scalars = cpu_scalars,
     .symmetric = cpu_symmetric,
     .general = cpu_general,
+    .isotropic = cpu_isotropic,
     .diagonal = cpu_diagonal,
     .level = cpu_level,
     .elements = cpu_elements,
@@ -359,6 +354,8 @@ static const BackendOps cpu_ops = {
     .gram = gram,
     .block_update = block_update,
     .copy_columns = copy_columns,
+    .gram_panels = gram_panels,
+    .update_panels = update_panels,
     .element_forces = element_forces,
     .leapfrog = leapfrog,
     .sweep_forward = sweep_forward,

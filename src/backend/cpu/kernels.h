@@ -71,6 +71,12 @@ typedef struct TileKernels {
     void (*block_update)(const Vector *x, int i, const Tile *c, double b, Vector *y, int j);
 } TileKernels;
 
+typedef struct BlockKernels {
+    void (*gram)(Panels x, Panels y, int skipped, double *g);
+    void (*update)(Panels x, const double *c, double b, Panels y);
+} BlockKernels;
+
+ISA_DECLARE(BlockKernels, block_kernels);
 ISA_DECLARE(TileKernels, tile_kernels);
 ISA_DECLARE(Kernels, single_kernels);
 ISA_DECLARE(Kernels, double_kernels);

@@ -91,6 +91,24 @@ static inline void *data(const Vector *x)
     return panel(x, 0);
 }
 
+/* These fill the ghosts of panel k. */
+static inline void start_halo(Backend *backend, const CpuExchange *e, Vector *x, int k)
+{
+    if (!e->halo)
+        return;
+    const Route *route = &e->halo->route;
+    size_t bytes = node_bytes(x);
+    kernels(backend, x->precision)
+        ->pack(stride(x), route->arrivals, e->halo->shared, panel(x, k), e->packed);
+    route_start_reply(route, bytes, e->packed, (char *)panel(x, k) + (size_t)x->nodes * bytes);
+}
+
+static inline void finish_halo(const CpuExchange *e)
+{
+    if (e->halo)
+        route_finish(&e->halo->route);
+}
+
 int cpu_vector_like(Backend *backend, Pool *pool, const Vector *like, int width, Vector **created);
 int cpu_scalars(Backend *backend, Pool *pool, int slots, int width, Scalars **created);
 int cpu_symmetric(Backend *backend, Pool *pool, Precision precision, const Matrix *matrix,

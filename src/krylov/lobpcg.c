@@ -1,0 +1,588 @@
+#include "krylov/lobpcg.h"
+
+#include "backend/wide.h"
+#include "sparse/cholesky.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A vector of which a projection leaves less than this share of the square is only rounding. A
+ * column of P needs the second, as its products are not computed afresh. */
+#define LEAST_REMAINDER 1e-12
+#define LEAST_STEP 1e-4
+
+/* The shift that makes K + σ M definite is at least the first share of a vector's stiffness, and
+ * at most the second times the lowest θ, whose digits it costs. */
+#define LEAST_SHIFT 1e-12
+#define MOST_SHIFT 1e6
+
+/* How far a Ritz vector may be from orthogonal to the locked ones, and its square from one. */
+#define MOST_DRIFT 1e-9
+#define MOST_STRETCH 1e-3
+
+enum { X, W, P, BLOCKS };
+enum { MOST_COLUMNS = MOST_WINDOW * PANEL_WIDTH };
+
+/* Each has a pool of its own, as they trade places and are freed one by one. */
+static int create_panel(Lobpcg *l, Vector **created)
+{
+    Backend *backend = l->problem.backend;
+    TRY(RESERVE(l->pool, l->home, l->home_room, l->homes + 1));
+    Home *home = &l->home[l->homes];
+    TRY(pool_nest(&home->pool, l->pool));
+    TRY(backend->ops->vector_like(backend, home->pool, l->problem.root, PANEL_WIDTH, created));
+    home->panel = *created;
+    l->homes++;
+    return SAAMG_OK;
+}
+
+void lobpcg_free_panels(Lobpcg *l, int first)
+{
+    for (int k = 0; k < l->homes; k++) {
+        bool is_kept = false;
+        for (int j = first; j < l->locked + l->active; j++)
+            is_kept |= l->home[k].panel == l->panel[j];
+        if (!is_kept)
+            pool_release(l->home[k].pool);
+    }
+}
+
+int lobpcg_create(Lobpcg *l, Pool *pool, Eigenproblem problem, int capacity)
+{
+    Backend *backend = problem.backend;
+    *l = (Lobpcg){problem, pool, .capacity = capacity};
+    Vector **work[] = {l->w, l->p, l->t};
+    for (int k = 0; k < LENGTH(work) * capacity; k++)
+        TRY(create_panel(l, &work[k / capacity][k % capacity]));
+    TRY(create_panel(l, &l->spare));
+    TRY(backend->ops->vector_like(backend, pool, problem.root, 1, &l->column));
+    TRY(backend->ops->scalars(backend, pool, 1, PANEL_WIDTH, &l->sums));
+    TRY(operator_widen(problem.is_buckling ? &l->h : &l->g, backend, pool, problem.other));
+    return ritz_create(&l->ritz, pool, BLOCKS * capacity * PANEL_WIDTH);
+}
+
+int lobpcg_follow(Lobpcg *l, Pool *pool, const Operator *k, Preconditioner *b,
+                  const Projection *projection)
+{
+    l->b = b;
+    l->projection = projection;
+    l->takes_panels = b->widen;
+    if (l->takes_panels)
+        TRY(b->widen(b, pool, PANEL_WIDTH, &l->b));
+    return operator_widen(l->problem.is_buckling ? &l->g : &l->h, l->problem.backend, pool, k);
+}
+
+/* ---- Blocks of vectors ---- */
+
+static Panels window(const Lobpcg *l)
+{
+    return (Panels){l->active, l->panel + l->locked};
+}
+
+static void multiply(const Lobpcg *l, const Operator *op, Panels x, Vector **y)
+{
+    for (int j = 0; j < x.count; j++)
+        operator_multiply(l->problem.backend, op, 1, x.panel[j], NULL, y[j]);
+}
+
+/* Column by column. The next call overwrites them. */
+static const double *dots(const Lobpcg *l, const Vector *x, const Vector *y)
+{
+    Backend *backend = l->problem.backend;
+    backend->ops->dot(backend, x, y, l->sums, 0);
+    backend->ops->read_scalars(backend, l->sums);
+    return l->sums->value;
+}
+
+/* y = x diag(factors) + b y. */
+static void scale_columns(const Lobpcg *l, Vector *x, const double *factors, double b, Vector *y)
+{
+    Tile c = {0};
+    for (int k = 0; k < PANEL_WIDTH; k++)
+        c.at[k][k] = factors[k];
+    backend_update_panels(l->problem.backend, (Panels){1, &x}, (double *)&c, b, (Panels){1, &y});
+}
+
+static void confine(const Lobpcg *l, Vector *x)
+{
+    for (int k = 0; l->projection && k < PANEL_WIDTH; k++) {
+        backend_copy_columns(l->problem.backend, x, k, 1, l->column, 0);
+        projection_apply(l->projection, l->column);
+        backend_copy_columns(l->problem.backend, l->column, 0, 1, x, k);
+    }
+}
+
+/* z = B r. */
+static void precondition(const Lobpcg *l, Vector *r, Vector *z)
+{
+    double norms[PANEL_WIDTH], largest = 0;
+    confine(l, r);
+    const double *squares = dots(l, r, r);
+    for (int k = 0; k < PANEL_WIDTH; k++)
+        largest = fmax(largest, norms[k] = sqrt(squares[k]));
+    if (l->takes_panels)
+        l->b->apply(l->b, largest, r, z);
+    for (int k = 0; !l->takes_panels && k < PANEL_WIDTH; k++) {
+        backend_copy_columns(l->problem.backend, r, k, 1, l->column, 0);
+        l->b->apply(l->b, norms[k], l->column, l->column);
+        backend_copy_columns(l->problem.backend, l->column, 0, 1, z, k);
+    }
+}
+
+/* Makes v G-orthogonal to the Ritz vectors of the first `panels`. Sets the squares of what that has
+ * removed from each column. */
+static void deflate_once(const Lobpcg *l, Panels v, int panels, double *removed)
+{
+    Panels y = {panels, l->panel};
+    int columns = v.count * PANEL_WIDTH;
+    memset(removed, 0, (size_t)columns * sizeof *removed);
+    if (panels == 0)
+        return;
+    multiply(l, l->g, v, (Vector **)l->t);
+    backend_gram_panels(l->problem.backend, y, (Panels){v.count, (Vector **)l->t}, panels,
+                        l->overlap);
+    for (int e = 0; e < panels * PANEL_WIDTH * columns; e++) {
+        l->overlap[e] *= l->pair[e / columns].standing == RITZ_VECTOR ? -1 : 0;
+        removed[e % columns] += l->overlap[e] * l->overlap[e];
+    }
+    backend_update_panels(l->problem.backend, y, l->overlap, 1, v);
+}
+
+static int ritz_panels(const Lobpcg *l)
+{
+    return l->locked + panels_of(lobpcg_rank(l));
+}
+
+/* With care, that is done twice, and to the window's Ritz vectors too. */
+static void deflate(const Lobpcg *l, Panels v, bool takes_care, double *removed)
+{
+    int panels = takes_care ? ritz_panels(l) : l->locked;
+    deflate_once(l, v, panels, removed);
+    for (int j = 0; j < v.count; j++)
+        confine(l, v.panel[j]);
+    if (takes_care || l->projection)
+        deflate_once(l, v, panels, removed);
+}
+
+/* R −= G Y Yᵀ R. The locked Y are not exact, and no step can remove that part of a residual. */
+static void deflate_residuals(Lobpcg *l)
+{
+    Panels y = {l->locked, l->panel}, r = {l->active, l->w};
+    if (l->locked == 0)
+        return;
+    backend_gram_panels(l->problem.backend, y, r, y.count, l->overlap);
+    backend_update_panels(l->problem.backend, y, l->overlap, 0, (Panels){l->active, l->t});
+    for (int j = 0; j < l->active; j++) {
+        operator_multiply(l->problem.backend, l->g, -1, l->t[j], l->w[j], l->spare);
+        swap_vectors(&l->spare, &l->w[j]);
+    }
+}
+
+/* ---- Start vectors ---- */
+
+/* B times the other matrix times noise, which leaves mostly the lowest modes. Noise that has no
+ * mass beside the Ritz vectors shows that there are no more, and gives zeros. */
+static void draw_random(Lobpcg *l, int from, Vector *v)
+{
+    const Eigenproblem *e = &l->problem;
+    double removed[2][PANEL_WIDTH], has_mass[PANEL_WIDTH];
+    for (int k = from; k < PANEL_WIDTH; k++) {
+        e->backend->ops->randomize(e->backend, l->drawn++ * e->dofs + e->first_dof, l->column);
+        backend_copy_columns(e->backend, l->column, 0, 1, l->spare, k);
+    }
+    e->backend->ops->convert(e->backend, 1, e->inverse_root, l->spare, v);
+    confine(l, v);
+    for (int pass = 0; pass < 2; pass++)
+        deflate_once(l, (Panels){1, &v}, ritz_panels(l), removed[pass]);
+    operator_multiply(e->backend, e->is_buckling ? l->h : l->g, 1, v, NULL, l->t[0]);
+    const double *squares = dots(l, v, l->t[0]);
+    for (int k = 0; k < PANEL_WIDTH; k++)
+        has_mass[k] =
+            k >= from && (e->is_buckling || fabs(squares[k]) > LEAST_REMAINDER * removed[0][k]);
+    scale_columns(l, l->t[0], has_mass, 0, l->spare);
+    precondition(l, l->spare, v);
+}
+
+/* Gives a panel new vectors from that column on. */
+static int start_columns(Lobpcg *l, int panel, int from)
+{
+    const Eigenproblem *e = &l->problem;
+    int first_guess = l->drawn, guesses = MAX(0, MIN(e->guesses - l->drawn, PANEL_WIDTH - from));
+    double factors[PANEL_WIDTH], removed[PANEL_WIDTH];
+    l->drawn += guesses;
+    if (from + guesses < PANEL_WIDTH)
+        draw_random(l, from + guesses, l->w[0]);
+    for (int k = 0; k < guesses; k++) {
+        TRY(e->guess(e->data, first_guess + k, l->column));
+        projection_apply(l->projection, l->column);
+        backend_copy_columns(e->backend, l->column, 0, 1, l->w[0], from + k);
+    }
+    e->backend->ops->largest(e->backend, l->w[0], factors);
+    comm_reduce_unchecked(e->backend->comm, REDUCE_MAX, PANEL_WIDTH, factors);
+    for (int k = 0; k < PANEL_WIDTH; k++)
+        factors[k] = isnormal(factors[k]) ? 1 / factors[k] : 0;
+    scale_columns(l, l->w[0], factors, 0, l->spare);
+    deflate(l, (Panels){1, &l->spare}, true, removed);
+    backend_copy_columns(e->backend, l->spare, from, PANEL_WIDTH - from, l->panel[panel], from);
+    for (int k = from; k < PANEL_WIDTH; k++)
+        l->pair[panel * PANEL_WIDTH + k] =
+            (Eigenpair){k < from + guesses ? GIVEN : DRAWN, .removed = removed[k]};
+    return SAAMG_OK;
+}
+
+static int add_panel(Lobpcg *l)
+{
+    int panels = l->locked + l->active + 1, columns = panels * PANEL_WIDTH;
+    TRY(RESERVE(l->pool, l->panel, l->panel_room, panels));
+    TRY(RESERVE(l->pool, l->pair, l->pair_room, columns));
+    TRY(RESERVE(l->pool, l->overlap, l->overlap_room,
+                (int64_t)(columns + BLOCKS * MOST_COLUMNS) * l->capacity * PANEL_WIDTH));
+    TRY(create_panel(l, &l->panel[panels - 1]));
+    TRY(comm_agree(l->problem.backend->comm));
+    memset(l->pair + columns - PANEL_WIDTH, 0, PANEL_WIDTH * sizeof *l->pair);
+    l->active++;
+    return SAAMG_OK;
+}
+
+/* The empty columns are always the last. */
+int lobpcg_fill(Lobpcg *l, int panels)
+{
+    while (l->active < panels)
+        TRY(add_panel(l));
+    for (int j = 0; j < l->active * PANEL_WIDTH; j++)
+        if (lobpcg_window(l)[j].standing == EMPTY)
+            TRY(start_columns(l, l->locked + j / PANEL_WIDTH, j % PANEL_WIDTH));
+    return SAAMG_OK;
+}
+
+void lobpcg_forget(Lobpcg *l, int kept)
+{
+    for (int j = kept; j < l->active * PANEL_WIDTH; j++)
+        lobpcg_window(l)[j].standing = EMPTY;
+    memset(l->ritz.h, 0, (size_t)(l->ritz.order * l->ritz.order) * sizeof *l->ritz.h);
+    memset(l->ritz.g, 0, (size_t)(l->ritz.order * l->ritz.order) * sizeof *l->ritz.g);
+    l->moved = 0;
+}
+
+/* ---- Gram matrices ---- */
+
+static int index_of(const Lobpcg *l, int block, int column)
+{
+    return block * l->capacity * PANEL_WIDTH + column;
+}
+
+/* Some of the blocks, side by side. */
+typedef struct Basis {
+    int count;
+    Vector *panel[BLOCKS * MOST_WINDOW];
+    int index[BLOCKS * MOST_WINDOW]; /* of each one's first column, in the Ritz matrices */
+} Basis;
+
+static void basis_add(Basis *basis, const Lobpcg *l, int block)
+{
+    Vector *const *panel = block == X ? window(l).panel : block == W ? l->w : l->p;
+    for (int j = 0; j < (block == P ? l->moved : l->active); j++) {
+        basis->index[basis->count] = index_of(l, block, j * PANEL_WIDTH);
+        basis->panel[basis->count++] = panel[j];
+    }
+}
+
+static int basis_index(const Basis *basis, int column)
+{
+    return basis->index[column / PANEL_WIDTH] + column % PANEL_WIDTH;
+}
+
+/* Enters the products of a basis with its last block, which `op` takes to `images`. */
+static void enter_products(Lobpcg *l, Basis *basis, const Operator *op, Vector **images,
+                           double *matrix)
+{
+    int before = basis->count - l->active, columns = l->active * PANEL_WIDTH, n = l->ritz.order;
+    multiply(l, op, (Panels){l->active, basis->panel + before}, images);
+    backend_gram_panels(l->problem.backend, (Panels){basis->count, basis->panel},
+                        (Panels){l->active, images}, before, l->overlap);
+    for (int e = 0; e < basis->count * PANEL_WIDTH * columns; e++) {
+        int i = basis_index(basis, e / columns), j = basis->index[before] + e % columns;
+        matrix[i * n + j] = matrix[j * n + i] = l->overlap[e];
+    }
+}
+
+static double diagonal_of(const Lobpcg *l, const double *matrix, int block, int column)
+{
+    return matrix[index_of(l, block, column) * (l->ritz.order + 1)];
+}
+
+/* A failure on a device, or in a callback, shows as a NaN. */
+static int require_finite(const Lobpcg *l)
+{
+    Comm *comm = l->problem.backend->comm;
+    double poison = 0;
+    TRY(comm_agree(comm));
+    for (int e = 0; e < l->ritz.order * l->ritz.order; e++)
+        poison += 0 * l->ritz.h[e] + 0 * l->ritz.g[e];
+    if (poison != 0)
+        return FAIL(comm->env, SAAMG_ERROR_INPUT, "the modes overflow; choose other units");
+    return SAAMG_OK;
+}
+
+/* ---- Residuals ---- */
+
+static void find_values(Lobpcg *l, int panel, double *minus_values)
+{
+    const Eigenproblem *e = &l->problem;
+    e->backend->ops->convert(e->backend, 1, e->root, window(l).panel[panel], l->spare);
+    const double *stiffness = dots(l, l->spare, l->spare);
+    for (int k = 0, j = panel * PANEL_WIDTH; k < PANEL_WIDTH; k++, j++) {
+        Eigenpair *pair = &lobpcg_window(l)[j];
+        pair->square = diagonal_of(l, l->ritz.g, X, j);
+        double inverse = isnormal(pair->square) ? 1 / pair->square : 0;
+        pair->value = diagonal_of(l, l->ritz.h, X, j) * inverse;
+        pair->stiffness = stiffness[k] * fabs(inverse * (e->is_buckling ? pair->value : 1));
+        minus_values[k] = -pair->value;
+    }
+}
+
+/* Turns a panel of residuals into W. In buckling, H − θ G is about |θ| times K. */
+static void find_changes(Lobpcg *l, int panel)
+{
+    precondition(l, l->w[panel], l->spare);
+    const double *energies = dots(l, l->w[panel], l->spare);
+    for (int k = 0; k < PANEL_WIDTH; k++) {
+        Eigenpair *pair = &lobpcg_window(l)[panel * PANEL_WIDTH + k];
+        double scale = l->problem.is_buckling ? fabs(pair->value) : 1;
+        eigenpair_note(pair, energies[k] == 0 ? 0 : fabs(energies[k] / pair->square) / scale);
+    }
+    swap_vectors(&l->w[panel], &l->spare);
+}
+
+/* Rounding can pass for a little mass, or for a step towards the locked vectors, and the Ritz step
+ * then magnifies it. Says whether the window had any of those, which has been removed. */
+static bool purge(Lobpcg *l)
+{
+    Panels y = {l->locked, l->panel};
+    int columns = l->active * PANEL_WIDTH, rank = lobpcg_rank(l);
+    bool has_drifted = false;
+    if (l->locked == 0)
+        return false;
+    backend_gram_panels(l->problem.backend, y, (Panels){l->active, l->t}, y.count, l->overlap);
+    for (int e = 0; e < y.count * PANEL_WIDTH * columns; e++) {
+        has_drifted |= e % columns < rank && fabs(l->overlap[e]) > MOST_DRIFT;
+        l->overlap[e] *= -1;
+    }
+    if (has_drifted) {
+        backend_update_panels(l->problem.backend, y, l->overlap, 1, window(l));
+        lobpcg_forget(l, columns);
+    }
+    return has_drifted;
+}
+
+/* A Ritz vector that proves not to have its length was made of rounding, and so are those after it.
+ */
+static void demote(Lobpcg *l)
+{
+    bool is_spoilt = false;
+    for (int j = 0, rank = lobpcg_rank(l); j < rank; j++) {
+        is_spoilt |= fabs(lobpcg_window(l)[j].square - 1) > MOST_STRETCH;
+        if (is_spoilt)
+            lobpcg_window(l)[j] = (Eigenpair){DRAWN, .removed = INFINITY};
+    }
+}
+
+/* The steps keep the products of P with all but new vectors. */
+int lobpcg_assess(Lobpcg *l)
+{
+    Basis basis = {0};
+    if (lobpcg_window(l)[l->active * PANEL_WIDTH - 1].standing != RITZ_VECTOR)
+        basis_add(&basis, l, P);
+    basis_add(&basis, l, X);
+    enter_products(l, &basis, l->g, l->t, l->ritz.g);
+    if (purge(l)) {
+        basis = (Basis){0};
+        basis_add(&basis, l, X);
+        enter_products(l, &basis, l->g, l->t, l->ritz.g);
+    }
+    enter_products(l, &basis, l->h, l->w, l->ritz.h);
+    for (int j = 0; j < l->active; j++) {
+        double minus_values[PANEL_WIDTH];
+        find_values(l, j, minus_values);
+        scale_columns(l, l->t[j], minus_values, 1, l->w[j]);
+    }
+    demote(l);
+    deflate_residuals(l);
+    for (int j = 0; j < l->active; j++)
+        find_changes(l, j);
+    return require_finite(l);
+}
+
+/* ---- Locking ---- */
+
+static void rotate_panels(Vector **panel, int count)
+{
+    for (int j = 0; j + 1 < count; j++)
+        swap_vectors(&panel[j], &panel[j + 1]);
+}
+
+/* What P has of the locked panel goes, too. */
+void lobpcg_lock(Lobpcg *l)
+{
+    Ritz *r = &l->ritz;
+    int n = r->order, steps = MAX(l->moved - 1, 0), columns = steps * PANEL_WIDTH;
+    double squares[MOST_COLUMNS];
+    memset(r->rows, 0, (size_t)(n * n) * sizeof *r->rows);
+    for (int j = 0; j < (l->active - 1) * PANEL_WIDTH; j++)
+        r->rows[j * n + j + PANEL_WIDTH] = 1;
+    for (int j = 0; j < columns; j++) {
+        int step = index_of(l, P, j);
+        squares[j] = diagonal_of(l, r->g, P, j + PANEL_WIDTH);
+        r->rows[step * n + step + PANEL_WIDTH] = 1;
+        for (int i = 0; i < PANEL_WIDTH; i++)
+            r->rows[step * n + i] = l->overlap[i * columns + j] =
+                -r->g[i * n + step + PANEL_WIDTH] / r->g[i * n + i];
+    }
+    ritz_change_basis(r);
+    for (int j = 0; j < columns; j++)
+        if (diagonal_of(l, r->g, P, j) < LEAST_STEP * squares[j])
+            ritz_drop(r, index_of(l, P, j));
+    rotate_panels(l->p, l->active);
+    rotate_panels(l->w, l->active);
+    if (steps > 0)
+        backend_update_panels(l->problem.backend, (Panels){1, window(l).panel}, l->overlap, 1,
+                              (Panels){steps, l->p});
+    l->moved = steps;
+    l->locked++;
+    l->active--;
+}
+
+/* ---- The step ---- */
+
+/* Between the window's lowest and highest values, so that neither end loses many digits. */
+static double choose_shift(const Lobpcg *l)
+{
+    double low = INFINITY, high = 0, negative = 0;
+    for (int j = 0; j < l->active * PANEL_WIDTH; j++) {
+        const Eigenpair *pair = &lobpcg_window(l)[j];
+        if (!(pair->square > 0))
+            continue;
+        low = fmin(low, fmax(fabs(pair->value), LEAST_SHIFT * pair->stiffness));
+        high = fmax(high, pair->value);
+        negative = fmax(negative, -pair->value);
+    }
+    double shift = fmax(4 * negative, low * fmin(sqrt(fmax(high / low, 1)), MOST_SHIFT));
+    return isnormal(shift) ? shift : 1;
+}
+
+static void drop_noise(Lobpcg *l, int block, int column, double shift, double removed)
+{
+    double left = diagonal_of(l, l->ritz.g, block, column) +
+                  (shift > 0 ? fabs(diagonal_of(l, l->ritz.h, block, column)) / shift : 0);
+    if (fabs(left) >= LEAST_REMAINDER * removed)
+        return;
+    ritz_drop(&l->ritz, index_of(l, block, column));
+    l->is_careful |= block == W;
+}
+
+/* An inner product that is not definite may be the fault of P, whose products are not fresh, or of
+ * a rigid motion to which rounded entries give a little negative energy. */
+static int find_ritz_vectors(Lobpcg *l, double shift)
+{
+    Env *env = l->problem.backend->comm->env;
+    int preferred = index_of(l, W, 0);
+    RitzOutcome outcome = ritz_find(&l->ritz, shift, preferred);
+    for (int j = 0; outcome != RITZ_FOUND && j < l->moved * PANEL_WIDTH; j++)
+        ritz_drop(&l->ritz, index_of(l, P, j));
+    if (outcome != RITZ_FOUND)
+        outcome = ritz_find(&l->ritz, shift, preferred);
+    while (outcome == RITZ_INDEFINITE && shift > 0 &&
+           shift < NEGATIVE_ENERGY * lobpcg_window(l)->stiffness)
+        outcome = ritz_find(&l->ritz, shift *= 10, preferred);
+    if (outcome == RITZ_NEGATIVE_G)
+        return FAIL(env, SAAMG_ERROR_INPUT,
+                    "the mass is not positive semi-definite: some motion has a negative kinetic "
+                    "energy");
+    return outcome == RITZ_FOUND ? SAAMG_OK : lobpcg_refuse_stiffness(env);
+}
+
+/* Adds the coefficients of a basis for the window's new vectors to a matrix, and returns its end.
+ */
+static double *copy_coefficients(const Lobpcg *l, const Basis *basis, double *c)
+{
+    for (int i = 0; i < basis->count * PANEL_WIDTH; i++)
+        for (int j = 0; j < l->active * PANEL_WIDTH; j++)
+            *c++ = l->ritz.rows[j * l->ritz.order + basis_index(basis, i)];
+    return c;
+}
+
+/* P = [W P] C, and then X = X C + P. */
+static void move_vectors(Lobpcg *l)
+{
+    Backend *backend = l->problem.backend;
+    int columns = l->active * PANEL_WIDTH;
+    Basis steps = {0}, ends = {0};
+    basis_add(&steps, l, W);
+    basis_add(&steps, l, P);
+    copy_coefficients(l, &steps, l->overlap);
+    backend_update_panels(backend, (Panels){steps.count, steps.panel}, l->overlap, 0,
+                          (Panels){l->active, l->t});
+    for (int j = 0; j < l->active; j++)
+        swap_vectors(&l->p[j], &l->t[j]);
+    l->moved = l->active;
+
+    basis_add(&ends, l, X);
+    double *identity = copy_coefficients(l, &ends, l->overlap);
+    for (int e = 0; e < columns * columns; e++)
+        identity[e] = e % (columns + 1) == 0;
+    basis_add(&ends, l, P);
+    backend_update_panels(backend, (Panels){ends.count, ends.panel}, l->overlap, 0,
+                          (Panels){l->active, l->w});
+    for (int j = 0; j < l->active; j++)
+        swap_vectors(&window(l).panel[j], &l->w[j]);
+}
+
+static void move_matrices(Lobpcg *l)
+{
+    Ritz *r = &l->ritz;
+    int n = r->order, columns = l->active * PANEL_WIDTH, first = index_of(l, W, 0);
+    memset(r->rows + columns * n, 0, (size_t)((n - columns) * n) * sizeof *r->rows);
+    for (int j = 0; j < columns; j++)
+        memcpy(r->rows + index_of(l, P, j) * n + first, r->rows + j * n + first,
+               (size_t)(n - first) * sizeof *r->rows);
+    ritz_change_basis(r);
+}
+
+int lobpcg_descend(Lobpcg *l)
+{
+    double removed[MOST_COLUMNS], shift = l->problem.is_buckling ? 0 : choose_shift(l);
+    int columns = l->active * PANEL_WIDTH;
+    Eigenpair *pair = lobpcg_window(l);
+    Basis basis = {0};
+    deflate(l, (Panels){l->active, l->w}, l->is_careful, removed);
+    basis_add(&basis, l, X);
+    basis_add(&basis, l, P);
+    basis_add(&basis, l, W);
+    enter_products(l, &basis, l->h, l->t, l->ritz.h);
+    enter_products(l, &basis, l->g, l->t, l->ritz.g);
+    TRY(require_finite(l));
+
+    l->is_careful = false;
+    for (int j = 0; j < columns; j++) {
+        drop_noise(l, X, j, shift, pair[j].removed);
+        drop_noise(l, W, j, shift, removed[j]);
+    }
+    TRY(find_ritz_vectors(l, shift));
+    l->spread = fmax(l->spread, l->ritz.spread);
+    for (int j = 0; j < columns; j++) {
+        l->is_careful |= !l->ritz.used[index_of(l, W, j)];
+        pair[j].standing = j < l->ritz.count ? RITZ_VECTOR : EMPTY;
+        pair[j].removed = 0;
+        pair[j].iterations++;
+    }
+    move_vectors(l);
+    move_matrices(l);
+    return SAAMG_OK;
+}
+
+int lobpcg_refuse_stiffness(Env *env)
+{
+    return FAIL(env, SAAMG_ERROR_INDEFINITE,
+                "the stiffness is not positive semi-definite, so it has no lowest modes; look for "
+                "inverted elements, or a prestress past the buckling load");
+}
