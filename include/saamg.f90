@@ -10,6 +10,7 @@ include 'saamg_contexts.f90'
 include 'saamg_matrices.f90'
 include 'saamg_partitions.f90'
 include 'saamg_solvers.f90'
+include 'saamg_eigensolvers.f90'
 include 'saamg_motions.f90'
 include 'saamg_reports.f90'
 include 'saamg_files.f90'
@@ -44,6 +45,7 @@ module saamg
     use saamg_partitions_32
     use saamg_partitions_64
     use saamg_solvers
+    use saamg_eigensolvers
     use saamg_motions
     use saamg_reports
     use saamg_files

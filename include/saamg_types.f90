@@ -3,6 +3,7 @@ module saamg_types
     use, intrinsic :: iso_c_binding, only: c_double, c_int64_t, c_null_ptr, c_ptr
     implicit none
     private :: c_double, c_int64_t, c_null_ptr, c_ptr, log_holder, monitor_holder, matrix_holder
+    private :: modes_monitor_holder
 
     integer, parameter :: SAAMG_VERSION_MAJOR = 1, SAAMG_VERSION_MINOR = 0, SAAMG_VERSION_PATCH = 0
 
@@ -49,6 +50,12 @@ module saamg_types
             real(c_double), intent(in) :: residual
         end function
 
+        logical function saamg_modes_monitor_fn(iteration, converged, residual)
+            import :: c_double
+            integer, intent(in) :: iteration, converged
+            real(c_double), intent(in) :: residual
+        end function
+
         ! y = K x. A result other than zero is a failure.
         integer function saamg_operator_fn(x, y)
             import :: c_double
@@ -66,7 +73,11 @@ module saamg_types
         procedure(saamg_monitor_fn), pointer, nopass :: monitor => null()
     end type
 
-    ! Like C's matrix, it lasts until the solvers, hierarchies and dynamics are destroyed too.
+    type :: modes_monitor_holder
+        procedure(saamg_modes_monitor_fn), pointer, nopass :: monitor => null()
+    end type
+
+    ! Like C's matrix, it lasts until the handles that use it are destroyed too.
     type :: matrix_holder
         integer(c_int64_t) :: unknowns = 0, references = 1
         integer(c_int64_t) :: added = 0, elements = 0 ! of the next mesh, and of the one in use
@@ -100,6 +111,13 @@ module saamg_types
     type :: saamg_hierarchy
         type(c_ptr) :: c = c_null_ptr
         integer(c_int64_t) :: unknowns = 0
+        type(saamg_matrix) :: matrix = saamg_matrix()
+    end type
+
+    type :: saamg_eigensolver
+        type(c_ptr) :: c = c_null_ptr
+        integer(c_int64_t) :: unknowns = 0
+        type(modes_monitor_holder), pointer :: holder => null()
         type(saamg_matrix) :: matrix = saamg_matrix()
     end type
 

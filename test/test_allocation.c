@@ -4,6 +4,7 @@
 // wraps: posix_memalign malloc calloc free
 #include "support/folder.h"
 #include "support/harness.h"
+#include "support/modal.h"
 #include "support/model_mesh.h"
 #include "support/problem.h"
 #include "support/reference.h"
@@ -378,6 +379,37 @@ TEST(under_constraints)
     check_constrained("multipliers", AS_MULTIPLIERS, SAAMG_INDEFINITE, "method=amg coarse_size=40");
 }
 
+static int find_modes(Modal *p, saamg_eigensolver *eigensolver, const double *masses)
+{
+    saamg_matrix *mass;
+    double effective[2][6], totals[6];
+    int status = saamg_matrix_create_like(p->saddle->matrix, &mass);
+    if (status == SAAMG_OK)
+        status = saamg_matrix_set_lumped_mass(mass, masses);
+    if (status == SAAMG_OK)
+        status = saamg_eigensolver_modes(eigensolver, p->mass, 2, p->values, p->vectors);
+    if (status == SAAMG_OK)
+        status = saamg_matrix_effective_masses(mass, 2, p->vectors, *effective, totals);
+    saamg_matrix_destroy(mass);
+    return status;
+}
+
+TEST(in_modes)
+{
+    long before = live;
+    Modal *p = modal_create(tied_named("rollers", 60));
+    double *masses = must_alloc(p->order, sizeof *masses);
+    modal_give(p, AS_CONSTRAINTS);
+    saamg_eigensolver *eigensolver = modal_eigensolver(p, "");
+    for (Turn turn = {"modes"}; next_turn(&turn);)
+        FAILING(turn, find_modes(p, eigensolver, masses));
+    modal_check(p, 2, 1e-6);
+    saamg_eigensolver_destroy(eigensolver);
+    modal_free(p);
+    free(masses);
+    CHECK_EQUAL(live, before);
+}
+
 TEST(in_a_partition)
 {
     NEEDS(HAVE_METIS, "METIS");
@@ -580,6 +612,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_factor_that_auto_chose_gives_way_to_multigrid),
         cmocka_unit_test(in_an_update_and_a_solve),
         cmocka_unit_test(under_constraints),
+        cmocka_unit_test(in_modes),
         cmocka_unit_test(in_a_partition),
         cmocka_unit_test(in_a_recall_of_the_values),
         cmocka_unit_test(in_a_hierarchy_and_in_files),

@@ -311,6 +311,33 @@ awk 'BEGIN { n = 3000; print "%%MatrixMarket matrix coordinate real symmetric"; 
 run 1 1 solve stalls.mtx --set method=amg --set coarse_size=12 --set max_iterations=100
 has out 'tried in vain the remedy'
 
+# Modes. Those of a chain of unit springs between walls, with masses of 2, are 2 sin²(k π / 2 (n + 1)).
+awk 'BEGIN { print "%%MatrixMarket matrix coordinate real symmetric\n99 99 197"
+    for (i = 1; i <= 99; i++) { print i, i, 2; if (i > 1) print i, i - 1, -1 } }' >chain.mtx
+yes 2 | head -n 99 >lumped.txt
+matrix general 99 "$(seq 99 | awk '{ print $1, $1, -2 }')" | sed '2s/1$/99/' >pressed.mtx
+run 2 0 modes chain.mtx --mass lumped.txt --count 3 --out shapes.mtx
+has out '^ +1 +0.0004934396 +0.003535389 '
+has shapes.mtx '^99 3$'
+run 3 0 modes chain.mtx --geometric pressed.mtx --count 4 --start shapes.mtx --json
+one_object
+has out '"eigenvalues": \[0.00049343963[0-9]*, 0.0019732715'
+yes 1 | head -n $n >ones.txt
+run 2 0 modes K.mtx --mass ones.txt --count 12 --coords all.mtx --dofs dofs.mtx
+has out '^ Sum +[89][0-9]\.[0-9] +9[0-9]\.[0-9] +0\.0 '
+has out "free to move along x is $((n / 2))\$"
+run 1 1 modes K.mtx --mass ones.txt --count 12 --set max_iterations=1
+has out '^ +12 .*not converged'
+refused 2 "lumped.txt has 99 rows, but K.mtx has $n" modes K.mtx --mass lumped.txt --count 1
+refused 2 "pressed.mtx has 99 rows" modes K.mtx --mass pressed.mtx --count 1
+refused 1 'only 99 rows' modes chain.mtx --mass lumped.txt --count 100
+refused 1 'either --mass or --geometric' modes chain.mtx --count 1
+refused 1 'a flag of saamg solve' modes chain.mtx --rhs lumped.txt
+refused 1 'a flag of saamg modes' solve chain.mtx --count 1
+refused 1 'is the input' modes chain.mtx --mass pressed.mtx --count 1 --out pressed.mtx
+run 2 2 modes chain.mtx --mass pressed.mtx --count 1
+has err 'row 1 has the negative mass -2'
+
 # Bad input
 refused 2 'absent.mtx: cannot open' solve absent.mtx
 refused 2 "pull.mtx has 2 rows, but K.mtx has $n" solve K.mtx --rhs pull.mtx

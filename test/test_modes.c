@@ -222,7 +222,7 @@ TEST(the_mass_may_be_an_operator_or_a_diagonal)
 
 TEST(the_mass_follows_a_rearranged_stiffness)
 {
-    Model model = model_lbeam(6000);
+    Model model = model_lbeam(12000);
     double values[3][4];
     for (int k = 0; k < LENGTH(values); k++) {
         if (k == 1)

@@ -17,6 +17,7 @@ void eigenpair_note(Eigenpair *pair, double change)
     Milestone *milestone = pair->milestone;
     double noise = NOISE * pair->stiffness, seen = 1;
     pair->change = change;
+    pair->crowding = 0;
     if (pair->standing != RITZ_VECTOR)
         return;
     if (milestone[0].change == 0 || change < milestone[0].change / 10) {
@@ -36,7 +37,12 @@ double eigenpair_error(const Eigenpair *pair)
 {
     if (pair->standing != RITZ_VECTOR)
         return INFINITY;
-    return pair->change * (pair->amplification > 0 ? pair->amplification : UNKNOWN_AMPLIFICATION);
+    double error =
+        pair->change * (pair->amplification > 0 ? pair->amplification : UNKNOWN_AMPLIFICATION);
+    /* A close neighbour fades too slowly to show in that. However close, it adds at most the root.
+     */
+    return fmax(error,
+                fmin(MARGIN * pair->crowding * pair->change, sqrt(error * fabs(pair->value))));
 }
 
 double eigenpair_size(const Eigenpair *pair, double tolerance)

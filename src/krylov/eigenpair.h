@@ -25,6 +25,7 @@ typedef struct Eigenpair {
     double stiffness;       /* what θ would come to if nothing cancelled in K x */
     double change;          /* the error in θ, by r·B r */
     double amplification;   /* of that, or zero while it is unknown */
+    double crowding;        /* |θ| over its gap to the values that no vector has yet resolved */
     Milestone milestone[2]; /* a digit of `change` apart, the later first */
     double removed;         /* the square of what a new vector has lost to the other vectors */
     int iterations;

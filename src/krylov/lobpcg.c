@@ -1,15 +1,14 @@
-#include "krylov/lobpcg.h"
-
-#include "backend/wide.h"
+#include "krylov/lobpcg_blocks.h"
 #include "sparse/cholesky.h"
 
 #include <math.h>
 #include <string.h>
 
-/* A vector of which a projection leaves less than this share of the square is only rounding. A
- * column of P needs the second, as its products are not computed afresh. */
-#define LEAST_REMAINDER 1e-12
+/* A column of P must keep this share of its square, as its products are not computed afresh. */
 #define LEAST_STEP 1e-4
+
+/* A relative error in θ that the locked vectors' own may soon hide. */
+#define CLOSE 1e-3
 
 /* The shift that makes K + σ M definite is at least the first share of a vector's stiffness, and
  * at most the second times the lowest θ, whose digits it costs. */
@@ -19,250 +18,6 @@
 /* How far a Ritz vector may be from orthogonal to the locked ones, and its square from one. */
 #define MOST_DRIFT 1e-9
 #define MOST_STRETCH 1e-3
-
-enum { X, W, P, BLOCKS };
-enum { MOST_COLUMNS = MOST_WINDOW * PANEL_WIDTH };
-
-/* Each has a pool of its own, as they trade places and are freed one by one. */
-static int create_panel(Lobpcg *l, Vector **created)
-{
-    Backend *backend = l->problem.backend;
-    TRY(RESERVE(l->pool, l->home, l->home_room, l->homes + 1));
-    Home *home = &l->home[l->homes];
-    TRY(pool_nest(&home->pool, l->pool));
-    TRY(backend->ops->vector_like(backend, home->pool, l->problem.root, PANEL_WIDTH, created));
-    home->panel = *created;
-    l->homes++;
-    return SAAMG_OK;
-}
-
-void lobpcg_free_panels(Lobpcg *l, int first)
-{
-    for (int k = 0; k < l->homes; k++) {
-        bool is_kept = false;
-        for (int j = first; j < l->locked + l->active; j++)
-            is_kept |= l->home[k].panel == l->panel[j];
-        if (!is_kept)
-            pool_release(l->home[k].pool);
-    }
-}
-
-int lobpcg_create(Lobpcg *l, Pool *pool, Eigenproblem problem, int capacity)
-{
-    Backend *backend = problem.backend;
-    *l = (Lobpcg){problem, pool, .capacity = capacity};
-    Vector **work[] = {l->w, l->p, l->t};
-    for (int k = 0; k < LENGTH(work) * capacity; k++)
-        TRY(create_panel(l, &work[k / capacity][k % capacity]));
-    TRY(create_panel(l, &l->spare));
-    TRY(backend->ops->vector_like(backend, pool, problem.root, 1, &l->column));
-    TRY(backend->ops->scalars(backend, pool, 1, PANEL_WIDTH, &l->sums));
-    TRY(operator_widen(problem.is_buckling ? &l->h : &l->g, backend, pool, problem.other));
-    return ritz_create(&l->ritz, pool, BLOCKS * capacity * PANEL_WIDTH);
-}
-
-int lobpcg_follow(Lobpcg *l, Pool *pool, const Operator *k, Preconditioner *b,
-                  const Projection *projection)
-{
-    l->b = b;
-    l->projection = projection;
-    l->takes_panels = b->widen;
-    if (l->takes_panels)
-        TRY(b->widen(b, pool, PANEL_WIDTH, &l->b));
-    return operator_widen(l->problem.is_buckling ? &l->g : &l->h, l->problem.backend, pool, k);
-}
-
-/* ---- Blocks of vectors ---- */
-
-static Panels window(const Lobpcg *l)
-{
-    return (Panels){l->active, l->panel + l->locked};
-}
-
-static void multiply(const Lobpcg *l, const Operator *op, Panels x, Vector **y)
-{
-    for (int j = 0; j < x.count; j++)
-        operator_multiply(l->problem.backend, op, 1, x.panel[j], NULL, y[j]);
-}
-
-/* Column by column. The next call overwrites them. */
-static const double *dots(const Lobpcg *l, const Vector *x, const Vector *y)
-{
-    Backend *backend = l->problem.backend;
-    backend->ops->dot(backend, x, y, l->sums, 0);
-    backend->ops->read_scalars(backend, l->sums);
-    return l->sums->value;
-}
-
-/* y = x diag(factors) + b y. */
-static void scale_columns(const Lobpcg *l, Vector *x, const double *factors, double b, Vector *y)
-{
-    Tile c = {0};
-    for (int k = 0; k < PANEL_WIDTH; k++)
-        c.at[k][k] = factors[k];
-    backend_update_panels(l->problem.backend, (Panels){1, &x}, (double *)&c, b, (Panels){1, &y});
-}
-
-static void confine(const Lobpcg *l, Vector *x)
-{
-    for (int k = 0; l->projection && k < PANEL_WIDTH; k++) {
-        backend_copy_columns(l->problem.backend, x, k, 1, l->column, 0);
-        projection_apply(l->projection, l->column);
-        backend_copy_columns(l->problem.backend, l->column, 0, 1, x, k);
-    }
-}
-
-/* z = B r. */
-static void precondition(const Lobpcg *l, Vector *r, Vector *z)
-{
-    double norms[PANEL_WIDTH], largest = 0;
-    confine(l, r);
-    const double *squares = dots(l, r, r);
-    for (int k = 0; k < PANEL_WIDTH; k++)
-        largest = fmax(largest, norms[k] = sqrt(squares[k]));
-    if (l->takes_panels)
-        l->b->apply(l->b, largest, r, z);
-    for (int k = 0; !l->takes_panels && k < PANEL_WIDTH; k++) {
-        backend_copy_columns(l->problem.backend, r, k, 1, l->column, 0);
-        l->b->apply(l->b, norms[k], l->column, l->column);
-        backend_copy_columns(l->problem.backend, l->column, 0, 1, z, k);
-    }
-}
-
-/* Makes v G-orthogonal to the Ritz vectors of the first `panels`. Sets the squares of what that has
- * removed from each column. */
-static void deflate_once(const Lobpcg *l, Panels v, int panels, double *removed)
-{
-    Panels y = {panels, l->panel};
-    int columns = v.count * PANEL_WIDTH;
-    memset(removed, 0, (size_t)columns * sizeof *removed);
-    if (panels == 0)
-        return;
-    multiply(l, l->g, v, (Vector **)l->t);
-    backend_gram_panels(l->problem.backend, y, (Panels){v.count, (Vector **)l->t}, panels,
-                        l->overlap);
-    for (int e = 0; e < panels * PANEL_WIDTH * columns; e++) {
-        l->overlap[e] *= l->pair[e / columns].standing == RITZ_VECTOR ? -1 : 0;
-        removed[e % columns] += l->overlap[e] * l->overlap[e];
-    }
-    backend_update_panels(l->problem.backend, y, l->overlap, 1, v);
-}
-
-static int ritz_panels(const Lobpcg *l)
-{
-    return l->locked + panels_of(lobpcg_rank(l));
-}
-
-/* With care, that is done twice, and to the window's Ritz vectors too. */
-static void deflate(const Lobpcg *l, Panels v, bool takes_care, double *removed)
-{
-    int panels = takes_care ? ritz_panels(l) : l->locked;
-    deflate_once(l, v, panels, removed);
-    for (int j = 0; j < v.count; j++)
-        confine(l, v.panel[j]);
-    if (takes_care || l->projection)
-        deflate_once(l, v, panels, removed);
-}
-
-/* R −= G Y Yᵀ R. The locked Y are not exact, and no step can remove that part of a residual. */
-static void deflate_residuals(Lobpcg *l)
-{
-    Panels y = {l->locked, l->panel}, r = {l->active, l->w};
-    if (l->locked == 0)
-        return;
-    backend_gram_panels(l->problem.backend, y, r, y.count, l->overlap);
-    backend_update_panels(l->problem.backend, y, l->overlap, 0, (Panels){l->active, l->t});
-    for (int j = 0; j < l->active; j++) {
-        operator_multiply(l->problem.backend, l->g, -1, l->t[j], l->w[j], l->spare);
-        swap_vectors(&l->spare, &l->w[j]);
-    }
-}
-
-/* ---- Start vectors ---- */
-
-/* B times the other matrix times noise, which leaves mostly the lowest modes. Noise that has no
- * mass beside the Ritz vectors shows that there are no more, and gives zeros. */
-static void draw_random(Lobpcg *l, int from, Vector *v)
-{
-    const Eigenproblem *e = &l->problem;
-    double removed[2][PANEL_WIDTH], has_mass[PANEL_WIDTH];
-    for (int k = from; k < PANEL_WIDTH; k++) {
-        e->backend->ops->randomize(e->backend, l->drawn++ * e->dofs + e->first_dof, l->column);
-        backend_copy_columns(e->backend, l->column, 0, 1, l->spare, k);
-    }
-    e->backend->ops->convert(e->backend, 1, e->inverse_root, l->spare, v);
-    confine(l, v);
-    for (int pass = 0; pass < 2; pass++)
-        deflate_once(l, (Panels){1, &v}, ritz_panels(l), removed[pass]);
-    operator_multiply(e->backend, e->is_buckling ? l->h : l->g, 1, v, NULL, l->t[0]);
-    const double *squares = dots(l, v, l->t[0]);
-    for (int k = 0; k < PANEL_WIDTH; k++)
-        has_mass[k] =
-            k >= from && (e->is_buckling || fabs(squares[k]) > LEAST_REMAINDER * removed[0][k]);
-    scale_columns(l, l->t[0], has_mass, 0, l->spare);
-    precondition(l, l->spare, v);
-}
-
-/* Gives a panel new vectors from that column on. */
-static int start_columns(Lobpcg *l, int panel, int from)
-{
-    const Eigenproblem *e = &l->problem;
-    int first_guess = l->drawn, guesses = MAX(0, MIN(e->guesses - l->drawn, PANEL_WIDTH - from));
-    double factors[PANEL_WIDTH], removed[PANEL_WIDTH];
-    l->drawn += guesses;
-    if (from + guesses < PANEL_WIDTH)
-        draw_random(l, from + guesses, l->w[0]);
-    for (int k = 0; k < guesses; k++) {
-        TRY(e->guess(e->data, first_guess + k, l->column));
-        projection_apply(l->projection, l->column);
-        backend_copy_columns(e->backend, l->column, 0, 1, l->w[0], from + k);
-    }
-    e->backend->ops->largest(e->backend, l->w[0], factors);
-    comm_reduce_unchecked(e->backend->comm, REDUCE_MAX, PANEL_WIDTH, factors);
-    for (int k = 0; k < PANEL_WIDTH; k++)
-        factors[k] = isnormal(factors[k]) ? 1 / factors[k] : 0;
-    scale_columns(l, l->w[0], factors, 0, l->spare);
-    deflate(l, (Panels){1, &l->spare}, true, removed);
-    backend_copy_columns(e->backend, l->spare, from, PANEL_WIDTH - from, l->panel[panel], from);
-    for (int k = from; k < PANEL_WIDTH; k++)
-        l->pair[panel * PANEL_WIDTH + k] =
-            (Eigenpair){k < from + guesses ? GIVEN : DRAWN, .removed = removed[k]};
-    return SAAMG_OK;
-}
-
-static int add_panel(Lobpcg *l)
-{
-    int panels = l->locked + l->active + 1, columns = panels * PANEL_WIDTH;
-    TRY(RESERVE(l->pool, l->panel, l->panel_room, panels));
-    TRY(RESERVE(l->pool, l->pair, l->pair_room, columns));
-    TRY(RESERVE(l->pool, l->overlap, l->overlap_room,
-                (int64_t)(columns + BLOCKS * MOST_COLUMNS) * l->capacity * PANEL_WIDTH));
-    TRY(create_panel(l, &l->panel[panels - 1]));
-    TRY(comm_agree(l->problem.backend->comm));
-    memset(l->pair + columns - PANEL_WIDTH, 0, PANEL_WIDTH * sizeof *l->pair);
-    l->active++;
-    return SAAMG_OK;
-}
-
-/* The empty columns are always the last. */
-int lobpcg_fill(Lobpcg *l, int panels)
-{
-    while (l->active < panels)
-        TRY(add_panel(l));
-    for (int j = 0; j < l->active * PANEL_WIDTH; j++)
-        if (lobpcg_window(l)[j].standing == EMPTY)
-            TRY(start_columns(l, l->locked + j / PANEL_WIDTH, j % PANEL_WIDTH));
-    return SAAMG_OK;
-}
-
-void lobpcg_forget(Lobpcg *l, int kept)
-{
-    for (int j = kept; j < l->active * PANEL_WIDTH; j++)
-        lobpcg_window(l)[j].standing = EMPTY;
-    memset(l->ritz.h, 0, (size_t)(l->ritz.order * l->ritz.order) * sizeof *l->ritz.h);
-    memset(l->ritz.g, 0, (size_t)(l->ritz.order * l->ritz.order) * sizeof *l->ritz.g);
-    l->moved = 0;
-}
 
 /* ---- Gram matrices ---- */
 
@@ -280,7 +35,7 @@ typedef struct Basis {
 
 static void basis_add(Basis *basis, const Lobpcg *l, int block)
 {
-    Vector *const *panel = block == X ? window(l).panel : block == W ? l->w : l->p;
+    Vector *const *panel = block == X ? window_of(l).panel : block == W ? l->w : l->p;
     for (int j = 0; j < (block == P ? l->moved : l->active); j++) {
         basis->index[basis->count] = index_of(l, block, j * PANEL_WIDTH);
         basis->panel[basis->count++] = panel[j];
@@ -297,7 +52,7 @@ static void enter_products(Lobpcg *l, Basis *basis, const Operator *op, Vector *
                            double *matrix)
 {
     int before = basis->count - l->active, columns = l->active * PANEL_WIDTH, n = l->ritz.order;
-    multiply(l, op, (Panels){l->active, basis->panel + before}, images);
+    block_multiply_by(l, op, (Panels){l->active, basis->panel + before}, images);
     backend_gram_panels(l->problem.backend, (Panels){basis->count, basis->panel},
                         (Panels){l->active, images}, before, l->overlap);
     for (int e = 0; e < basis->count * PANEL_WIDTH * columns; e++) {
@@ -329,8 +84,8 @@ static int require_finite(const Lobpcg *l)
 static void find_values(Lobpcg *l, int panel, double *minus_values)
 {
     const Eigenproblem *e = &l->problem;
-    e->backend->ops->convert(e->backend, 1, e->root, window(l).panel[panel], l->spare);
-    const double *stiffness = dots(l, l->spare, l->spare);
+    e->backend->ops->convert(e->backend, 1, e->root, window_of(l).panel[panel], l->spare);
+    const double *stiffness = panel_dots(l, l->spare, l->spare);
     for (int k = 0, j = panel * PANEL_WIDTH; k < PANEL_WIDTH; k++, j++) {
         Eigenpair *pair = &lobpcg_window(l)[j];
         pair->square = diagonal_of(l, l->ritz.g, X, j);
@@ -341,11 +96,31 @@ static void find_values(Lobpcg *l, int panel, double *minus_values)
     }
 }
 
+/* R −= G Y Yᵀ R, in the panels that are close to their end. The locked Y are not exact, and no step
+ * can remove that part of a residual. */
+static void deflate_residuals(Lobpcg *l)
+{
+    Panels y = {l->locked, l->panel}, r = {0, l->w};
+    const Eigenpair *first = lobpcg_window(l);
+    for (; r.count < l->active &&
+           first->change <= fmax(CLOSE * fabs(first->value), FREE_ENERGY * first->stiffness);
+         first += PANEL_WIDTH)
+        r.count++;
+    if (y.count == 0 || r.count == 0)
+        return;
+    backend_gram_panels(l->problem.backend, y, r, y.count, l->overlap);
+    backend_update_panels(l->problem.backend, y, l->overlap, 0, (Panels){r.count, l->t});
+    for (int j = 0; j < r.count; j++) {
+        operator_multiply(l->problem.backend, l->g, -1, l->t[j], l->w[j], l->spare);
+        swap_vectors(&l->spare, &l->w[j]);
+    }
+}
+
 /* Turns a panel of residuals into W. In buckling, H − θ G is about |θ| times K. */
 static void find_changes(Lobpcg *l, int panel)
 {
-    precondition(l, l->w[panel], l->spare);
-    const double *energies = dots(l, l->w[panel], l->spare);
+    panel_precondition(l, l->w[panel], l->spare);
+    const double *energies = panel_dots(l, l->w[panel], l->spare);
     for (int k = 0; k < PANEL_WIDTH; k++) {
         Eigenpair *pair = &lobpcg_window(l)[panel * PANEL_WIDTH + k];
         double scale = l->problem.is_buckling ? fabs(pair->value) : 1;
@@ -355,22 +130,25 @@ static void find_changes(Lobpcg *l, int panel)
 }
 
 /* Rounding can pass for a little mass, or for a step towards the locked vectors, and the Ritz step
- * then magnifies it. Says whether the window had any of those, which has been removed. */
+ * then magnifies it, and moves it to the front. Says whether the window had any of those, which has
+ * been removed. */
 static bool purge(Lobpcg *l)
 {
     Panels y = {l->locked, l->panel};
-    int columns = l->active * PANEL_WIDTH, rank = lobpcg_rank(l);
+    int checked = l->is_careful ? l->active : 1, columns = checked * PANEL_WIDTH,
+        rank = lobpcg_rank(l);
     bool has_drifted = false;
     if (l->locked == 0)
         return false;
-    backend_gram_panels(l->problem.backend, y, (Panels){l->active, l->t}, y.count, l->overlap);
+    backend_gram_panels(l->problem.backend, y, (Panels){checked, l->t}, y.count, l->overlap);
     for (int e = 0; e < y.count * PANEL_WIDTH * columns; e++) {
         has_drifted |= e % columns < rank && fabs(l->overlap[e]) > MOST_DRIFT;
         l->overlap[e] *= -1;
     }
     if (has_drifted) {
-        backend_update_panels(l->problem.backend, y, l->overlap, 1, window(l));
-        lobpcg_forget(l, columns);
+        backend_update_panels(l->problem.backend, y, l->overlap, 1,
+                              (Panels){checked, window_of(l).panel});
+        lobpcg_forget(l, l->active * PANEL_WIDTH);
     }
     return has_drifted;
 }
@@ -404,7 +182,7 @@ int lobpcg_assess(Lobpcg *l)
     for (int j = 0; j < l->active; j++) {
         double minus_values[PANEL_WIDTH];
         find_values(l, j, minus_values);
-        scale_columns(l, l->t[j], minus_values, 1, l->w[j]);
+        panel_scale(l, l->t[j], minus_values, 1, l->w[j]);
     }
     demote(l);
     deflate_residuals(l);
@@ -445,7 +223,7 @@ void lobpcg_lock(Lobpcg *l)
     rotate_panels(l->p, l->active);
     rotate_panels(l->w, l->active);
     if (steps > 0)
-        backend_update_panels(l->problem.backend, (Panels){1, window(l).panel}, l->overlap, 1,
+        backend_update_panels(l->problem.backend, (Panels){1, window_of(l).panel}, l->overlap, 1,
                               (Panels){steps, l->p});
     l->moved = steps;
     l->locked++;
@@ -534,7 +312,7 @@ static void move_vectors(Lobpcg *l)
     backend_update_panels(backend, (Panels){ends.count, ends.panel}, l->overlap, 0,
                           (Panels){l->active, l->w});
     for (int j = 0; j < l->active; j++)
-        swap_vectors(&window(l).panel[j], &l->w[j]);
+        swap_vectors(&window_of(l).panel[j], &l->w[j]);
 }
 
 static void move_matrices(Lobpcg *l)
@@ -554,7 +332,7 @@ int lobpcg_descend(Lobpcg *l)
     int columns = l->active * PANEL_WIDTH;
     Eigenpair *pair = lobpcg_window(l);
     Basis basis = {0};
-    deflate(l, (Panels){l->active, l->w}, l->is_careful, removed);
+    block_deflate(l, (Panels){l->active, l->w}, l->is_careful, removed);
     basis_add(&basis, l, X);
     basis_add(&basis, l, P);
     basis_add(&basis, l, W);

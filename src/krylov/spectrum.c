@@ -139,6 +139,18 @@ static bool probes_again(Spectrum *s)
     return s->is_probing = true;
 }
 
+/* The window reaches as far as its values are sure to lie. One with empty columns has all. */
+static void measure_crowding(const Spectrum *s)
+{
+    Eigenpair *pair = lobpcg_window(&s->lobpcg);
+    double reach = -INFINITY;
+    for (int j = 0; j < s->rank; j++)
+        reach = fmax(reach, pair[j].value - eigenpair_error(&pair[j]));
+    for (int j = 0; s->barren == 0 && j < MIN(s->wanted, s->rank); j++)
+        pair[j].crowding =
+            reach > pair[j].value ? fabs(pair[j].value) / (reach - pair[j].value) : INFINITY;
+}
+
 static void take_stock(Spectrum *s)
 {
     const Eigenpair *pair = lobpcg_window(&s->lobpcg);
@@ -147,6 +159,7 @@ static void take_stock(Spectrum *s)
         finite++;
     bool has_ended = finite < s->rank || s->barren >= BARREN_STEPS;
     s->wanted = count_wanted(s);
+    measure_crowding(s);
     int due = has_ended ? MIN(s->wanted, finite) : s->wanted, accepted = 0;
     double gained = s->count - s->wanted;
     s->residual = 0;

@@ -11,7 +11,7 @@
  * CG's iterations. With a factor it costs as much as the third number of solves in all. */
 #define STEP_COST 4.0
 #define STEP_SHARE 0.6
-#define FACTOR_SOLVES 8.0
+#define FACTOR_SOLVES 16.0
 
 /* The steps to come are believed to be at most so many times those so far. */
 #define MOST_AHEAD 4.0

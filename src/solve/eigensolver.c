@@ -318,6 +318,7 @@ static int solve(Run *run, const Operator *other, int32_t ghosts)
     statistics->advice =
         advice_after(coordinates_lend(&setup->recovered, setup->system), setup->method,
                      run->spectrum.iterations - run->spectrum.locked_at, false);
+    TRY(setup_measure_memory(setup));
     TRY(give_modes(run));
     env_log(statistics->env, "%d modes, %d iterations, reason %s", run->spectrum.converged,
             run->spectrum.iterations, statistics->worst.reason);

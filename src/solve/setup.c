@@ -443,7 +443,7 @@ int setup_update(Setup *setup, int reuse)
 
 /* ---- Statistics ---- */
 
-static int count_unknowns_and_bytes(Setup *setup)
+int setup_measure_memory(Setup *setup)
 {
     const System *system = setup->system;
     const Env *env = system->comm->env;
@@ -472,7 +472,7 @@ static int count_unknowns_and_bytes(Setup *setup)
 static int measure(Setup *setup)
 {
     Statistics *s = &setup->statistics;
-    TRY(count_unknowns_and_bytes(setup));
+    TRY(setup_measure_memory(setup));
     s->grid_complexity = s->operator_complexity = 1;
     for (int k = 0; k < s->levels; k++) {
         const LevelStatistics *level = &s->level[k];

@@ -108,6 +108,9 @@ void setup_drop_spare_plan(Setup *setup);
 /* Collective. Completes the statistics of a set-up that began at the time `start`. */
 int setup_report(Setup *setup, double start);
 
+/* Collective. Of those, the bytes as they are now, and the counts of unknowns. */
+int setup_measure_memory(Setup *setup);
+
 /* Local. A vector of doubles over the system's nodes. */
 int setup_vector(const Setup *setup, Pool *pool, Vector **created);
 

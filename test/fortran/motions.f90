@@ -1,4 +1,4 @@
-! The tests of the operator callback and of dynamics, with a spring of 4 on each unknown.
+! The tests of the operator callback and of dynamics, with a spring of 4 on each unknown; and of modes.
 module motions
     use chain
     implicit none
@@ -10,6 +10,46 @@ contains
     subroutine test_motions()
         call test_operator()
         call test_dynamics()
+        call test_modes()
+    end subroutine
+
+    logical function stop_at_once(iteration, converged, residual)
+        integer, intent(in) :: iteration, converged
+        real(dp), intent(in) :: residual
+        stop_at_once = iteration == 0 .and. converged == 0 .and. residual > 0
+    end function
+
+    ! With masses of 2, and minus them as the geometric stiffness, the two problems are one.
+    subroutine test_modes()
+        type(saamg_matrix) :: matrix, mass
+        type(saamg_eigensolver) :: eigensolver
+        real(dp) :: twos(size(mine)), values(3), factors(3), x(size(mine), 3), y(size(mine))
+        real(dp) :: masses(6, 3), totals(6)
+        twos = 2
+        call create_chain(matrix)
+        call must(saamg_matrix_set_coordinates(matrix, positions(my_nodes)), 'set_coordinates')
+        call must(saamg_matrix_create_like(matrix, mass), 'create_like')
+        call refused(saamg_matrix_set_lumped_mass(mass, twos(2:)), SAAMG_ERROR_ARGUMENT, 'of a size')
+        call must(saamg_matrix_set_lumped_mass(mass, twos), 'set_lumped_mass')
+        call must(saamg_eigensolver_create(matrix, eigensolver), 'eigensolver_create')
+        call must(saamg_eigensolver_set_option(eigensolver, 'rtol', '1e-15'), 'set_option')
+        call must(saamg_eigensolver_set_monitor(eigensolver, stop_at_once), 'set_monitor')
+        call refused(saamg_eigensolver_modes(eigensolver, mass, values, x), SAAMG_STOPPED, 'monitor')
+        call must(saamg_eigensolver_set_monitor(eigensolver), 'set_monitor')
+        call refused(saamg_eigensolver_modes(eigensolver, mass, values, x(:, :2)), &
+                     SAAMG_ERROR_ARGUMENT, 'of a size')
+        call must(saamg_eigensolver_modes(eigensolver, mass, values, x), 'modes')
+        call expect_text(saamg_eigensolver_statistics(eigensolver), 'reason', 'tolerance')
+        call must(saamg_matrix_multiply(matrix, x(:, 3), y), 'multiply')
+        call expect_close(y, 2*values(3)*x(:, 3), 'the third mode')
+        call must(saamg_matrix_effective_masses(mass, x, masses, totals), 'effective_masses')
+        call expect_close(totals(:3), [2.0_dp*nodes, 2.0_dp*nodes, 0.0_dp], 'the total masses')
+        call must(saamg_matrix_set_lumped_mass(mass, -twos), 'set_lumped_mass')
+        call saamg_matrix_destroy(matrix)
+        call must(saamg_eigensolver_buckling(eigensolver, mass, factors, x), 'buckling')
+        call expect_close(factors, values, 'the load factors')
+        call saamg_eigensolver_destroy(eigensolver)
+        call saamg_matrix_destroy(mass)
     end subroutine
 
     integer function four_times(x, y)
