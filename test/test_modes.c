@@ -115,6 +115,19 @@ TEST(rotations_need_no_mass)
     modal_free(p);
 }
 
+/* The cycle hardly sees the rigid motions of stiff islands, so their errors leave no residual. */
+TEST(a_blind_preconditioner_does_not_pass_for_convergence)
+{
+    Model model = tied_cantilever(500, 0);
+    Prng prng = {3};
+    for (int e = 0; e < model.elements; e++)
+        model.young[e] *= prng_below(&prng, 8) ? 1e-7 : 1;
+    Modal *p = modal_create(tied_create(model));
+    modal_give(p, AS_CONSTRAINTS);
+    modal_solve(p, DEEP, 6);
+    modal_free(p);
+}
+
 TEST(units_do_not_matter)
 {
     for (int k = -1; k <= 1; k += 2) {
@@ -581,6 +594,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(rounded_entries_leave_rigid_modes_near_zero),
         cmocka_unit_test(a_body_on_soft_springs_has_both_its_scales),
         cmocka_unit_test(rotations_need_no_mass),
+        cmocka_unit_test(a_blind_preconditioner_does_not_pass_for_convergence),
         cmocka_unit_test(units_do_not_matter),
         cmocka_unit_test(supports_give_no_false_modes),
         cmocka_unit_test(the_mass_shares_the_constraints),

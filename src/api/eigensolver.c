@@ -89,19 +89,19 @@ int saamg_matrix_effective_masses(saamg_matrix *mass, int count, const double *m
 
 static int update(Eigensolver *e, int reuse, double start)
 {
-    e->setup.backend->traffic = (Traffic){0};
+    e->solver.setup.backend->traffic = (Traffic){0};
     TRY(eigensolver_update(e, reuse));
-    return setup_report(&e->setup, start);
+    return setup_report(&e->solver.setup, start);
 }
 
 static int open_eigensolver(const Worker *worker, const void *call)
 {
     const Opening *opening = call;
     Eigensolver *e = worker->state;
-    TRY(setup_open(&e->setup, worker->system, opening->options, opening->devices));
+    TRY(setup_open(&e->solver.setup, worker->system, opening->options, opening->devices));
     eigensolver_init(e);
     TRY(update(e, SAAMG_REBUILD, opening->start));
-    end_opening(&e->setup, opening);
+    end_opening(&e->solver.setup, opening);
     return SAAMG_OK;
 }
 
@@ -109,7 +109,7 @@ int saamg_eigensolver_create(saamg_matrix *stiffness, const saamg_options *optio
                              saamg_eigensolver **eigensolver)
 {
     static const HandleKind kind = {"eigensolver", sizeof(Eigensolver), open_eigensolver,
-                                    eigensolver_release, move_setup};
+                                    solver_release, move_solver};
     return thread_team_create(stiffness, options, &kind, NULL, eigensolver);
 }
 
@@ -156,7 +156,7 @@ static int catch_up(const Worker *worker, const void *call)
 {
     Eigensolver *e = worker->state;
     (void)call;
-    return setup_is_current(&e->setup) ? SAAMG_OK : update(e, SAAMG_REFRESH, clock_seconds());
+    return solver_is_current(&e->solver) ? SAAMG_OK : update(e, SAAMG_REFRESH, clock_seconds());
 }
 
 static int find_own_modes(const Worker *worker, const void *call)

@@ -34,7 +34,7 @@ static int open_solver(const Worker *worker, const void *call)
     return SAAMG_OK;
 }
 
-static int move_solver(const Worker *worker, const void *call)
+int move_solver(const Worker *worker, const void *call)
 {
     return solver_move(worker->state, worker->system, ((const Opening *)call)->devices);
 }
@@ -91,10 +91,8 @@ int saamg_solver_update(saamg_solver *solver, int reuse)
 
 int solver_catch_up(const Worker *worker, const void *call)
 {
-    Solver *solver = worker->state;
-    Setup *setup = &solver->setup;
     (void)call;
-    if (!setup_is_current(setup) || solver->value_version != setup->value_version || !solver->pcg.f)
+    if (!solver_is_current(worker->state))
         return update_solver(worker, &(Update){clock_seconds(), SAAMG_REFRESH});
     return SAAMG_OK;
 }
@@ -155,7 +153,7 @@ static int open_hierarchy(const Worker *worker, const void *call)
     return SAAMG_OK;
 }
 
-int move_setup(const Worker *worker, const void *call)
+static int move_hierarchy(const Worker *worker, const void *call)
 {
     return setup_move(worker->state, worker->system, ((const Opening *)call)->devices);
 }
@@ -164,7 +162,7 @@ int saamg_hierarchy_create(saamg_matrix *matrix, const saamg_options *options,
                            saamg_hierarchy **hierarchy)
 {
     static const HandleKind kind = {"hierarchy", sizeof(Setup), open_hierarchy, setup_release,
-                                    move_setup};
+                                    move_hierarchy};
     return thread_team_create(matrix, options, &kind, NULL, hierarchy);
 }
 

@@ -37,8 +37,8 @@ static inline void end_opening(Setup *setup, const Opening *opening)
 /* Local. As saamg_solver_set_option. */
 int team_set_option(ThreadTeam *team, const char *name, const char *value);
 
-/* A HandleKind's `move`, for a state that has nothing else on the backend. */
-Task move_setup;
+/* A HandleKind's `move`, for a state that begins with a Solver. */
+Task move_solver;
 
 /* They refresh if the matrix has changed, and take no call. */
 Task solver_catch_up, hierarchy_catch_up;

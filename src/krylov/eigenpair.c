@@ -12,12 +12,14 @@
 #define MOST_AMPLIFICATION 1e6
 #define MARGIN 2
 
+/* An error is never all in the motion that B serves worst. */
+#define OF_BLINDNESS 0.5
+
 void eigenpair_note(Eigenpair *pair, double change)
 {
     Milestone *milestone = pair->milestone;
     double noise = NOISE * pair->stiffness, seen = 1;
     pair->change = change;
-    pair->crowding = 0;
     if (pair->standing != RITZ_VECTOR)
         return;
     if (milestone[0].change == 0 || change < milestone[0].change / 10) {
@@ -37,8 +39,10 @@ double eigenpair_error(const Eigenpair *pair)
 {
     if (pair->standing != RITZ_VECTOR)
         return INFINITY;
-    double error =
-        pair->change * (pair->amplification > 0 ? pair->amplification : UNKNOWN_AMPLIFICATION);
+    double error = pair->change * (pair->amplification > 0
+                                       ? fmax(pair->amplification, OF_BLINDNESS * pair->blindness)
+                                   : pair->blindness > 0 ? MARGIN * pair->blindness
+                                                         : UNKNOWN_AMPLIFICATION);
     /* A close neighbour fades too slowly to show in that. However close, it adds at most the root.
      */
     return fmax(error,

@@ -1,7 +1,8 @@
 /* An eigenpair of H x = θ G x on its way to convergence, and how far it has come.
  *
  * With an exact preconditioner B, and no other eigenvalue near, r·B r would give the error in θ.
- * What B and the gap add to that is learnt from how far θ has fallen since earlier residuals. */
+ * What B and the gap add to that is learnt from how far θ has fallen since earlier residuals.
+ * That misses a motion which B hardly sees, so B is also tried by itself. */
 #ifndef KRYLOV_EIGENPAIR_H
 #define KRYLOV_EIGENPAIR_H
 
@@ -25,6 +26,7 @@ typedef struct Eigenpair {
     double stiffness;       /* what θ would come to if nothing cancelled in K x */
     double change;          /* the error in θ, by r·B r */
     double amplification;   /* of that, or zero while it is unknown */
+    double blindness;       /* a bound on what B adds to it, or zero while that is unknown */
     double crowding;        /* |θ| over its gap to the values that no vector has yet resolved */
     Milestone milestone[2]; /* a digit of `change` apart, the later first */
     double removed;         /* the square of what a new vector has lost to the other vectors */

@@ -100,7 +100,10 @@ int lobpcg_fill(Lobpcg *l, int panels);
 /* Brings the window's pairs up to date, and finds W. */
 int lobpcg_assess(Lobpcg *l);
 
-/* After that, any number of locks, and then the step. */
+/* Puts into a plain f a random load that does no work on any Ritz vector. */
+void lobpcg_draw_load(Lobpcg *l, Vector *f);
+
+/* After an assessment, any number of locks, and then the step. */
 void lobpcg_lock(Lobpcg *l);
 int lobpcg_descend(Lobpcg *l);
 

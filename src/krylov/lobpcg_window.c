@@ -78,6 +78,25 @@ static void draw_random(Lobpcg *l, int from, Vector *v)
     panel_precondition(l, l->spare, v);
 }
 
+void lobpcg_draw_load(Lobpcg *l, Vector *f)
+{
+    const Eigenproblem *e = &l->problem;
+    Backend *backend = e->backend;
+    Panels y = {ritz_panels(l), l->panel};
+    backend->ops->randomize(backend, e->first_dof, f);
+    backend->ops->convert(backend, 1, e->root, f, f);
+    backend_copy_columns(backend, f, 0, 1, l->spare, 0);
+    backend_gram_panels(backend, y, (Panels){1, &l->spare}, y.count, l->overlap);
+    for (int k = 0; k < y.count * PANEL_WIDTH * PANEL_WIDTH; k++)
+        l->overlap[k] *= l->pair[k / PANEL_WIDTH].standing == RITZ_VECTOR;
+    backend_update_panels(backend, y, l->overlap, 0, (Panels){1, l->t});
+    operator_multiply(backend, l->g, y.count > 0, l->t[0], NULL, l->spare);
+    backend_copy_columns(backend, l->spare, 0, 1, l->column, 0);
+    backend->ops->axpby(backend, -1, l->column, 1, f);
+    projection_apply(l->projection, f);
+    projection_apply(l->projection, f);
+}
+
 /* Gives a panel new vectors from that column on. */
 static int start_columns(Lobpcg *l, int panel, int from)
 {

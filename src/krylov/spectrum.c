@@ -144,11 +144,31 @@ static void measure_crowding(const Spectrum *s)
 {
     Eigenpair *pair = lobpcg_window(&s->lobpcg);
     double reach = -INFINITY;
-    for (int j = 0; j < s->rank; j++)
+    for (int j = 0; j < s->rank; j++) {
+        pair[j].blindness = s->blindness;
+        pair[j].crowding = 0;
         reach = fmax(reach, pair[j].value - eigenpair_error(&pair[j]));
+    }
     for (int j = 0; s->barren == 0 && j < MIN(s->wanted, s->rank); j++)
         pair[j].crowding =
             reach > pair[j].value ? fabs(pair[j].value) / (reach - pair[j].value) : INFINITY;
+}
+
+static bool may_lock(const Spectrum *s)
+{
+    bool may = s->wanted >= PANEL_WIDTH && s->rank >= PANEL_WIDTH;
+    for (int k = 0; may && k < PANEL_WIDTH; k++)
+        may = spectrum_accepts(s, &lobpcg_window(&s->lobpcg)[k]);
+    return may;
+}
+
+/* A free motion proves itself, and the trial's load must wait until it can be balanced. */
+static bool rests_on_preconditioner(const Spectrum *s, bool is_done)
+{
+    const Eigenpair *last =
+        &lobpcg_window(&s->lobpcg)[MIN(is_done ? s->wanted : PANEL_WIDTH, s->rank) - 1];
+    return s->rank > 0 && (is_done || may_lock(s)) &&
+           fabs(last->value) > FREE_ENERGY * last->stiffness;
 }
 
 static void take_stock(Spectrum *s)
@@ -167,13 +187,20 @@ static void take_stock(Spectrum *s)
         double residual = spectrum_residual(s, &pair[j]);
         accepted += spectrum_accepts(s, &pair[j]);
         s->residual = fmax(s->residual, residual);
-        gained += fmin(fmax(2 * log(residual) / log(s->tolerance), 0), 1);
+        gained += fmin(fmax(2 * log(residual) / log(s->tolerance / fmax(s->blindness, 1)), 0), 1);
     }
     s->converged = s->count - s->wanted + accepted;
     s->existing = s->count - s->wanted + due;
     s->progress = gained / s->count;
-    s->is_done = accepted == due && (due < s->rank ? is_settled(s, &pair[due]) : has_ended) &&
-                 !probes_again(s);
+    bool is_done = accepted == due && (due < s->rank ? is_settled(s, &pair[due]) : has_ended);
+    s->needs_trial = s->blindness == 0 && rests_on_preconditioner(s, is_done);
+    s->is_done = is_done && !s->needs_trial && !probes_again(s);
+}
+
+void spectrum_take_trial(Spectrum *s, double blindness)
+{
+    s->blindness = blindness;
+    take_stock(s);
 }
 
 int spectrum_assess(Spectrum *s)
@@ -192,14 +219,6 @@ int spectrum_assess(Spectrum *s)
     s->steps += l->active;
     take_stock(s);
     return SAAMG_OK;
-}
-
-static bool may_lock(const Spectrum *s)
-{
-    bool may = s->wanted >= PANEL_WIDTH && s->rank >= PANEL_WIDTH;
-    for (int k = 0; may && k < PANEL_WIDTH; k++)
-        may = spectrum_accepts(s, &lobpcg_window(&s->lobpcg)[k]);
-    return may;
 }
 
 int spectrum_advance(Spectrum *s)

@@ -16,10 +16,9 @@
 /* The steps to come are believed to be at most so many times those so far. */
 #define MOST_AHEAD 4.0
 
-/* The iteration is slow if so many steps do not bring a panel half of its digits, and stuck if so
- * many such stretches bring next to none. */
-enum { STALL_STEPS = 40, IDLE_STRETCHES = 5 };
-#define SLOW_GAIN 0.5
+/* It is stuck if so many stretches of steps in a row bring a panel next to none of its digits, and
+ * leave its values as they are. */
+enum { STRETCH = 40, IDLE_STRETCHES = 5 };
 #define NO_GAIN 1e-3
 
 double modal_tolerance(const Options *options)
@@ -45,33 +44,36 @@ static int is_outpaced(bool *is, Forecast *f, const Spectrum *s)
     return beats_steps(is, f, ahead, spectrum_panels(s->count) - s->lobpcg.locked);
 }
 
-int modal_watch(Remedy *remedy, ModalWatch *w, const Spectrum *s, Symptoms symptoms,
-                Treatment *treatment, Forecast *forecast, Options *options)
+double modal_solves_left(const Spectrum *s)
 {
-    const Eigenpair *lowest = lobpcg_window(&s->lobpcg);
-    bool is_multigrid = symptoms.method == METHOD_AMG, factors = false;
-    if (is_multigrid)
-        TRY(is_outpaced(&factors, forecast, s));
-    *remedy = factors ? REMEDY_DIRECT : NO_REMEDY;
+    return 1 + (1 - s->progress) * spectrum_panels(s->count) * STEP_SHARE * STEP_COST;
+}
+
+bool modal_wants_trial(const Spectrum *s)
+{
+    return s->needs_trial || (s->blindness == 0 && s->iterations >= STRETCH);
+}
+
+int modal_watch(bool *factors, ModalWatch *w, const Spectrum *s, int method, Forecast *forecast)
+{
+    *factors = false;
+    if (method == METHOD_AMG)
+        TRY(is_outpaced(factors, forecast, s));
     w->gain = fmax(w->gain, s->progress * s->count);
-    if (factors || s->iterations < w->checked_at + STALL_STEPS)
+    if (*factors || s->iterations < w->checked_at + STRETCH)
         return SAAMG_OK;
 
-    double gain = (w->gain - w->checked_gain) / MIN(s->count, PANEL_WIDTH);
-    /* Load factors that are still negative show no progress. */
-    bool is_searching = s->lobpcg.problem.is_buckling && s->progress * s->count <= s->converged;
-    w->idle = gain < NO_GAIN && !is_searching ? w->idle + 1 : 0;
+    double trace = 0;
+    for (int j = 0; j < MIN(s->wanted, s->rank); j++)
+        trace += lobpcg_window(&s->lobpcg)[j].value;
+    bool has_gained = w->gain - w->checked_gain >= NO_GAIN * MIN(s->count, PANEL_WIDTH);
+    bool has_fallen = fabs(trace - w->checked_trace) > s->tolerance * fabs(trace);
+    w->idle = has_gained || has_fallen ? 0 : w->idle + 1;
+    w->checked_trace = trace;
     w->checked_at = s->iterations;
     w->checked_gain = w->gain;
-    symptoms.is_slow = gain < SLOW_GAIN;
-    symptoms.is_stuck = w->idle > 1;
-    symptoms.energy = fabs(lowest->value) / lowest->stiffness;
-    symptoms.progress = (Progress){.rate = gain, .remaining = NAN};
-    if (symptoms.is_slow)
-        TRY(remedy_choose(remedy, symptoms, treatment, forecast, options));
-    if (*remedy == NO_REMEDY && is_multigrid && symptoms.is_stuck)
-        TRY(remedy_of_last_resort(remedy, forecast));
-    w->idle = *remedy == NO_REMEDY ? w->idle : 0;
-    w->is_stuck = w->idle >= IDLE_STRETCHES;
+    if (method == METHOD_AMG && w->idle > 0)
+        TRY(forecast_factor_pays(factors, forecast, INFINITY, 1));
+    w->is_stuck = !*factors && w->idle >= IDLE_STRETCHES;
     return SAAMG_OK;
 }

@@ -4,7 +4,7 @@
 #include "krylov/spectrum.h"
 #include "matrix/skew.h"
 #include "policy/modal.h"
-#include "solve/convergence.h"
+#include "solve/load_case.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -18,31 +18,23 @@ typedef struct Run {
     Modes rigid; /* the start of a free body */
     double *host;
     Reason ending;
+    bool is_untried;      /* the preconditioner has changed since the last assessment */
     Pool pool, wide_pool; /* the second is emptied before each set-up */
 } Run;
 
 void eigensolver_init(Eigensolver *e)
 {
-    e->case_pool = (Pool){e->setup.pool.env};
-    e->setup.wants_operator = e->setup.wants_definite = true;
-}
-
-void eigensolver_release(void *object)
-{
-    Eigensolver *e = object;
-    pool_release(&e->case_pool);
-    setup_release(&e->setup);
+    solver_init(&e->solver);
+    e->solver.setup.wants_definite = true;
 }
 
 int eigensolver_update(Eigensolver *e, int reuse)
 {
-    const System *system = e->setup.system;
+    const System *system = e->solver.setup.system;
     Env *env = system->comm->env;
     if (matrix_has_skew(&system->matrix))
         return FAIL(env, SAAMG_ERROR_NOT_SYMMETRIC, "an eigensolver needs a symmetric stiffness");
-    if (system->matrix.matrix_free && !system->matrix.source && system->origin != FROM_DIAGONAL)
-        TRY(supports_check_operator(&system->supports, &system->matrix, system->space));
-    int status = setup_update_alone(&e->setup, reuse);
+    int status = solver_update(&e->solver, reuse);
     status = status == SAAMG_ERROR_MPI ? status : comm_agree(system->comm);
     if (status != SAAMG_ERROR_INDEFINITE)
         return status;
@@ -62,13 +54,13 @@ int eigensolver_take_matrix(Operator **created, Pool *pool, const Eigensolver *e
                             const Matrix *other, const double *mask)
 {
     SCOPED Pool scratch = {pool->env};
-    const Space *space = e->setup.system->space;
-    Backend *backend = e->setup.backend;
+    const Space *space = e->solver.setup.system->space;
+    Backend *backend = e->solver.setup.backend;
     double *owned, *extended;
     TRY(NEW(&scratch, owned, numbering_dofs(&space->numbering)));
     TRY(numbering_gather(&space->numbering, DISPLACEMENT, part_of(space, mask, 0), owned));
     if (other->matrix_free) {
-        System like = *e->setup.system;
+        System like = *e->solver.setup.system;
         like.matrix.matrix_free = other->matrix_free;
         return matrix_free_operator(created, backend, pool, DOUBLE, &like, owned, NULL);
     }
@@ -145,18 +137,36 @@ static int follow_setup(Run *run)
     return comm_agree(setup->system->comm);
 }
 
-static int mind_safety_net(Run *run)
+/* A new preconditioner needs a new assessment. */
+static int try_preconditioner(Run *run)
+{
+    Solver *solver = &run->eigensolver->solver;
+    Spectrum *s = &run->spectrum;
+    double recoveries = run->setup->statistics.recoveries, blindness;
+    lobpcg_draw_load(&s->lobpcg, solver->pcg.f);
+    run->setup->forecast.pending = modal_solves_left(s);
+    TRY(load_case_probe(solver, &blindness));
+    if (recoveries == run->setup->statistics.recoveries) {
+        spectrum_take_trial(s, blindness);
+        return SAAMG_OK;
+    }
+    s->blindness = blindness;
+    pool_release(&run->wide_pool);
+    TRY(follow_setup(run));
+    return spectrum_assess(s);
+}
+
+static int watch(Run *run)
 {
     Setup *setup = run->setup;
-    Options before = setup->options;
-    Remedy remedy;
-    TRY(modal_watch(&remedy, &run->watch, &run->spectrum,
-                    (Symptoms){setup->method, setup_is_outdated(setup)}, &setup->treatment,
-                    &setup->forecast, &setup->options));
-    if (remedy == NO_REMEDY)
+    bool factors;
+    TRY(modal_watch(&factors, &run->watch, &run->spectrum, setup->method, &setup->forecast));
+    if (!factors)
         return SAAMG_OK;
     pool_release(&run->wide_pool);
-    TRY(setup_apply_remedy(setup, remedy, &before));
+    TRY(solver_apply_remedy(&run->eigensolver->solver, REMEDY_DIRECT, &setup->options));
+    run->watch = (ModalWatch){run->spectrum.iterations};
+    run->is_untried = true;
     return follow_setup(run);
 }
 
@@ -176,10 +186,12 @@ static int iterate(Run *run)
     Spectrum *s = &run->spectrum;
     for (bool stops;;) {
         TRY(spectrum_assess(s));
+        if (modal_wants_trial(s))
+            TRY(try_preconditioner(run));
         TRY(ask_monitors(run, &stops));
         bool has_run_out = s->iterations - s->locked_at >= run->setup->options.max_iterations;
         if (!s->is_done && !stops && !has_run_out)
-            TRY(mind_safety_net(run));
+            TRY(watch(run));
         run->ending = s->is_done            ? REASON_TOLERANCE
                       : stops               ? REASON_STOPPED
                       : run->watch.is_stuck ? REASON_STAGNATION
@@ -187,6 +199,8 @@ static int iterate(Run *run)
         if (s->is_done || stops || has_run_out || run->watch.is_stuck)
             return SAAMG_OK;
         TRY(spectrum_advance(s));
+        s->blindness = run->is_untried ? 0 : s->blindness;
+        run->is_untried = false;
     }
 }
 
@@ -305,12 +319,12 @@ static int solve(Run *run, const Operator *other, int32_t ghosts)
     Statistics *statistics = &setup->statistics;
     bool factors = false;
     TRY(options_require_same(&setup->options, setup->system->comm, SOLVE_OPTIONS));
-    pool_release(&run->eigensolver->case_pool);
-    TRY(NEW(&run->eigensolver->case_pool, statistics->of_case, run->call->count));
+    pool_release(&run->eigensolver->solver.case_pool);
+    TRY(NEW(&run->eigensolver->solver.case_pool, statistics->of_case, run->call->count));
     if (setup->method == METHOD_AMG)
         TRY(modal_factor_pays(&factors, &setup->forecast, run->call->count));
     if (factors)
-        TRY(setup_apply_remedy(setup, REMEDY_DIRECT, &setup->options));
+        TRY(solver_apply_remedy(&run->eigensolver->solver, REMEDY_DIRECT, &setup->options));
     TRY(start(run, other, ghosts));
     TRY(follow_setup(run));
     TRY(iterate(run));
@@ -327,8 +341,8 @@ static int solve(Run *run, const Operator *other, int32_t ghosts)
 
 int eigensolver_solve(Eigensolver *e, const Operator *other, int32_t ghosts, const ModesCall *call)
 {
-    Env *env = e->case_pool.env;
-    Run run = {e, &e->setup, call, .pool = {env}, .wide_pool = {env}};
+    Env *env = e->solver.case_pool.env;
+    Run run = {e, &e->solver.setup, call, .pool = {env}, .wide_pool = {env}};
     int status = solve(&run, other, ghosts);
     pool_release(&run.wide_pool);
     pool_release(&run.pool);

@@ -3,13 +3,12 @@
 #ifndef SOLVE_EIGENSOLVER_H
 #define SOLVE_EIGENSOLVER_H
 
-#include "solve/setup.h"
+#include "solve/solver.h"
 
 typedef struct Eigensolver {
-    Setup setup; /* the first, as it is in a Solver */
+    Solver solver; /* for the set-up, and the trial of its preconditioner */
     saamg_modes_monitor_fn monitor;
     void *monitor_data;
-    Pool case_pool;
 } Eigensolver;
 
 /* The arrays are the rank's, in the caller's layout. */
@@ -19,9 +18,8 @@ typedef struct ModesCall {
     double *values, *vectors;
 } ModesCall;
 
-/* Follows setup_open on its set-up; the rest comes zeroed. */
+/* Follows setup_open on its set-up; the rest comes zeroed. solver_release frees it. */
 void eigensolver_init(Eigensolver *e);
-void eigensolver_release(void *eigensolver);
 
 /* Collective. Takes in the system's present values; `reuse` is a saamg_reuse. */
 int eigensolver_update(Eigensolver *e, int reuse);

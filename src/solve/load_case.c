@@ -6,6 +6,9 @@
 
 #include <math.h>
 
+/* Noise has so little of a motion that the preconditioner is blind to. */
+#define PROBE_RTOL 1e-7
+
 static double error_target(const Solver *solver)
 {
     return ERROR_PER_RESIDUAL * solver->setup.options.rtol /
@@ -242,11 +245,39 @@ static int solve(LoadCase *c)
     return SAAMG_OK;
 }
 
-int load_case_solve(LoadCase *c)
+static int end_case(LoadCase *c, int status)
 {
-    int status = solve(c);
     c->solver->pcg.deflation = NULL;
     c->solver->setup.treatment.on_trial = NO_REMEDY;
     pool_release(&c->deflation.pool);
     return status;
+}
+
+int load_case_solve(LoadCase *c)
+{
+    return end_case(c, solve(c));
+}
+
+/* A restart may meet what the first run's Lanczos matrix lacks, and the amplification sums over all
+ * steps. A solve that fails has shown no bound. */
+int load_case_probe(Solver *solver, double *blindness)
+{
+    LoadCase c;
+    const Progress *progress = &c.convergence.progress;
+    load_case_aim(&c, solver, 1);
+    c.goal = (Goal){c.goal.load,
+                    PROBE_RTOL * c.goal.load,
+                    ERROR_PER_RESIDUAL * PROBE_RTOL,
+                    .max_iterations = MAX(c.goal.max_iterations, DEFAULT_MAX_ITERATIONS),
+                    .before.amplification = 1,
+                    .is_impatient = c.goal.is_impatient,
+                    .watch = c.goal.watch};
+    TRY(end_case(&c, recovery_start(&c)));
+    *blindness = fmax(1 / lanczos_smallest(&solver->pcg.lanczos),
+                      progress->amplification / MAX(progress->iterations, 1));
+    if (!is_solved(c.convergence.reason))
+        *blindness = fmax(*blindness, progress->amplification / ROUNDING_CEILING);
+    else
+        learn(&solver->setup, &c.at_set_up, progress);
+    return SAAMG_OK;
 }

@@ -44,4 +44,8 @@ void load_case_aim(LoadCase *c, Solver *solver, double unit);
 /* Collective. Solves from the goal, and may change the displacements in solver->dirichlet. */
 int load_case_solve(LoadCase *c);
 
+/* Collective. Solves for the load that the backend has, which is noise, only to try the
+ * preconditioner B under the safety net. Gives one over the least eigenvalue of B K that shows. */
+int load_case_probe(Solver *solver, double *blindness);
+
 #endif

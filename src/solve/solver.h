@@ -40,6 +40,12 @@ struct Solver {
 void solver_init(Solver *solver);
 void solver_release(void *solver);
 
+static inline bool solver_is_current(const Solver *solver)
+{
+    return setup_is_current(&solver->setup) &&
+           solver->value_version == solver->setup.value_version && solver->pcg.f;
+}
+
 /* Collective. As setup_move. */
 int solver_move(Solver *solver, const System *system, DeviceCache *devices);
 
