@@ -37,8 +37,8 @@ install:: $(plugin)
 	install -d '$(DESTDIR)$(LIBDIR)'
 	install -m 755 $(plugin) '$(DESTDIR)$(LIBDIR)'
 
-petsc_tests := $(BUILD)/test/petsc/solves $(BUILD)/test/petsc/recovery
-$(petsc_tests): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/test/petsc/truss.o
+petsc_tests := $(addprefix $(BUILD)/test/petsc/,dm failures mistakes recovery solves stalls)
+$(petsc_tests): $(BUILD)/%: $(BUILD)/obj/%.o $(addprefix $(BUILD)/obj/test/petsc/,driver.o truss.o)
 	$(call show,LD) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(petsc_libs) $(MPI_LIBS) -lm -o $@
 $(BUILD)/test/petsc/recovery: $(BUILD)/obj/src/petsc/rigid_body.o
 

@@ -87,21 +87,6 @@ static PetscErrorCode give_space(Plugin *plugin, PetscInt rows, MatNullSpace spa
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode check_length(const Plugin *plugin, PetscInt rows, MatNullSpace space)
-{
-    PetscInt count, length = rows;
-    const Vec *vectors;
-    PetscFunctionBegin;
-    PetscCall(MatNullSpaceGetVecs(space, NULL, &count, &vectors));
-    for (PetscInt m = 0; m < count && length == rows; m++)
-        PetscCall(VecGetLocalSize(vectors[m], &length));
-    int fits = length == rows;
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &fits, 1, MPI_INT, MPI_MIN, plugin->comm));
-    PetscCheck(fits, plugin->comm, PETSC_ERR_ARG_SIZ,
-               "saamg: the near null space is not laid out as the rows of the matrix are");
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode modes_give(Plugin *plugin, Mat mat, MatNullSpace space)
 {
     PetscInt rows;
@@ -116,9 +101,7 @@ PetscErrorCode modes_give(Plugin *plugin, Mat mat, MatNullSpace space)
             PetscCall(plugin_check(plugin, status));
         plugin->modes_source = "PCSetCoordinates";
     }
-    if (space) {
-        PetscCall(check_length(plugin, rows, space));
+    if (space)
         PetscCall(give_space(plugin, rows, space));
-    }
     PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -39,6 +39,7 @@ PetscErrorCode options_create(Plugin *plugin)
     while (saamg_option_describe(plugin->option_count, NULL, NULL, NULL, NULL) == SAAMG_OK)
         plugin->option_count++;
     PetscCall(PetscCalloc1(plugin->option_count, &plugin->settings));
+    plugin->has_safety_net = PETSC_TRUE;
     /* A cycle in float is linear only to float's rounding. CG bears that, but GMRES, which is
      * PETSc's default, would report convergence at a residual far above its tolerance. */
     for (int k = 0; saamg_option_describe(k, &name, NULL, NULL, NULL) == SAAMG_OK; k++)
@@ -100,6 +101,9 @@ PetscErrorCode options_read(PC pc, OptionItems PetscOptionsObject)
     PetscCall(PetscOptionsBool("-pc_saamg_rebuild", "Aggregate anew when only the values change",
                                "saamg_hierarchy_update", plugin->always_rebuild,
                                &plugin->always_rebuild, NULL));
+    PetscCall(PetscOptionsBool("-pc_saamg_safety_net", "Let the library's solver end a stall",
+                               "saamg_solver_solve", plugin->has_safety_net,
+                               &plugin->has_safety_net, NULL));
     PetscCall(refuse_others(pc));
     PetscOptionsHeadEnd();
     PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,103 +1,57 @@
-/* The life of the preconditioner: registration, set-up, application and clean-up. */
+/* The life of the preconditioner: registration, application and clean-up. */
 #include "plugin.h"
 
-PetscErrorCode plugin_check(const Plugin *plugin, int status)
-{
-    PetscErrorCode code = PETSC_ERR_LIB;
-    PetscFunctionBegin;
-    if (status == SAAMG_ERROR_MEMORY)
-        code = PETSC_ERR_MEM;
-    else if (status == SAAMG_ERROR_UNAVAILABLE || status == SAAMG_ERROR_LIMIT)
-        code = PETSC_ERR_SUP;
-    else if (status >= SAAMG_ERROR_ARGUMENT && status <= SAAMG_ERROR_MISMATCH)
-        code = PETSC_ERR_ARG_WRONG;
-    PetscCheck(status == SAAMG_OK, plugin->comm, code, "saamg: %s",
-               plugin->context ? saamg_context_message(plugin->context)
-                               : saamg_status_text(status));
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
+#include <petsc/private/kspimpl.h>
 
-static void release_set_up(Plugin *plugin)
+static PetscErrorCode precondition(const Plugin *plugin, Vec r, Vec z, int *status)
 {
-    saamg_hierarchy_destroy(plugin->hierarchy);
-    saamg_matrix_destroy(plugin->matrix);
-    plugin->hierarchy = NULL;
-    plugin->matrix = NULL;
-}
-
-static PetscErrorCode build(Plugin *plugin, Mat mat, MatNullSpace space)
-{
-    PetscInt rows;
-    int status;
-    PetscFunctionBegin;
-    release_set_up(plugin);
-    PetscCall(MatGetLocalSize(mat, &rows, NULL));
-    PetscCall(modes_find_block(plugin, mat, space, &plugin->block));
-    status = saamg_matrix_create(plugin->context, rows, (int)plugin->block, &plugin->matrix);
-    PetscCall(plugin_check(plugin, status));
-    PetscCall(rows_give(plugin, mat, &status));
-    PetscCall(plugin_check(plugin, status));
-    PetscCall(modes_give(plugin, mat, space));
-    status = saamg_hierarchy_create(plugin->matrix, plugin->options, &plugin->hierarchy);
-    PetscCall(plugin_check(plugin, status));
-    plugin->builds++;
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode refresh(Plugin *plugin, Mat mat, MatNullSpace space)
-{
-    int status;
-    PetscFunctionBegin;
-    PetscCall(rows_give(plugin, mat, &status));
-    /* Not every type of Mat counts the changes of its pattern. */
-    if (status == SAAMG_ERROR_MISMATCH) {
-        PetscCall(build(plugin, mat, space));
-        PetscFunctionReturn(PETSC_SUCCESS);
-    }
-    int reuse = plugin->always_rebuild ? SAAMG_REBUILD : SAAMG_REFRESH;
-    if (status == SAAMG_OK)
-        status = saamg_hierarchy_update(plugin->hierarchy, reuse);
-    if (status != SAAMG_OK)
-        release_set_up(plugin);
-    PetscCall(plugin_check(plugin, status));
-    plugin->builds += reuse == SAAMG_REBUILD;
-    plugin->refreshes += reuse == SAAMG_REFRESH;
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode set_up(PC pc)
-{
-    Plugin *plugin = pc->data;
-    MatNullSpace space;
-    PetscObjectId modes_id = 0;
-    PetscFunctionBegin;
-    PetscCall(MatGetNearNullSpace(pc->pmat, &space));
-    if (space)
-        PetscCall(PetscObjectGetId((PetscObject)space, &modes_id));
-    int is_new = !plugin->hierarchy || plugin->is_stale || pc->flag != SAME_NONZERO_PATTERN ||
-                 modes_id != plugin->modes_id;
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &is_new, 1, MPI_INT, MPI_MAX, plugin->comm));
-    plugin->is_stale = false;
-    plugin->modes_id = modes_id;
-    PetscCall(is_new ? build(plugin, pc->pmat, space) : refresh(plugin, pc->pmat, space));
-    PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode apply(PC pc, Vec r, Vec z)
-{
-    Plugin *plugin = pc->data;
     const PetscScalar *residual;
     PetscScalar *correction;
     PetscFunctionBegin;
-    PetscCheck(plugin->hierarchy, plugin->comm, PETSC_ERR_ARG_WRONGSTATE,
-               "saamg: the last set-up failed");
     PetscCall(VecGetArrayRead(r, &residual));
     PetscCall(VecGetArrayWrite(z, &correction));
-    int status = saamg_hierarchy_apply(plugin->hierarchy, residual, correction);
+    *status = plugin->factor ? saamg_solver_solve(plugin->factor, residual, correction)
+                             : saamg_hierarchy_apply(plugin->hierarchy, residual, correction);
     PetscCall(VecRestoreArrayWrite(z, &correction));
     PetscCall(VecRestoreArrayRead(r, &residual));
-    /* PETSc expects a NaN to pass through: the KSP then diverges, and a time step can be cut. */
-    PetscCall(status == SAAMG_ERROR_INPUT ? VecCopy(r, z) : plugin_check(plugin, status));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A KSP learns of a failure, and of a residual that is not finite, through its next norm. */
+static PetscErrorCode apply(PC pc, Vec r, Vec z)
+{
+    Plugin *plugin = pc->data;
+    PetscFunctionBegin;
+    if (plugin_statistics(plugin)) {
+        int status = SAAMG_OK;
+        PetscCall(precondition(plugin, r, z, &status));
+        if (status == SAAMG_ERROR_INPUT)
+            PetscCall(VecCopy(r, z));
+        else if (status != SAAMG_NOT_CONVERGED) /* a factor at the limit of rounding still serves */
+            PetscCall(failure_note(pc, status));
+    }
+    if (!plugin_statistics(plugin))
+        PetscCall(failure_flag(pc, z));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* For values that were changed in place, a KSP leaves the set-up to the first application, and by
+ * then has gone by the failed reason of the old values. */
+static PetscErrorCode before_solve(PC pc, KSP ksp, Vec b, Vec x)
+{
+    PetscFunctionBegin;
+    (void)b, (void)x;
+    PetscCall(PCSetUp(pc));
+    ksp->reason = pc->failedreason ? KSP_DIVERGED_PC_FAILED : KSP_CONVERGED_ITERATING;
+    PetscCall(stall_arm(pc, ksp));
+    PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode after_solve(PC pc, KSP ksp, Vec b, Vec x)
+{
+    PetscFunctionBegin;
+    (void)b, (void)x;
+    stall_disarm(pc, ksp);
     PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -128,7 +82,7 @@ static PetscErrorCode reset(PC pc)
 {
     Plugin *plugin = pc->data;
     PetscFunctionBegin;
-    release_set_up(plugin);
+    setup_release(plugin);
     PetscCall(PetscFree(plugin->given.xyz));
     plugin->given = (Coordinates){0};
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -165,7 +119,9 @@ static PetscErrorCode create(PC pc)
     PetscCall(plugin_check(plugin, saamg_context_set_log(plugin->context, log_line, pc)));
     PetscCall(options_create(plugin));
     pc->ops->setfromoptions = options_read;
-    pc->ops->setup = set_up;
+    pc->ops->setup = setup_update;
+    pc->ops->presolve = before_solve;
+    pc->ops->postsolve = after_solve;
     pc->ops->apply = pc->ops->applytranspose = apply;
     pc->ops->view = plugin_view;
     pc->ops->reset = reset;

@@ -1,116 +1,5 @@
 /* An ordinary PETSc program, which knows the preconditioner only by its name and its options. */
-#include "truss.h"
-
-#include <math.h>
-#include <string.h>
-
-#define EXPECT(condition)                                                                          \
-    PetscCheck(condition, PETSC_COMM_SELF, PETSC_ERR_PLIB, "not true: %s", #condition)
-
-typedef enum Hint { NOTHING, RIGID_BODY, FIVE_MODES, NODE_POINTS, UNKNOWN_POINTS } Hint;
-
-typedef struct Run {
-    Truss truss;
-    KSP ksp;
-    PC pc;
-    Vec u;
-    PetscInt iterations;
-} Run;
-
-static PetscErrorCode give_points(const Run *run, PetscInt repeats, PetscInt missing)
-{
-    const PetscScalar *xyz;
-    PetscReal *points;
-    PetscInt length, dim;
-    PetscCall(VecGetLocalSize(run->truss.xyz, &length));
-    PetscCall(VecGetBlockSize(run->truss.xyz, &dim));
-    PetscCall(PetscMalloc1(length * repeats + 1, &points));
-    PetscCall(VecGetArrayRead(run->truss.xyz, &xyz));
-    for (PetscInt k = 0; k < length * repeats; k++)
-        points[k] = xyz[k / (dim * repeats) * dim + k % dim];
-    PetscCall(VecRestoreArrayRead(run->truss.xyz, &xyz));
-    PetscCall(PCSetCoordinates(run->pc, dim, length / dim * repeats - missing, points));
-    return PetscFree(points);
-}
-
-static PetscErrorCode give_modes(const Run *run, Hint hint)
-{
-    MatNullSpace all, some = NULL;
-    const Vec *modes;
-    PetscCall(MatNullSpaceCreateRigidBody(run->truss.xyz, &all));
-    PetscCall(MatNullSpaceGetVecs(all, NULL, NULL, &modes));
-    if (hint == FIVE_MODES)
-        PetscCall(MatNullSpaceCreate(PETSC_COMM_WORLD, PETSC_FALSE, 5, modes, &some));
-    PetscCall(MatSetNearNullSpace(run->truss.stiffness, some ? some : all));
-    PetscCall(MatNullSpaceDestroy(&some));
-    return MatNullSpaceDestroy(&all);
-}
-
-static PetscErrorCode begin(Run *run, Shape shape, Hint hint)
-{
-    PetscCall(PetscOptionsClear(NULL));
-    PetscCall(PetscOptionsInsertString(NULL,
-                                       "-my_ksp_type cg -my_ksp_rtol 1e-8 -my_pc_type saamg "
-                                       "-my_ksp_norm_type unpreconditioned "
-                                       "-my_pc_saamg_method amg -my_pc_saamg_coarse_size 60"));
-    PetscCall(truss_create(shape, &run->truss));
-    PetscCall(VecDuplicate(run->truss.load, &run->u));
-    PetscCall(KSPCreate(PETSC_COMM_WORLD, &run->ksp));
-    PetscCall(KSPSetOptionsPrefix(run->ksp, "my_"));
-    PetscCall(KSPSetOperators(run->ksp, run->truss.stiffness, run->truss.stiffness));
-    PetscCall(KSPSetFromOptions(run->ksp));
-    PetscCall(KSPGetPC(run->ksp, &run->pc));
-    if (hint == RIGID_BODY || hint == FIVE_MODES)
-        PetscCall(give_modes(run, hint));
-    else if (hint != NOTHING)
-        PetscCall(give_points(run, hint == NODE_POINTS ? 1 : shape.dim, 0));
-    return 0;
-}
-
-static PetscErrorCode end(Run *run)
-{
-    PetscCall(KSPDestroy(&run->ksp));
-    PetscCall(VecDestroy(&run->u));
-    return truss_destroy(&run->truss);
-}
-
-/* Solves, checks the true residual, and finds `words` in the KSP's view. */
-static PetscErrorCode solve(Run *run, const char *words)
-{
-    char view[8192] = "";
-    Vec residual;
-    PetscReal error, load;
-    PetscViewer viewer;
-    PetscCall(KSPSolve(run->ksp, run->truss.load, run->u));
-    PetscCall(KSPGetIterationNumber(run->ksp, &run->iterations));
-    PetscCall(VecDuplicate(run->u, &residual));
-    PetscCall(MatResidual(run->truss.stiffness, run->truss.load, run->u, residual));
-    PetscCall(VecNorm(residual, NORM_2, &error));
-    PetscCall(VecNorm(run->truss.load, NORM_2, &load));
-    PetscCall(VecDestroy(&residual));
-    EXPECT(error < 2e-8 * load);
-
-    FILE *file = tmpfile();
-    EXPECT(file);
-    PetscCall(PetscViewerASCIIOpenWithFILE(PETSC_COMM_WORLD, file, &viewer));
-    PetscCall(KSPView(run->ksp, viewer));
-    PetscCall(PetscViewerDestroy(&viewer));
-    rewind(file);
-    view[fread(view, 1, sizeof view - 1, file)] = 0;
-    fclose(file);
-    PetscCheck(PetscGlobalRank > 0 || strstr(view, words), PETSC_COMM_SELF, PETSC_ERR_PLIB,
-               "no \"%s\" in\n%s", words, view);
-    return 0;
-}
-
-static PetscErrorCode count_iterations(Shape shape, Hint hint, const char *words, PetscInt *count)
-{
-    Run run;
-    PetscCall(begin(&run, shape, hint));
-    PetscCall(solve(&run, words));
-    *count = run.iterations;
-    return end(&run);
-}
+#include "driver.h"
 
 /* Each way to say the same thing gives the same preconditioner. */
 static PetscErrorCode test_forms(int dim)
@@ -146,20 +35,6 @@ static PetscErrorCode test_forms(int dim)
         EXPECT(count < 3 * reference);
     }
     return 0;
-}
-
-static PetscErrorCode add_entry(Mat mat, PetscInt row, PetscInt column, PetscScalar value)
-{
-    if (PetscGlobalRank == 0)
-        PetscCall(MatSetValue(mat, row, column, value, ADD_VALUES));
-    PetscCall(MatAssemblyBegin(mat, MAT_FINAL_ASSEMBLY));
-    return MatAssemblyEnd(mat, MAT_FINAL_ASSEMBLY);
-}
-
-static PetscErrorCode set_options(const Run *run, const char *options)
-{
-    PetscCall(PetscOptionsInsertString(NULL, options));
-    return KSPSetFromOptions(run->ksp);
 }
 
 static PetscErrorCode test_reuse(void)
@@ -218,58 +93,42 @@ static PetscErrorCode test_zeroed_rows(void)
     return end(&run);
 }
 
-static PetscErrorCode test_not_a_number(void)
+/* Threads change the cycle a little, and a refresh with the same values changes no bit. */
+static PetscErrorCode test_threads(Shape shape, Hint hint)
 {
     Run run;
-    KSPConvergedReason reason;
-    PetscCall(begin(&run, (Shape){2}, RIGID_BODY));
-    PetscCall(set_options(&run, "-my_ksp_norm_type preconditioned"));
-    PetscCall(VecShift(run.truss.load, NAN));
-    PetscCall(KSPSolve(run.ksp, run.truss.load, run.u));
-    PetscCall(KSPGetConvergedReason(run.ksp, &reason));
-    EXPECT(reason == KSP_DIVERGED_NANORINF);
-    return end(&run);
-}
+    Vec first;
+    PetscBool same;
+    PetscCall(begin(&run, shape, hint));
+    PetscCall(VecDuplicate(run.u, &first));
+    PetscCall(solve(&run, "threads a rank: 1"));
+    PetscCall(VecCopy(run.u, first));
+    PetscInt alone = run.iterations;
 
-/* Makes the named mistake, which should end the program with an error. */
-static PetscErrorCode make_mistake(const char *mistake)
-{
-    Run run;
-    PetscCall(begin(&run, (Shape){2}, NOTHING));
-    if (strcmp(mistake, "skew") == 0) {
-        PetscCall(add_entry(run.truss.stiffness, 2, 3, 1));
-    } else if (strcmp(mistake, "points") == 0) {
-        PetscCall(give_points(&run, 1, PetscGlobalRank == 0));
-    } else if (strcmp(mistake, "shell") == 0) {
-        Mat shell;
-        PetscInt rows;
-        PetscCall(VecGetLocalSize(run.u, &rows));
-        PetscCall(MatCreateShell(PETSC_COMM_WORLD, rows, rows, PETSC_DETERMINE, PETSC_DETERMINE,
-                                 NULL, &shell));
-        PetscCall(KSPSetOperators(run.ksp, shell, shell));
-    } else {
-        char options[256];
-        PetscCall(PetscSNPrintf(options, sizeof options, "-my_pc_saamg_%s", mistake));
-        PetscCall(set_options(&run, options));
-    }
-    PetscCall(KSPSetUp(run.ksp));
+    PetscCall(set_options(&run, "-my_pc_saamg_threads 2"));
+    PetscCall(add_entry(run.truss.stiffness, 0, 0, 0));
+    PetscCall(solve(&run, "threads a rank: 2"));
+    EXPECT(run.iterations < 2 * alone);
+
+    PetscCall(VecCopy(run.u, first));
+    PetscCall(add_entry(run.truss.stiffness, 0, 0, 0));
+    PetscCall(solve(&run, "2 built, 1 refreshed"));
+    PetscCall(VecEqual(run.u, first, &same));
+    EXPECT(same);
+    PetscCall(VecDestroy(&first));
     return end(&run);
 }
 
 int main(int argc, char **argv)
 {
-    char mistake[128] = "";
     PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
-    PetscCall(PetscOptionsGetString(NULL, NULL, "-mistake", mistake, sizeof mistake, NULL));
-    if (*mistake) {
-        PetscCall(make_mistake(mistake));
-    } else {
-        PetscCall(test_forms(2));
-        PetscCall(test_forms(3));
-        PetscCall(test_reuse());
-        PetscCall(test_zeroed_rows());
-        PetscCall(test_not_a_number());
-    }
+    PetscCall(test_forms(2));
+    PetscCall(test_forms(3));
+    PetscCall(test_reuse());
+    PetscCall(test_zeroed_rows());
+    PetscCall(test_threads((Shape){3}, RIGID_BODY));
+    PetscCall(test_threads((Shape){3, MATSBAIJ, .skips_rank = PETSC_TRUE}, NODE_POINTS));
+    PetscCall(test_threads((Shape){3, .hides_block = PETSC_TRUE}, NOTHING));
     PetscCall(PetscOptionsClear(NULL));
     return PetscFinalize();
 }

@@ -2,20 +2,42 @@
 
 #include <math.h>
 
-enum { LONG = 40, SHORT = 5 };
+static int extent(const Shape *shape, int d)
+{
+    return d >= shape->dim ? 1 : shape->side ? shape->side : d == 0 ? 40 : 5;
+}
 
 static int node_count(const Shape *shape)
 {
-    return LONG * SHORT * (shape->dim == 3 ? SHORT : 1);
+    return extent(shape, 0) * extent(shape, 1) * extent(shape, 2);
 }
 
 /* The last direction runs fastest. */
 static void locate(const Shape *shape, int node, int *cell, double *point)
 {
-    for (int d = shape->dim - 1, rest = node; d >= 0; d--, rest /= SHORT) {
-        cell[d] = d == 0 ? rest : rest % SHORT;
+    for (int d = shape->dim - 1, rest = node; d >= 0; rest /= extent(shape, d--)) {
+        cell[d] = rest % extent(shape, d);
         point[d] = cell[d] + 0.2 * sin(3.0 * node + d);
     }
+}
+
+/* The node in one of the 27 directions from a cell, or -1. */
+static int neighbour(const Shape *shape, const int *cell, int direction)
+{
+    int node = 0;
+    for (int d = 0; d < 3; d++, direction /= 3) {
+        int at = cell[d] + direction % 3 - 1;
+        if (at < 0 || at >= extent(shape, d))
+            return -1;
+        node = node * extent(shape, d) + at;
+    }
+    return node;
+}
+
+static double bar_stiffness(const Shape *shape, int node, int other)
+{
+    double chance = fmod(1e4 * fabs(sin((node + 1.0) * (other + 1.0))), 1);
+    return shape->contrast > 0 && chance < 0.2 ? shape->contrast : 1;
 }
 
 /* The rows of one node: a bar to each neighbour, and springs to the ground at x = 0. */
@@ -24,18 +46,19 @@ static PetscErrorCode add_node(const Shape *shape, int node, Mat stiffness)
     int dim = shape->dim, cell[3] = {0}, other_cell[3] = {0};
     double point[3] = {0}, other_point[3] = {0};
     locate(shape, node, cell, point);
-    for (int other = 0; other < node_count(shape); other++) {
+    for (int direction = 0; direction < 27; direction++) {
         double bar[3] = {0}, square = 0;
-        int distance = 0;
+        int other = neighbour(shape, cell, direction);
+        if (other < 0 || other == node)
+            continue;
         locate(shape, other, other_cell, other_point);
         for (int d = 0; d < dim; d++) {
-            distance = PetscMax(distance, abs(cell[d] - other_cell[d]));
             bar[d] = other_point[d] - point[d];
             square += bar[d] * bar[d];
         }
-        for (int e = 0; distance == 1 && e < dim * dim; e++) {
+        for (int e = 0; e < dim * dim; e++) {
             int a = e / dim, b = e % dim;
-            double value = bar[a] * bar[b] / square;
+            double value = bar_stiffness(shape, node, other) * (bar[a] * bar[b] / square);
             PetscCall(MatSetValue(stiffness, node * dim + a, node * dim + b, value, ADD_VALUES));
             PetscCall(MatSetValue(stiffness, node * dim + a, other * dim + b, -value, ADD_VALUES));
         }
