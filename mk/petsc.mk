@@ -1,8 +1,9 @@
-# The PETSc plug-in, and make test-petsc. It is built if pkg-config finds a PETSc that it can use, with
-# the same MPI as the library: PETSc's header refuses any other. PETSC=0 leaves it out.
+# The PETSc plug-in, make test-petsc and make test-fenicsx. It is built if pkg-config finds a PETSc that it
+# can use, with the same MPI as the library: PETSc's header refuses any other. PETSC=0 leaves it out.
 
 PKG_CONFIG ?= pkg-config
 PETSC_PACKAGE ?= PETSc
+FENICSX_PYTHON ?= $(firstword $(wildcard $(dir $(MPICC))python3) python3)
 petsc_found := $(and $(filter 1,$(MPI)),$(filter-out 0,$(or $(PETSC),1)),\
                      $(shell $(PKG_CONFIG) --exists $(PETSC_PACKAGE) 2>/dev/null && echo 1))
 ifneq ($(petsc_found),)
@@ -16,6 +17,8 @@ endif
 plugin := $(OUT)/libsaamg_petsc.so
 petsc_sources := $(wildcard src/petsc/*.c test/petsc/*.c) test/bench/gamg.c
 petsc_lint := $(petsc_sources:%=$(BUILD)/lint/%.ok)
+
+$(BUILD)/lint/python.ok: examples/fenicsx_beam.py
 
 uninstall::
 	rm -f '$(DESTDIR)$(LIBDIR)/$(notdir $(plugin))'
@@ -47,6 +50,10 @@ $(BUILD)/test/bench/gamg: private libs := $(petsc_libs) $(libs)
 
 test-petsc: $(plugin) $(petsc_tests)
 	@BUILD=$(BUILD) MPIEXEC='$(MPIEXEC)' PLUGIN=$(plugin) test/petsc/run
+
+test-fenicsx: $(plugin)
+	PETSC_OPTIONS="-dll_append $(abspath $(plugin)) $$PETSC_OPTIONS" OMP_NUM_THREADS=1 \
+	    $(MPIEXEC) -n 2 $(FENICSX_PYTHON) examples/fenicsx_beam.py $(FENICSX_FLAGS)
 else
 # Without PETSc's headers, lint can only check the format of these.
 $(petsc_lint): ; @:
@@ -55,9 +62,9 @@ ifneq ($(petsc_found),)
 all::
 	@echo 'The PETSc plug-in is left out; make test-petsc says why.'
 endif
-test-petsc:
+test-petsc test-fenicsx:
 	@$(if $(petsc_found),$(petsc_probe) >/dev/null;) \
 	    echo 'No usable PETSc: set PKG_CONFIG_PATH, and MPICC to the one that PETSc was built with.' >&2; false
 endif
 
-.PHONY: test-petsc
+.PHONY: test-petsc test-fenicsx
