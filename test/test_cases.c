@@ -271,6 +271,32 @@ TEST(guesses_and_the_iteration_limit_hold_for_each_case)
     rig_free(&rig);
 }
 
+static int stop_at_third(void *data, int iteration, double residual)
+{
+    bool *has_stopped = data;
+    if (*has_stopped || iteration < 3 || !(residual > 0))
+        return 0;
+    return *has_stopped = true;
+}
+
+TEST(a_monitor_may_watch_a_batch_and_stop_it)
+{
+    for (int always = 0; always < 2; always++) {
+        Rig rig = rig_create(model_dam(600), (Form){0}, always ? "batches=always" : "");
+        const saamg_statistics *statistics = saamg_solver_statistics(rig.solver);
+        bool has_stopped = false;
+        CHECK(
+            saamg_solver_set_monitor(rig.solver, world.rank ? NULL : stop_at_third, &has_stopped));
+        CHECK_REFUSED(SAAMG_STOPPED, solve_together(&rig, 4));
+        CHECK_EQUAL(batch_steps, always ? 3 : 0);
+        for (int c = 0; c < 4; c++)
+            CHECK_EQUAL(figure_at(statistics, "case_iterations", c) == 3, always || c == 0);
+        if (always)
+            check_batch(&rig, 4);
+        rig_free(&rig);
+    }
+}
+
 /* Heat in a body that is held nowhere has a solution only if the sources add up to zero. */
 TEST(an_unsolvable_case_leaves_the_others_alone)
 {
@@ -378,6 +404,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(eleven_cases_with_their_own_settlements_outlast_new_values),
         cmocka_unit_test(each_case_has_its_own_scale),
         cmocka_unit_test(guesses_and_the_iteration_limit_hold_for_each_case),
+        cmocka_unit_test(a_monitor_may_watch_a_batch_and_stop_it),
         cmocka_unit_test(an_unsolvable_case_leaves_the_others_alone),
         cmocka_unit_test(the_solver_may_go_over_to_doubles_within_a_batch),
         cmocka_unit_test(a_bad_load_ends_the_call_at_its_case),

@@ -59,6 +59,9 @@ const OptionRow option_table[OPTION_COUNT] = {
      "double"},
     {FIELD(isa), OPTION_WORD, "auto", "auto, baseline, avx2, avx512",
      "The widest instruction set that the CPU kernels may use"},
+    {FIELD(batches), OPTION_WORD, "auto", "auto, always",
+     "Load cases go in batches unless there is a monitor; or with one too, which then sees a "
+     "batch's largest residual"},
 };
 
 static bool parse_word(const OptionRow *row, const char *text, double *value)

@@ -14,6 +14,7 @@ enum { PARTITION_NONE, PARTITION_METIS };
 enum { REORDER_AUTO, REORDER_NEVER };
 enum { CYCLE_W, CYCLE_V };
 enum { PROLONGATION_SMOOTHED, PROLONGATION_TENTATIVE };
+enum { BATCHES_AUTO, BATCHES_ALWAYS };
 enum { PRECISION_MIXED, PRECISION_DOUBLE };
 enum {
     SMOOTHER_AUTO,
@@ -29,7 +30,7 @@ typedef struct Options {
     double rtol, atol, strength_threshold;
     int max_iterations, first_guess, backend, device, method, smoother, sweeps, ilu_sweeps, cycle;
     int prolongation, aggressive_levels, coarse_size, gather_size, precision, isa, ordering;
-    int accuracy, partition, reorder, threads;
+    int accuracy, partition, reorder, threads, batches;
 
     /* These are no options. */
     bool is_cautious;     /* a remedy: eigenvalues get more steps and a wider margin */
@@ -52,7 +53,7 @@ typedef struct OptionRow {
 enum { DEFAULT_MAX_ITERATIONS = 1000 };
 
 /* The first SOLVE_OPTIONS rows can change without a new set-up. */
-enum { OPTION_COUNT = 23, SOLVE_OPTIONS = 5 };
+enum { OPTION_COUNT = 24, SOLVE_OPTIONS = 5 };
 extern const OptionRow option_table[OPTION_COUNT];
 
 void options_reset(Options *options, Env *env);

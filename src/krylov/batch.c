@@ -6,8 +6,7 @@
 
 bool batch_is_possible(const Pcg *plain)
 {
-    return plain->preconditioner->widen && !plain->monitor.is_on_some_rank &&
-           plain->a->ops->has_entries;
+    return plain->preconditioner->widen && plain->a->ops->has_entries;
 }
 
 int batch_create(Batch **batch, Pool *pool, const Pcg *plain)
@@ -33,6 +32,7 @@ void batch_clear(Batch *batch)
 void batch_add(Batch *batch, Pcg *plain, Goal goal)
 {
     Backend *backend = plain->backend;
+    goal.is_resumed = true; /* the monitor sees no case by itself before the hand-over */
     Progress progress = pcg_start(plain, &goal);
     if (goal.has_guess)
         backend_copy_columns(backend, plain->u, 0, 1, batch->pcg.u, batch->count);
@@ -91,7 +91,26 @@ static void judge_errors(Batch *batch)
     }
 }
 
-void batch_run(Batch *batch)
+/* The monitor sees the case of the last step that has furthest to go, and stops them all. */
+static void ask_monitor(Batch *batch, const Pcg *plain)
+{
+    const bool *is_frozen = batch->pcg.scalars->is_frozen;
+    Progress worst = {0};
+    for (int k = 0; k < batch->count; k++) {
+        const BatchCase *member = &batch->member[k];
+        if (is_frozen[k])
+            continue;
+        worst.iterations = MAX(worst.iterations, member->progress.iterations);
+        worst.residual = fmax(worst.residual, member->progress.residual / member->goal.load);
+    }
+    if (!pcg_is_told_to_stop(plain, &(Goal){.load = 1}, &worst))
+        return;
+    for (int k = 0; k < batch->count; k++)
+        if (!is_frozen[k] && batch->member[k].progress.ending != BREAKDOWN)
+            batch->member[k].progress.ending = WAS_STOPPED;
+}
+
+void batch_run(Batch *batch, const Pcg *plain)
 {
     const Scalars *scalars = batch->pcg.scalars;
     for (int step = 0; freeze(batch) >= FEWEST_CASES; step++) {
@@ -104,6 +123,7 @@ void batch_run(Batch *batch)
                                     &member->goal, step, scalars, k);
         }
         judge_errors(batch);
+        ask_monitor(batch, plain);
     }
 }
 

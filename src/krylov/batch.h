@@ -35,8 +35,9 @@ void batch_clear(Batch *batch);
 /* Collective. Adds the case whose f, and guess if it has one, are in `plain`. */
 void batch_add(Batch *batch, Pcg *plain, Goal goal);
 
-/* Collective. Iterates until fewer than FEWEST_CASES cases have further to go. */
-void batch_run(Batch *batch);
+/* Collective. Iterates until fewer than FEWEST_CASES cases have further to go, or the monitor of
+ * `plain` stops them. */
+void batch_run(Batch *batch, const Pcg *plain);
 
 /* Local. Gives `plain` the iterate of a case, and its history to the goal and to `lanczos`. A case
  * that broke down is left to start anew, since its converged reason rests on the direction that

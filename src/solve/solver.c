@@ -262,13 +262,15 @@ static int run_batch(Solver *solver, int cases, const double *f, const double *u
         return status;
     env_clear(comm->env);
     if (solver->batch)
-        batch_run(solver->batch);
+        batch_run(solver->batch, &solver->pcg);
     return SAAMG_OK;
 }
 
 static bool wants_batch(const Solver *solver, int cases)
 {
-    return cases >= FEWEST_CASES && solver->setup.method != METHOD_RELAXATION &&
+    bool is_allowed =
+        !solver->pcg.monitor.is_on_some_rank || solver->setup.options.batches == BATCHES_ALWAYS;
+    return is_allowed && cases >= FEWEST_CASES && solver->setup.method != METHOD_RELAXATION &&
            setup_takes_cg(&solver->setup) && batch_is_possible(&solver->pcg);
 }
 
