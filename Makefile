@@ -5,6 +5,7 @@
 # make test          the tests; TESTS="solve forms" picks some
 # make test-openmpi  the tests with Debian's Open MPI, which it installs
 # make test-petsc    the PETSc plug-in's tests; also test-fenicsx; see docs/petsc.md
+# make test-python   the Python package's tests; also bench-python. See docs/python.md
 # make calculix      CalculiX on this library, in build/calculix/; also test-calculix, bench-calculix
 # make sanitize      the tests under AddressSanitizer and UBSan; SKIP leaves some out
 # make lint          clang-format, clang-tidy, the compiler with -Werror, ruff and mypy

@@ -24,7 +24,7 @@ uninstall::
 
 DISTDIR ?= $(BUILD)
 distributed := LICENSE Makefile *.md .ci .clang-* .gitignore cl docs examples include lib/saamg.* mk \
-               pkgconfig src test
+               pkgconfig pyproject.toml src test
 dist:
 	mkdir -p '$(DISTDIR)'
 	tar -czf '$(DISTDIR)/saamg-$(VERSION).tar.gz' --sort=name --owner=0 --group=0 --numeric-owner \
