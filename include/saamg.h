@@ -299,7 +299,7 @@ SAAMG_API int saamg_matrix_set_operator(saamg_matrix *matrix, saamg_operator_fn 
 
 /* ---- Partition ---- */
 
-/* A mesh that METIS has split on rank 0, and this rank's share of it. Parts and ranks count from 0
+/* A mesh that has been split into parts, and this rank's share of it. Parts and ranks count from 0
  * in every format. Any output of the saamg_partition_get functions may be NULL. */
 typedef struct saamg_partition saamg_partition;
 
@@ -314,6 +314,17 @@ SAAMG_API int saamg_partition_create(saamg_context *context, int format, int64_t
                                      const void *corners, int common, int parts,
                                      saamg_partition **partition);
 
+/* Collective. The same for a mesh that is spread over the ranks in any way. Each gives any of the
+ * elements, once in all, and they are numbered from rank to rank. If `ids` is NULL so are the
+ * nodes, and `corners` has those numbers. Otherwise `ids` names this rank's nodes, which other
+ * ranks may give too, and `corners` has indices into it. `common` and `parts` are the same
+ * everywhere. */
+SAAMG_API int saamg_partition_create_distributed(saamg_context *context, int format, int64_t nodes,
+                                                 const void *ids, int64_t elements, int size,
+                                                 const void *offsets, const void *corners,
+                                                 int common, int parts,
+                                                 saamg_partition **partition);
+
 /* Local. Frees the partition. */
 SAAMG_API void saamg_partition_destroy(saamg_partition *partition);
 
@@ -326,14 +337,14 @@ SAAMG_API int saamg_partition_get_sizes(const saamg_partition *partition, int64_
 SAAMG_API int saamg_partition_get_elements(const saamg_partition *partition, int format,
                                            void *elements, void *offsets, void *corners);
 
-/* Local. This rank's nodes, those that it owns first: the index of each in the whole mesh, its
+/* Local. This rank's nodes, those that it owns first: the index or id that each was given by, its
  * owner, and its `block` ids, ready for saamg_matrix_set_ids. The ids of the owned nodes run on
  * from rank to rank, so with a block of 1 they are the nodes' new numbers. */
 SAAMG_API int saamg_partition_get_nodes(const saamg_partition *partition, int format, void *nodes,
                                         void *owners, int block, void *ids);
 
-/* Local. On rank 0, the part of every element and node of the whole mesh, and the nodes' new
- * numbers, which run on from part to part. On other ranks it writes nothing. */
+/* Local. The part of each element and node that this rank gave, and those nodes' new numbers, which
+ * run on from part to part. After saamg_partition_create, rank 0 gave all and the others none. */
 SAAMG_API int saamg_partition_get_whole(const saamg_partition *partition, int format,
                                         void *element_parts, void *node_parts, void *numbers);
 
@@ -342,8 +353,9 @@ SAAMG_API int saamg_partition_get_whole(const saamg_partition *partition, int fo
 SAAMG_API int saamg_partition_get_quality(const saamg_partition *partition, int64_t *edge_cut,
                                           double *imbalance, int64_t *halo_nodes);
 
-/* Collective. `whole`, on rank 0, has `width` numbers for each element or each node, as the
- * saamg_entity says. Copies those of this rank's to `share`. */
+/* Collective. `whole` has `width` numbers for each element or each node that this rank gave, as the
+ * saamg_entity says. `share` gets those of the ones that it has now. Of a node that was given more
+ * than once, the first counts. */
 SAAMG_API int saamg_partition_scatter(const saamg_partition *partition, int entity, int width,
                                       const double *whole, double *share);
 

@@ -53,7 +53,7 @@ contains
         status = c(partition%c, edge_cut, imbalance, halo_nodes)
     end function
 
-    ! whole(width, all) may be empty but on rank 0; share(width, this rank's)
+    ! whole(width, those that this rank gave); share(width, those that it has now)
     integer function saamg_partition_scatter(partition, entity, whole, share) result(status)
         type(saamg_partition), intent(in) :: partition
         integer, intent(in) :: entity

@@ -7,10 +7,13 @@
     implicit none
     private
     public :: saamg_partition_create, saamg_partition_get_elements, saamg_partition_get_nodes
-    public :: saamg_partition_get_whole
+    public :: saamg_partition_create_distributed, saamg_partition_get_whole
 
     interface saamg_partition_create
         module procedure create_uniform, create_mixed
+    end interface
+    interface saamg_partition_create_distributed
+        module procedure distribute_uniform, distribute_mixed
     end interface
     interface saamg_partition_get_elements
         module procedure get_elements
@@ -83,6 +86,73 @@ contains
         if (status == SAAMG_OK) partition%counts = [elements, nodes]
     end function
 
+    ! corners(size, elements); ids(nodes)
+    integer function distribute_uniform(context, nodes, corners, common, partition, parts, ids) &
+        result(status)
+        type(saamg_context), intent(in) :: context
+        integer(index_kind), intent(in) :: nodes
+        integer(index_kind), intent(in), contiguous, target :: corners(:, :)
+        integer, intent(in) :: common
+        type(saamg_partition), intent(out) :: partition
+        integer, intent(in), optional :: parts
+        integer(index_kind), intent(in), contiguous, target, optional :: ids(:)
+        type(c_ptr) :: start
+        start = c_null_ptr
+        if (size(corners, kind=wide) > 0) start = c_loc(corners(1, 1))
+        status = distribute(context, int(nodes, wide), size(corners, 2, wide), size(corners, 1, c_int), &
+                            c_null_ptr, start, common, partition, parts, ids)
+    end function
+
+    ! offsets(elements + 1); ids(nodes)
+    integer function distribute_mixed(context, nodes, offsets, corners, common, partition, parts, &
+                                      ids) result(status)
+        type(saamg_context), intent(in) :: context
+        integer(index_kind), intent(in) :: nodes
+        integer(index_kind), intent(in), contiguous, target :: offsets(:), corners(:)
+        integer, intent(in) :: common
+        type(saamg_partition), intent(out) :: partition
+        integer, intent(in), optional :: parts
+        integer(index_kind), intent(in), contiguous, target, optional :: ids(:)
+        integer(wide) :: elements
+        elements = max(size(offsets, kind=wide) - 1, 0_wide)
+        status = distribute(context, int(nodes, wide), elements, 0_c_int, address(offsets, elements + 1), &
+                            address(corners, entry_count(offsets, elements)), common, partition, parts, ids)
+    end function
+
+    integer function distribute(context, nodes, elements, each, offsets, corners, common, partition, &
+                                parts, ids) result(status)
+        type(saamg_context), intent(in) :: context
+        integer(wide), intent(in) :: nodes, elements
+        integer(c_int), intent(in) :: each
+        type(c_ptr), intent(in) :: offsets, corners
+        integer, intent(in) :: common
+        type(saamg_partition), intent(out) :: partition
+        integer, intent(in), optional :: parts
+        integer(index_kind), intent(in), contiguous, target, optional :: ids(:)
+        integer(c_int) :: wanted
+        integer(wide) :: count
+        type(c_ptr) :: names
+        interface
+            integer(c_int) function c(context, format, nodes, ids, elements, each, offsets, corners, &
+                                      common, parts, partition) &
+                bind(c, name='saamg_partition_create_distributed')
+                import
+                type(c_ptr), value :: context, ids, offsets, corners
+                integer(c_int), value :: format, each, common, parts
+                integer(c_int64_t), value :: nodes, elements
+                type(c_ptr) :: partition
+            end function
+        end interface
+        wanted = 0
+        if (present(parts)) wanted = int(parts, c_int)
+        names = c_null_ptr
+        if (present(ids)) names = address(ids, nodes)
+        count = merge(int(MISFIT, wide), nodes, left_out(present(ids), names, nodes))
+        status = c(context%c, c_format(index_kind, offset_kind=index_kind), count, names, elements, &
+                   each, offsets, corners, int(common, c_int), wanted, partition%c)
+        if (status == SAAMG_OK) partition%counts = [elements, nodes]
+    end function
+
     integer function get_elements(partition, elements, offsets, corners) result(status)
         type(saamg_partition), intent(in) :: partition
         integer(index_kind), allocatable, intent(out), target :: elements(:), offsets(:), corners(:)
@@ -126,7 +196,7 @@ contains
                    int(block, c_int), address(ids, count))
     end function
 
-    ! For rank 0.
+    ! Of the elements and nodes that this rank gave.
     integer function get_whole(partition, element_parts, node_parts, numbers) result(status)
         type(saamg_partition), intent(in) :: partition
         integer(index_kind), allocatable, intent(out), target :: element_parts(:), node_parts(:), &

@@ -127,7 +127,7 @@ module saamg_types
         type(saamg_matrix) :: matrix = saamg_matrix()
     end type
 
-    ! The counts are of the whole mesh's elements and nodes, as this rank gave them.
+    ! The counts are of the elements and nodes that this rank gave.
     type :: saamg_partition
         type(c_ptr) :: c = c_null_ptr
         integer(c_int64_t) :: counts(SAAMG_ELEMENTS:SAAMG_NODES) = 0

@@ -434,6 +434,27 @@ TEST(in_a_partition)
     CHECK_EQUAL(live, before);
 }
 
+/* A ring of bars that is large enough to be contracted, and is given out of order. */
+TEST(in_a_distributed_partition)
+{
+    NEEDS(HAVE_METIS, "METIS");
+    enum { BARS = 3100, STRIDE = 1009 };
+    static int ids[2 * BARS], corners[2 * BARS];
+    static double given[2 * BARS], moved[2 * BARS];
+    long before = live;
+    int bars = 0;
+    for (int bar = world.rank; bar < BARS; bar += world.size, bars++)
+        for (int end = 0; end < 2; end++)
+            ids[corners[2 * bars + end] = 2 * bars + end] = (bar * STRIDE + end) % BARS;
+    saamg_partition *partition;
+    for (Turn turn = {"distributed"}; next_turn(&turn); saamg_partition_destroy(partition))
+        if (!FAILING(turn, saamg_partition_create_distributed(world.context, 0, 2 * bars, ids, bars,
+                                                              2, NULL, corners, 1, 3, &partition)))
+            for (Turn inner = {"scatter"}; next_turn(&inner);)
+                FAILING(inner, saamg_partition_scatter(partition, SAAMG_NODES, 1, given, moved));
+    CHECK_EQUAL(live, before);
+}
+
 /* Each new support brings the values back from the subdomains, and each solve moves them there. */
 TEST(in_a_recall_of_the_values)
 {
@@ -614,6 +635,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(under_constraints),
         cmocka_unit_test(in_modes),
         cmocka_unit_test(in_a_partition),
+        cmocka_unit_test(in_a_distributed_partition),
         cmocka_unit_test(in_a_recall_of_the_values),
         cmocka_unit_test(in_a_hierarchy_and_in_files),
         cmocka_unit_test(in_a_mesh_and_its_solve),

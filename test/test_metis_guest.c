@@ -5,7 +5,7 @@
 
 #include "api/context.h"
 #include "direct/ordering.h"
-#include "partition/graph.h"
+#include "partition/kway.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -60,19 +60,25 @@ int __wrap_METIS_PartGraphKway(idx_t *n, idx_t *constraints, idx_t *start, idx_t
 static void call_metis(void (*interruption)(void), int expected)
 {
     int64_t start[VERTICES + 1] = {0};
-    int32_t neighbour[2 * VERTICES], answer[VERTICES];
+    int32_t neighbour[2 * VERTICES], answer[VERTICES], ones[2 * VERTICES];
     for (int i = 0; i < VERTICES; i++) {
         neighbour[2 * i] = (i + 1) % VERTICES;
         neighbour[2 * i + 1] = (i + VERTICES - 1) % VERTICES;
+        ones[2 * i] = ones[2 * i + 1] = 1;
         start[i + 1] = 2 * i + 2;
     }
     Bsr ring = {.rows = VERTICES, .columns = VERTICES, .start = start, .column = neighbour};
     Env *env = &world.context->env;
     meanwhile = interruption;
     CHECK_STATUS(expected, LOCAL(world.context, order_by_metis(answer, env, &ring)));
-    CHECK_STATUS(expected, LOCAL(world.context, graph_partition(env, &ring, 2, answer)));
-    if (expected == SAAMG_OK)
-        CHECK_EQUAL(graph_edge_cut(&ring, answer), 2);
+    CHECK_STATUS(expected, LOCAL(world.context, kway_split(env, &(WholeGraph){ring, ones, ones},
+                                                           true, 2, answer)));
+    if (expected != SAAMG_OK)
+        return;
+    int cut = 0;
+    for (int i = 0; i < VERTICES; i++)
+        cut += answer[i] != answer[(i + 1) % VERTICES];
+    CHECK_EQUAL(cut, 2);
 }
 
 static void count(int signal, siginfo_t *info, void *context)

@@ -3,7 +3,7 @@
 #define MATRIX_QUALITY_H
 
 #include "matrix/matrix.h"
-#include "partition/split.h"
+#include "partition/quality.h"
 
 /* Collective. */
 int quality_measure(const Matrix *a, Quality *quality);

@@ -1,23 +1,52 @@
-/* Splitting a graph into parts of about equal size with few edges between them.
- *
- * A graph is a square, symmetric pattern with no diagonal and no duplicates. */
+/* A graph whose vertices are dealt to the ranks. It is symmetric, with no loops and no duplicates.
+ */
 #ifndef PARTITION_GRAPH_H
 #define PARTITION_GRAPH_H
 
-#include "sparse/bsr.h"
+#include "comm/halo.h"
 
-/* Gives each vertex its part; the same graph always gets the same answer. A connected graph gets
- * connected parts, unless they are tiny. A part may be empty. */
-int graph_partition(Env *env, const Bsr *graph, int parts, int32_t *part);
+typedef struct SpreadGraph {
+    Comm *comm;
+    Layout layout;
+    Halo halo;                            /* may have ghosts that are no one's neighbours */
+    int64_t *start;                       /* [owned + 1] */
+    int32_t *neighbour;                   /* indices into extended arrays */
+    int32_t *edge_weight, *vertex_weight; /* or NULL where all are 1 */
+} SpreadGraph;
 
-/* Refuses a graph that 32-bit indices cannot hold. `entries` counts each edge twice. */
-int graph_require_size(Env *env, int64_t vertices, int64_t entries);
+static inline int32_t edge_weight(const SpreadGraph *graph, int64_t k)
+{
+    return graph->edge_weight ? graph->edge_weight[k] : 1;
+}
 
-/* The edges whose ends lie in different parts. */
-int64_t graph_edge_cut(const Bsr *graph, const int32_t *part);
+static inline int32_t vertex_weight(const SpreadGraph *graph, int32_t v)
+{
+    return graph->vertex_weight ? graph->vertex_weight[v] : 1;
+}
 
-/* What graph_partition needs of METIS: that the build has it, and its k-way method. */
-int metis_require(Env *env);
-int metis_partition(Env *env, const Bsr *graph, bool is_connected, int parts, int32_t *part);
+/* Collective. The weight of the edges between parts. `part` is an extended array. */
+int graph_edge_cut(const SpreadGraph *graph, const int32_t *part, int64_t *cut);
+
+/* One direction of an edge, in global numbers. */
+typedef struct Arc {
+    int64_t from, to, weight;
+} Arc;
+
+/* `Arcs arcs = {pool};` is an empty list. */
+typedef struct Arcs {
+    Pool *pool;
+    int64_t count, capacity;
+    Arc *arc;
+} Arcs;
+
+static inline int arcs_add(Arcs *arcs, Arc arc)
+{
+    TRY(RESERVE(arcs->pool, arcs->arc, arcs->capacity, arcs->count + 1));
+    arcs->arc[arcs->count++] = arc;
+    return SAAMG_OK;
+}
+
+/* Collective. Replaces the list with the arcs, of all ranks' lists, that start on this rank. */
+int arcs_deliver(Arcs *arcs, Comm *comm, const Layout *layout);
 
 #endif

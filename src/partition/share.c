@@ -1,140 +1,95 @@
 #include "partition/share.h"
 
-#include "base/idmap.h"
-
 #include <string.h>
 
-static int rank_of_part(const MeshSplit *split, const Comm *comm, int32_t part)
-{
-    return (int)((int64_t)part * comm->size / split->parts);
-}
-
-static int lay_out_nodes(Share *share, Pool *pool, Comm *comm, const MeshSplit *split)
-{
-    SCOPED Pool scratch = {comm->env};
-    int64_t *owned;
-    TRY(NEW_ZEROED(&scratch, owned, comm->size));
-    for (int32_t node = 0; node < split->nodes; node++)
-        owned[rank_of_part(split, comm, split->node_part[node])]++;
-    TRY(comm_reduce_integers(comm, REDUCE_SUM, comm->size, owned));
-    return layout_create(&share->layout, pool, comm, owned[comm->rank]);
-}
-
-static int route_to_root(Route *route, Pool *pool, Comm *comm, int32_t count)
-{
-    SCOPED Pool scratch = {comm->env};
-    int *root;
-    TRY(NEW_ZEROED(&scratch, root, count));
-    return route_plan(route, pool, comm, count, root);
-}
-
-/* Tells each rank which elements are its own. */
-static int deal_elements(Share *share, Pool *pool, Comm *comm, const MeshSplit *split)
-{
-    SCOPED Pool scratch = {comm->env};
-    int64_t *count;
-    int32_t *place;
-    TRY(NEW_ZEROED(&scratch, count, comm->size));
-    TRY(NEW(&scratch, place, split->elements));
-    TRY(NEW(pool, share->arrived_element, split->elements));
-    TRY(places_by_part(comm->env, split->parts, split->elements, split->element_part, place));
-    for (int32_t e = 0; e < split->elements; e++) {
-        share->arrived_element[place[e]] = e;
-        count[rank_of_part(split, comm, split->element_part[e])]++;
-    }
-    TRY(comm_reduce_integers(comm, REDUCE_SUM, comm->size, count));
-    share->mesh.rows = (int32_t)count[comm->rank];
-    TRY(route_to_root(&share->element_route, pool, comm, share->mesh.rows));
-    TRY(NEW(pool, share->element, share->mesh.rows));
-    return route_reply(&share->element_route, sizeof *share->element, share->arrived_element,
-                       share->element);
-}
-
-/* Fills share->mesh, as yet with the nodes' global numbers. */
-static int deal_corners(Share *share, Pool *pool, const Bsr *whole, const MeshSplit *split)
+/* Of a node's several givers, only that of the original sends it. */
+static int deal_nodes(Share *share, Pool *pool, const GivenMesh *given, const MeshSplit *split,
+                      const Layout *parts)
 {
     SCOPED Pool scratch = {pool->env};
-    Bsr *mesh = &share->mesh;
-    Route corner_route;
-    int64_t *start;
-    int32_t *size, *own_size, *corner;
-    TRY(NEW_ZEROED(&scratch, start, whole->rows + 1));
-    TRY(NEW(&scratch, size, whole->rows));
-    TRY(NEW(&scratch, corner, bsr_blocks(whole)));
-    for (int32_t k = 0; k < whole->rows; k++) {
-        int32_t e = share->arrived_element[k];
-        size[k] = (int32_t)(whole->start[e + 1] - whole->start[e]);
-        start[k + 1] = start[k] + size[k];
-        for (int32_t c = 0; c < size[k]; c++)
-            corner[start[k] + c] = split->number[whole->column[whole->start[e] + c]];
-    }
-    TRY(NEW(&scratch, own_size, mesh->rows));
-    TRY(route_reply(&share->element_route, sizeof *size, size, own_size));
-    TRY(NEW_ZEROED(pool, mesh->start, mesh->rows + 1));
-    for (int32_t e = 0; e < mesh->rows; e++)
-        mesh->start[e + 1] = mesh->start[e] + own_size[e];
-    TRY(NEW(pool, mesh->column, bsr_blocks(mesh)));
-    TRY(route_of_parts(&corner_route, &scratch, &share->element_route, mesh->start, start));
-    return route_reply(&corner_route, sizeof *corner, corner, mesh->column);
-}
-
-static int localize_corners(Share *share, Pool *pool, Comm *comm)
-{
-    SCOPED Pool scratch = {comm->env};
-    const Layout *layout = &share->layout;
-    int32_t *corner = share->mesh.column;
-    IdMap ghosts = {&scratch};
-    for (int64_t k = 0; k < bsr_blocks(&share->mesh); k++)
-        if (!layout_owns(layout, corner[k]))
-            TRY(idmap_add(&ghosts, corner[k], NULL));
-    idmap_sort(&ghosts);
-    for (int64_t k = 0; k < bsr_blocks(&share->mesh); k++)
-        corner[k] = (int32_t)(layout_owns(layout, corner[k])
-                                  ? corner[k] - layout->first
-                                  : layout->count + idmap_find(&ghosts, corner[k]));
-    share->mesh.columns = (int32_t)layout->count + ghosts.count;
-    return halo_create(&share->halo, pool, comm, layout, ghosts.count, ghosts.id);
-}
-
-/* Each rank asks which node of the whole mesh has each of its numbers. */
-static int identify_nodes(Share *share, Pool *pool, Comm *comm, const MeshSplit *split)
-{
-    SCOPED Pool scratch = {comm->env};
-    Route *route = &share->node_route;
-    int32_t count = share->mesh.columns, *node_of;
-    TRY(NEW(&scratch, node_of, split->nodes));
-    for (int32_t node = 0; node < split->nodes; node++)
-        node_of[split->number[node]] = node;
-    TRY(NEW(pool, share->node, count));
+    int32_t count = given->halo.owned;
+    int64_t *key;
+    TRY(NEW(&scratch, key, count));
     for (int32_t i = 0; i < count; i++)
-        share->node[i] = (int32_t)halo_global(&share->halo, i);
-    TRY(route_to_root(route, pool, comm, count));
-    TRY(NEW(pool, share->arrived_node, route->arrivals));
-    TRY(route_send(route, sizeof *share->node, share->node, share->arrived_node));
-    for (int64_t k = 0; k < route->arrivals; k++)
-        share->arrived_node[k] = node_of[share->arrived_node[k]];
-    return route_reply(route, sizeof *share->node, share->arrived_node, share->node);
+        key[i] = given->original[i] == given->node_layout.first + i ? split->node_part[i] : -1;
+    TRY(move_by_keys(&share->node_move, pool, given->comm, parts, count, key));
+    return layout_create(&share->layout, pool, given->comm, share->node_move.count);
 }
 
-int share_create(Share *share, Pool *pool, Comm *comm, const Bsr *whole, const MeshSplit *split)
+/* `number` is an extended array of the given mesh. Only the originals' entries are set. */
+static int number_nodes(int64_t *number, const Share *share, const GivenMesh *given)
 {
+    SCOPED Pool scratch = {given->comm->env};
+    int64_t *own;
+    TRY(NEW(&scratch, own, share->layout.count));
+    for (int64_t i = 0; i < share->layout.count; i++)
+        own[i] = share->layout.first + i;
+    TRY(move_back(&share->node_move, sizeof *own, own, number));
+    return halo_fill(&given->halo, sizeof *number, number);
+}
+
+static int record_fates(Fates *fates, Pool *pool, const GivenMesh *given, const MeshSplit *split,
+                        const int64_t *number)
+{
+    SCOPED Pool scratch = {pool->env};
+    Halo originals;
+    int32_t *index, *part;
+    int64_t *numbers;
+    *fates = (Fates){given->piece.rows.rows, given->halo.owned};
+    TRY(NEW(pool, fates->element_part, fates->elements));
+    TRY(NEW(pool, fates->node_part, fates->nodes));
+    TRY(NEW(pool, fates->number, fates->nodes));
+    TRY(NEW(&scratch, index, fates->nodes));
+    memcpy(fates->element_part, split->element_part, (size_t)fates->elements * sizeof *part);
+    TRY(halo_of_numbers(&originals, &scratch, given->comm, &given->node_layout, fates->nodes,
+                        given->original, index));
+    TRY(HALO_EXTEND(&originals, &scratch, part, split->node_part, 1));
+    TRY(HALO_EXTEND(&originals, &scratch, numbers, number, 1));
+    for (int32_t i = 0; i < fates->nodes; i++) {
+        fates->node_part[i] = part[index[i]];
+        fates->number[i] = numbers[index[i]];
+    }
+    return SAAMG_OK;
+}
+
+static int deal_elements(Share *share, Pool *pool, const GivenMesh *given, const MeshSplit *split,
+                         const Layout *parts, int64_t *number)
+{
+    SCOPED Pool scratch = {pool->env};
+    Move *move = &share->element_move;
+    Piece renumbered = {given->piece.rows, .number = number}, own;
+    int64_t *key;
+    TRY(NEW(&scratch, key, given->piece.rows.rows));
+    for (int32_t e = 0; e < given->piece.rows.rows; e++)
+        key[e] = split->element_part[e];
+    TRY(move_by_keys(move, pool, given->comm, parts, given->piece.rows.rows, key));
+    pool_release(&scratch);
+    TRY(move_origins(move, pool, given->element_layout.first, &share->element));
+    TRY(piece_move(&own, pool, move, &renumbered, &share->layout));
+    TRY(piece_connect(&own, &share->halo, pool, given->comm, &share->layout));
+    pool_free(pool, own.number);
+    share->mesh = own.rows;
+    return SAAMG_OK;
+}
+
+int share_create(Share *share, Pool *pool, const GivenMesh *given, const MeshSplit *split)
+{
+    SCOPED Pool scratch = {pool->env};
+    Layout parts;
+    int64_t *number;
     *share = (Share){0};
-    TRY(lay_out_nodes(share, pool, comm, split));
-    TRY(deal_elements(share, pool, comm, split));
-    TRY(deal_corners(share, pool, whole, split));
-    TRY(localize_corners(share, pool, comm));
-    return identify_nodes(share, pool, comm, split);
+    TRY(layout_even(&parts, &scratch, given->comm, split->parts));
+    TRY(deal_nodes(share, pool, given, split, &parts));
+    TRY(NEW_ZEROED(&scratch, number, halo_extent(&given->halo)));
+    TRY(number_nodes(number, share, given));
+    TRY(record_fates(&share->fates, pool, given, split, number));
+    TRY(deal_elements(share, pool, given, split, &parts, number));
+    TRY(NEW(pool, share->node, share->mesh.columns));
+    return share_move_nodes(share, sizeof *share->node, given->id, share->node);
 }
 
-int share_scatter(const Share *share, bool of_nodes, int width, const double *whole, double *own)
+int share_move_nodes(const Share *share, size_t size, const void *given, void *own)
 {
-    const Route *route = of_nodes ? &share->node_route : &share->element_route;
-    const int32_t *index = of_nodes ? share->arrived_node : share->arrived_element;
-    SCOPED Pool scratch = {route->comm->env};
-    size_t bytes = (size_t)width * sizeof *whole;
-    double *answers;
-    TRY(NEW(&scratch, answers, route->arrivals * width));
-    for (int64_t k = 0; k < route->arrivals; k++)
-        memcpy(answers + k * width, whole + (int64_t)index[k] * width, bytes);
-    return route_reply(route, bytes, answers, own);
+    TRY(move_forward(&share->node_move, size, given, own));
+    return halo_fill(&share->halo, size, own);
 }

@@ -1,25 +1,29 @@
-/* Dealing a mesh that rank 0 has split out to the ranks. Each gets a run of consecutive parts. */
+/* Dealing a mesh that has been split out to the ranks. Each gets a run of consecutive parts. */
 #ifndef PARTITION_SHARE_H
 #define PARTITION_SHARE_H
 
-#include "comm/halo.h"
 #include "partition/split.h"
+
+/* What has become of the elements and nodes that this rank gave. */
+typedef struct Fates {
+    int32_t elements, nodes;
+    int32_t *element_part, *node_part;
+    int64_t *number; /* [nodes] runs on from part to part, and keeps their order within each */
+} Fates;
 
 typedef struct Share {
     Bsr mesh;      /* this rank's elements, over the nodes that it owns and then its ghosts */
     Layout layout; /* of the nodes' numbers */
     Halo halo;
-    int32_t *element, *node; /* the index of each in the whole mesh */
-
-    /* From each element and node to rank 0, which has the index of each arrival. */
-    Route element_route, node_route;
-    int32_t *arrived_element, *arrived_node;
+    int64_t *element, *node;      /* the number or id that each was given by */
+    Move element_move, node_move; /* from there, to the node's owner */
+    Fates fates;
 } Share;
 
-/* Collective. `whole` and `split` are empty but on rank 0. */
-int share_create(Share *share, Pool *pool, Comm *comm, const Bsr *whole, const MeshSplit *split);
+/* Collective. */
+int share_create(Share *share, Pool *pool, const GivenMesh *given, const MeshSplit *split);
 
-/* Collective. Gives each rank the `width` numbers of its elements or nodes, out of rank 0's. */
-int share_scatter(const Share *share, bool of_nodes, int width, const double *whole, double *own);
+/* Collective. Brings each rank `size` bytes for each of its nodes, from where they were given. */
+int share_move_nodes(const Share *share, size_t size, const void *given, void *own);
 
 #endif

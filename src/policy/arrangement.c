@@ -3,8 +3,8 @@
 #include "matrix/lines.h"
 #include "partition/band.h"
 #include "partition/bisection.h"
-#include "partition/graph.h"
 #include "partition/landmarks.h"
+#include "partition/multilevel.h"
 
 /* With fewer nodes a rank, any order fits the caches, and any split is mostly border. */
 enum { FEWEST_NODES = 500 };
@@ -23,52 +23,29 @@ enum { FEWEST_NODES = 500 };
 
 /* ---- METIS ---- */
 
-/* Rank 0 gets the whole graph of the nodes, along `route`; the others get an empty one. */
-static int gather_graph(Bsr *graph, Route *route, Pool *pool, const Matrix *a,
-                        const Adjacency *rows)
+/* It borrows the matrix's layout and halo. */
+static int graph_of_nodes(SpreadGraph *graph, Pool *pool, const Matrix *a)
 {
     SCOPED Pool scratch = {pool->env};
-    int32_t n = rows->nodes, *degree, *neighbour, *degrees;
-    int64_t *start, entries = rows->start[n];
-    int *root;
-    Route edges;
-    TRY(comm_reduce_integers(a->comm, REDUCE_SUM, 1, &entries));
-    TRY(graph_require_size(pool->env, a->layout.total, entries));
-    TRY(NEW_ZEROED(&scratch, root, n));
-    TRY(NEW_ZEROED(&scratch, degree, n));
-    TRY(NEW_ZEROED(&scratch, start, n + 1));
-    TRY(NEW(&scratch, neighbour, rows->start[n]));
-    for (int32_t i = 0; i < n; i++) {
-        for (int64_t k = rows->start[i]; k < rows->start[i + 1]; k++)
-            if (rows->edge[k].node != i)
-                neighbour[start[i] + degree[i]++] =
-                    (int32_t)halo_global(&a->halo, rows->edge[k].node);
-        start[i + 1] = start[i] + degree[i];
-    }
-    TRY(route_plan(route, pool, a->comm, n, root));
-    *graph = (Bsr){.rows = (int32_t)route->arrivals, .columns = (int32_t)route->arrivals};
-    TRY(NEW(&scratch, degrees, graph->rows));
-    TRY(route_send(route, sizeof *degree, degree, degrees));
-    TRY(NEW_ZEROED(pool, graph->start, graph->rows + 1));
-    for (int32_t i = 0; i < graph->rows; i++)
-        graph->start[i + 1] = graph->start[i] + degrees[i];
-    TRY(NEW(pool, graph->column, bsr_blocks(graph)));
-    TRY(route_of_parts(&edges, &scratch, route, start, graph->start));
-    return route_send(&edges, sizeof *neighbour, neighbour, graph->column);
+    Adjacency rows;
+    int64_t count = 0;
+    *graph = (SpreadGraph){a->comm, a->layout, a->halo};
+    TRY(adjacency_create(&rows, &scratch, &a->rows));
+    TRY(NEW_ZEROED(pool, graph->start, rows.nodes + 1));
+    TRY(NEW(pool, graph->neighbour, rows.start[rows.nodes]));
+    for (int32_t i = 0; i < rows.nodes; graph->start[++i] = count)
+        FOR_EDGES (e, &rows, i)
+            if (e->node != i)
+                graph->neighbour[count++] = e->node;
+    return SAAMG_OK;
 }
 
 static int deal_by_metis(const Matrix *a, int *owner)
 {
     SCOPED Pool scratch = {a->comm->env};
-    Adjacency rows;
-    Bsr graph;
-    Route route;
-    int32_t *part;
-    TRY(adjacency_create(&rows, &scratch, &a->rows));
-    TRY(gather_graph(&graph, &route, &scratch, a, &rows));
-    TRY(NEW(&scratch, part, graph.rows));
-    TRY(graph_partition(scratch.env, &graph, a->comm->size, part));
-    return route_reply(&route, sizeof *part, part, owner);
+    SpreadGraph graph;
+    TRY(graph_of_nodes(&graph, &scratch, a));
+    return graph_partition(&graph, a->comm->size, owner);
 }
 
 /* ---- Coordinates ---- */

@@ -22,6 +22,7 @@ contains
         call test_own_elements()
         call test_stresses()
         call test_partition()
+        call test_distributed_partition()
     end subroutine
 
     subroutine create()
@@ -280,5 +281,27 @@ contains
             call must(saamg_partition_get_whole(partition, indices, owners, ids), 'get_whole')
             call expect(all([indices, owners, ids] == [0, 0, 0, 0, 0, 0, 1, 2, 3, 4]), 'the whole')
         end if
+        call saamg_partition_destroy(partition)
+    end subroutine
+
+    ! Each rank gives a bar. The two ends are the same nodes on all, first by number and then by id.
+    subroutine test_distributed_partition()
+        integer(ik), parameter :: bar(2, 1) = int(reshape([2, 1], [2, 1]), ik)
+        type(saamg_partition) :: partition
+        integer(ik), allocatable :: indices(:), owners(:), ids(:)
+        call must(saamg_partition_create_distributed(context, merge(2_ik, 0_ik, mine(1) == 1), bar, 1, &
+                                                     partition, parts=1), 'a distributed partition')
+        call must(saamg_partition_get_nodes(partition, indices, owners, 1, ids), 'get_nodes')
+        call expect(size(indices) == merge(2, 0, mine(1) == 1), 'the nodes of the bars')
+        call saamg_partition_destroy(partition)
+
+        call refused(saamg_partition_create_distributed(context, 2_ik, bar, 1, partition, 1, [70_ik]), &
+                     SAAMG_ERROR_ARGUMENT, 'an array is of a size')
+        call must(saamg_partition_create_distributed(context, 2_ik, [1_ik, 3_ik], bar(:, 1), 1, &
+                                                     partition, 1, [70_ik, 50_ik]), 'bars with ids')
+        call must(saamg_partition_get_whole(partition, indices, owners, ids), 'get_whole')
+        call expect(all([indices, owners, ids] == [0, 0, 0, 1, 2]), 'the fate of a bar')
+        call must(saamg_partition_get_nodes(partition, indices, owners, 1, ids), 'get_nodes')
+        if (mine(1) == 1) call expect(all(indices == [70, 50]), 'the ids of the bars')
         call saamg_partition_destroy(partition)
     end subroutine

@@ -1,13 +1,13 @@
-#include "partition/graph.h"
+#include "partition/kway.h"
 
-int metis_require(Env *env)
+int kway_require(Env *env)
 {
     return FAIL(env, SAAMG_ERROR_UNAVAILABLE,
                 "partitioning needs METIS, and this library was built with METIS=0");
 }
 
-int metis_partition(Env *env, const Bsr *graph, bool is_connected, int parts, int32_t *part)
+int kway_split(Env *env, const WholeGraph *graph, bool is_connected, int parts, int32_t *part)
 {
     (void)graph, (void)is_connected, (void)parts, (void)part;
-    return metis_require(env);
+    return kway_require(env);
 }
