@@ -2,73 +2,42 @@
  *
  * The mesh advances from the hole in fronts: rings that turn from a circle into a square as high as
  * the beam, then columns out to each end. Each front has a wider spacing than the last, its inner
- * nodes are shaken, and triangles stitch it to the one before. */
+ * nodes are shaken, and triangles stitch it to the one before. Any front can be made by itself, so
+ * each rank makes a run of them. */
 #include "mesh.h"
+#include "world.h"
 
 #include <math.h>
 #include <stdbool.h>
+#include <stdlib.h>
 
 static const double length = 6, height = 1, radius = 0.25, force = 1e5;
 
 /* The spacing at the hole and at the ends, over that on the square. */
 static const double at_hole = 0.25, at_ends = 1.5;
 
-/* A chain of edges along a run of nodes, which may wrap round it. */
+/* The sides of the square, in quarter turns. */
+enum { RIGHT, TOP, LEFT, SIDES = 4 };
+
+/* A ring, or a column of the wing on one side. */
 typedef struct Front {
-    int32_t first;
-    int run, offset, edges;
+    bool is_ring;
+    int side;
+    int k, last; /* of the rings, or of that wing's columns */
+    int edges;   /* of a column, or of one side of a ring */
+    int nodes;
+    int32_t first; /* of those */
+    const struct Front *before;
 } Front;
 
-static int32_t node_of(Front front, int k)
-{
-    return front.first + (front.offset + k) % front.run;
-}
-
-static Front side_of(Front ring, int side)
-{
-    return (Front){ring.first, ring.run, side * ring.edges, ring.edges};
-}
+/* ---- Nodes ---- */
 
 /* `k`, moved by up to a sixth if it is not an end of the range from 0 to `last`. */
-static double shaken(const Mesh *mesh, int axis, int k, int last)
+static double shaken(int32_t node, int axis, int k, int last)
 {
-    uint32_t bits = (uint32_t)(2 * mesh->nodes + axis) * 2654435761u;
+    uint32_t bits = (2 * (uint32_t)node + (uint32_t)axis) * 2654435761u;
     bits = (bits ^ bits >> 15) * 2246822519u;
     return k == 0 || k == last ? k : k + (ldexp(bits, -32) - 0.5) / 3;
-}
-
-/* Adds the point (x, y) from the hole's centre, turned by quarters about it. */
-static void add_node(Mesh *mesh, int quarters, double x, double y)
-{
-    const double turned[] = {x, -y, -x, y};
-    double *point = &mesh->xyz[2 * mesh->nodes++];
-    point[0] = length / 2 + turned[quarters];
-    point[1] = height / 2 + turned[(quarters + 3) % 4];
-}
-
-static double distance(const double *a, const double *b)
-{
-    return hypot(a[0] - b[0], a[1] - b[1]);
-}
-
-/* Fills the strip between two fronts, taking the shorter diagonal at each step. */
-static void stitch(Mesh *mesh, Front inner, Front outer)
-{
-    const double *xyz = mesh->xyz;
-    for (int i = 0, j = 0; i < inner.edges || j < outer.edges;) {
-        int32_t a = node_of(inner, i), next_a = node_of(inner, i + 1);
-        int32_t b = node_of(outer, j), next_b = node_of(outer, j + 1);
-        bool along_inner = j == outer.edges;
-        if (i < inner.edges && j < outer.edges)
-            along_inner =
-                distance(&xyz[2 * next_a], &xyz[2 * b]) < distance(&xyz[2 * a], &xyz[2 * next_b]);
-        int32_t *cell = &mesh->cell[3 * mesh->elements++];
-        cell[0] = a;
-        cell[1] = b;
-        cell[2] = along_inner ? next_a : next_b;
-        i += along_inner;
-        j += !along_inner;
-    }
 }
 
 /* How far front k of `last` has come, from 0 to 1, if the spacing grows by `growth` on the way. */
@@ -82,67 +51,150 @@ static double blend(double from, double to, double t)
     return (1 - t) * from + t * to;
 }
 
-/* The square has `across` edges a side. */
-static Front add_ring(Mesh *mesh, int k, int last, int across)
+/* The point (x, y) from the hole's centre, turned by quarters about it. */
+static void place(double *point, int quarters, double x, double y)
 {
-    double t = progress(k, last, 1 / at_hole);
-    double spacing = blend(at_hole, 1, t) * height / across;
-    int edges = (int)lround(blend(M_PI / 2 * radius, height, t) / spacing);
-    Front ring = {(int32_t)mesh->nodes, 4 * edges, 0, edges};
-    for (int i = 0; i < ring.run; i++) {
-        double s = (k == 0 || k == last ? i % edges : shaken(mesh, 0, i % edges, edges)) / edges;
-        double out = progress(shaken(mesh, 1, k, last), last, 1 / at_hole);
-        double angle = (s - 0.5) * M_PI / 2;
-        add_node(mesh, i / edges, blend(radius * cos(angle), height / 2, out),
-                 blend(radius * sin(angle), (s - 0.5) * height, out));
-    }
-    return ring;
+    const double turned[] = {x, -y, -x, y};
+    point[0] = length / 2 + turned[quarters];
+    point[1] = height / 2 + turned[(quarters + 3) % 4];
 }
 
-static Front add_column(Mesh *mesh, int quarters, int k, int last, int across)
+static void place_on_ring(double *point, const Front *ring, int i)
 {
-    int edges = (int)lround(across / blend(1, at_ends, progress(k, last, at_ends)));
-    Front column = {(int32_t)mesh->nodes, edges + 1, 0, edges};
-    for (int i = 0; i <= edges; i++) {
-        double out = progress(shaken(mesh, 1, k, last), last, at_ends);
-        add_node(mesh, quarters, blend(height / 2, length / 2, out),
-                 (shaken(mesh, 0, i, edges) / edges - 0.5) * height);
-    }
-    return column;
+    int32_t node = ring->first + i;
+    int edges = ring->edges, k = ring->k, last = ring->last;
+    double s = (k == 0 || k == last ? i % edges : shaken(node, 0, i % edges, edges)) / edges;
+    double out = progress(shaken(node, 1, k, last), last, 1 / at_hole);
+    double angle = (s - 0.5) * M_PI / 2;
+    place(point, i / edges, blend(radius * cos(angle), height / 2, out),
+          blend(radius * sin(angle), (s - 0.5) * height, out));
 }
 
-/* Meshes from one side of the square to that end of the beam, and returns the end. */
-static Front add_wing(Mesh *mesh, Front square, int side, int columns)
+static void place_on_column(double *point, const Front *column, int i)
 {
-    Front front = side_of(square, side);
-    for (int k = 1; k <= columns; k++) {
-        Front next = add_column(mesh, side, k, columns, square.edges);
-        stitch(mesh, front, next);
-        front = next;
+    int32_t node = column->first + i;
+    double out = progress(shaken(node, 1, column->k, column->last), column->last, at_ends);
+    place(point, column->side, blend(height / 2, length / 2, out),
+          (shaken(node, 0, i, column->edges) / column->edges - 0.5) * height);
+}
+
+static void place_front(double *xyz, const Front *front)
+{
+    for (int i = 0; i < front->nodes; i++)
+        (front->is_ring ? place_on_ring : place_on_column)(&xyz[2 * i], front, i);
+}
+
+/* ---- Triangles ---- */
+
+/* Which of the front's nodes is the k-th along a side. */
+static int along(const Front *front, int side, int k)
+{
+    return front->is_ring ? (side * front->edges + k) % front->nodes : k;
+}
+
+static double distance(const double *a, const double *b)
+{
+    return hypot(a[0] - b[0], a[1] - b[1]);
+}
+
+/* Fills one side of the strip before a front, taking the shorter diagonal at each step. */
+static void stitch(Mesh *mesh, const Front *outer, int side, const double *inner_xyz,
+                   const double *outer_xyz)
+{
+    const Front *inner = outer->before;
+    for (int i = 0, j = 0; i < inner->edges || j < outer->edges;) {
+        int a = along(inner, side, i), next_a = along(inner, side, i + 1);
+        int b = along(outer, side, j), next_b = along(outer, side, j + 1);
+        bool along_inner = j == outer->edges;
+        if (i < inner->edges && j < outer->edges)
+            along_inner = distance(&inner_xyz[2 * next_a], &outer_xyz[2 * b]) <
+                          distance(&inner_xyz[2 * a], &outer_xyz[2 * next_b]);
+        int32_t *cell = &mesh->cell[3 * mesh->elements++];
+        cell[0] = inner->first + a;
+        cell[1] = outer->first + b;
+        cell[2] = along_inner ? inner->first + next_a : outer->first + next_b;
+        i += along_inner;
+        j += !along_inner;
+    }
+}
+
+/* ---- Fronts ---- */
+
+/* The square has `across` edges a side. Returns the end of the list. */
+static Front *plan_rings(Front *front, int rings, int across)
+{
+    for (int k = 0; k <= rings; k++, front++) {
+        double t = progress(k, rings, 1 / at_hole);
+        double spacing = blend(at_hole, 1, t) * height / across;
+        int edges = (int)lround(blend(M_PI / 2 * radius, height, t) / spacing);
+        *front = (Front){true, 0, k, rings, edges, SIDES * edges, .before = k ? front - 1 : NULL};
     }
     return front;
 }
 
+static Front *plan_wing(Front *front, const Front *square, int side, int columns)
+{
+    for (int k = 1; k <= columns; k++, front++) {
+        int edges = (int)lround(square->edges / blend(1, at_ends, progress(k, columns, at_ends)));
+        *front = (Front){
+            false, side, k, columns, edges, edges + 1, .before = k > 1 ? front - 1 : square};
+    }
+    return front;
+}
+
+static void add_front(Mesh *mesh, const Front *front)
+{
+    int64_t first = 2 * mesh->nodes;
+    double *xyz = &mesh->xyz[first], *held = &mesh->held[first], *load = &mesh->load[first];
+    place_front(xyz, front);
+    mesh->nodes += front->nodes;
+    if (!front->before)
+        return;
+    double *before = allocate(2 * front->before->nodes, sizeof *before);
+    place_front(before, front->before);
+    for (int side = 0; side < SIDES; side++)
+        if (front->is_ring || side == front->side)
+            stitch(mesh, front, side, before, xyz);
+    free(before);
+
+    if (front->k < front->last)
+        return;
+    if (front->is_ring)
+        load[2 * along(front, TOP, front->edges / 2) + 1] = -force;
+    else if (front->side == LEFT)
+        held[2 * front->edges] = held[2 * front->edges + 1] = 1; /* the pin */
+    else
+        held[1] = 1; /* the roller */
+}
+
+static bool is_own(const Front *front, int32_t nodes)
+{
+    return (int64_t)front->first * world.size / nodes == world.rank;
+}
+
 static void generate(Mesh *mesh, int div)
 {
-    enum { RIGHT, TOP, LEFT };
     int across = 16 * div, rings = 10 * div, columns = 32 * div;
-    int64_t room = (rings + 1L) * 8 * across + 2L * columns * (across + 1);
-    mesh_allocate(mesh, room, 2 * room);
+    Front *fronts = allocate(rings + 1 + 2 * columns, sizeof *fronts);
+    Front *end = plan_rings(fronts, rings, across);
+    end = plan_wing(end, &fronts[rings], RIGHT, columns);
+    end = plan_wing(end, &fronts[rings], LEFT, columns);
+    int32_t nodes = 0;
+    for (Front *front = fronts; front < end; nodes += front++->nodes)
+        front->first = nodes;
+
+    int64_t own_nodes = 0, most_elements = 0;
+    for (const Front *front = fronts; front < end; front++)
+        if (is_own(front, nodes)) {
+            own_nodes += front->nodes;
+            most_elements += front->before ? front->nodes + front->before->nodes : 0;
+        }
+    mesh_allocate(mesh, own_nodes, most_elements);
     mesh->nodes = mesh->elements = 0;
-
-    Front ring = add_ring(mesh, 0, rings, across);
-    for (int k = 1; k <= rings; k++) {
-        Front next = add_ring(mesh, k, rings, across);
-        for (int side = 0; side < 4; side++)
-            stitch(mesh, side_of(ring, side), side_of(next, side));
-        ring = next;
-    }
-    Front right = add_wing(mesh, ring, RIGHT, columns), left = add_wing(mesh, ring, LEFT, columns);
-
-    int32_t pin = node_of(left, left.edges), roller = node_of(right, 0);
-    mesh->held[2 * pin] = mesh->held[2 * pin + 1] = mesh->held[2 * roller + 1] = 1;
-    mesh->load[2 * node_of(side_of(ring, TOP), across / 2) + 1] = -force;
+    for (const Front *front = fronts; front < end; front++)
+        if (is_own(front, nodes))
+            add_front(mesh, front);
+    free(fronts);
 }
 
 const Structure beam = {"beam",  SAAMG_TRIANGLE_PLANE_STRAIN, 2, 3, {69e9, 0.3, 2700, 1}, 300,

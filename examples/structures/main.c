@@ -2,8 +2,8 @@
  *
  *     mpiexec -n 2 structures lbeam --div 8 --vtk lbeam.vtk
  *
- * Rank 0 makes the mesh, as if it had read it. From the partition on, each rank knows only its own
- * elements and their nodes. */
+ * Each rank makes a slice of the mesh, as if it had read a stretch of a file, and the partition
+ * turns the slices into compact parts. No rank ever has the whole. */
 #include "report.h"
 #include "vtk.h"
 #include "world.h"
@@ -15,13 +15,12 @@
 
 static Share mesh_and_partition(const Structure *structure, int div, Results *results)
 {
-    Mesh whole = {structure->dim, structure->corners};
-    if (world.rank == 0)
-        structure->generate(&whole, div);
-    results->elements = (double)whole.elements;
+    Mesh slice = {structure->dim, structure->corners};
+    structure->generate(&slice, div);
+    results->elements = world_reduce((double)slice.elements, MPI_SUM);
     results->mesh_s = world_lap();
-    Share share = share_create(&whole);
-    mesh_free(&whole);
+    Share share = share_create(&slice);
+    mesh_free(&slice);
     results->partition_s = world_lap();
     return share;
 }

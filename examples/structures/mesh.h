@@ -17,6 +17,8 @@ typedef struct Structure {
     int dim, corners;
     double properties[4]; /* as the element takes them */
     int finest;           /* the largest `div` whose mesh 32 bits can index */
+
+    /* Makes this rank's run of the nodes and some of the elements, whose corners are global. */
     void (*generate)(Mesh *mesh, int div);
 } Structure;
 
@@ -35,8 +37,8 @@ typedef struct Share {
     double imbalance;
 } Share;
 
-/* Collective. `whole` is empty but on rank 0. */
-Share share_create(const Mesh *whole);
+/* Collective. Partitions what the ranks have generated. */
+Share share_create(const Mesh *generated);
 void share_free(Share *share);
 
 #endif

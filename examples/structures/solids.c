@@ -1,5 +1,6 @@
 /* The dam and the L-beam: a grid on the unit cube, bent into shape. */
 #include "mesh.h"
+#include "world.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -32,14 +33,17 @@ static int32_t *add_hexahedron(int32_t *cell, const int32_t *box)
     return cell;
 }
 
+/* A rank makes a run of the nodes, and the boxes that start at them. */
 static void mesh_grid(Mesh *mesh, const int boxes[3], Shape *shape)
 {
     bool is_split = mesh->corners == 4;
     const int32_t step[] = {(boxes[1] + 1) * (boxes[2] + 1), boxes[2] + 1, 1};
-    mesh_allocate(mesh, (int64_t)(boxes[0] + 1) * step[0],
-                  (int64_t)boxes[0] * boxes[1] * boxes[2] * (is_split ? 6 : 1));
+    int64_t nodes = (int64_t)(boxes[0] + 1) * step[0], first = nodes * world.rank / world.size;
+    int64_t count = nodes * (world.rank + 1) / world.size - first;
+    mesh_allocate(mesh, count, count * (is_split ? 6 : 1));
     int32_t *cell = mesh->cell;
-    for (int32_t node = 0; node < mesh->nodes; node++) {
+    for (int64_t own = 0; own < count; own++) {
+        int32_t node = (int32_t)(first + own);
         GridPoint point;
         bool starts_box = true;
         for (int d = 0; d < 3; d++) {
@@ -48,7 +52,7 @@ static void mesh_grid(Mesh *mesh, const int boxes[3], Shape *shape)
             point.share[d] = (k % boxes[d] ? 1 : 0.5) / boxes[d];
             starts_box &= k < boxes[d];
         }
-        shape(point, &mesh->xyz[3 * node], &mesh->load[3 * node], &mesh->held[3 * node]);
+        shape(point, &mesh->xyz[3 * own], &mesh->load[3 * own], &mesh->held[3 * own]);
         if (!starts_box)
             continue;
         int32_t box[8] = {node, node + step[0], node + step[0] + step[1], node + step[1]};
@@ -56,6 +60,7 @@ static void mesh_grid(Mesh *mesh, const int boxes[3], Shape *shape)
             box[4 + c] = box[c] + step[2];
         cell = is_split ? add_tetrahedra(cell, box) : add_hexahedron(cell, box);
     }
+    mesh->elements = (cell - mesh->cell) / mesh->corners;
 }
 
 /* Half of a concrete arch dam, full to the crest. y is up, and z = 0 is the plane of symmetry. */
