@@ -12,7 +12,7 @@ enum { ROUNDS = 2 };
 
 enum { FREE = -1 };
 
-/* Values of a vertex's load, beside the weight of its cluster. */
+/* A vertex's load is the weight of its cluster, unless it has none or that is on another rank. */
 enum { NO_LOAD = 0, CLOSED = INT32_MAX };
 
 typedef struct Clustering {
@@ -21,7 +21,7 @@ typedef struct Clustering {
     int32_t count, *weight;   /* of this rank's clusters */
     int32_t *cluster;         /* [owned] an index among the clusters of `host`, or FREE */
     int *host;                /* [owned] a rank */
-    int32_t *load;            /* [extended] CLOSED if the vertex's cluster is on another rank */
+    int32_t *ghost_load;      /* [ghosts] */
     int32_t *left, leftovers; /* the vertices that were FREE before the rounds */
 } Clustering;
 
@@ -40,60 +40,68 @@ static int32_t found_cluster(Clustering *c, int32_t v)
 
 /* ---- Within a rank ---- */
 
-/* The free neighbours of the cluster that is growing, in the order in which they were met. */
+/* The free neighbours of the cluster that is growing, in the order in which they were met. They
+ * are from place 1 on. Place 0 absorbs the edges to all other vertices, which saves a branch. */
 typedef struct Frontier {
     int32_t count, *vertex;
     float *pull;    /* the weight of each one's edges to the cluster, over its own */
-    int32_t *place; /* [owned] in those arrays, or FREE */
+    int32_t *place; /* [extended] in those arrays; FREE if not met, and TAKEN if not to be had */
 } Frontier;
 
-static void widen(Frontier *frontier, const Clustering *c, int32_t v)
+enum { TAKEN = 0 };
+
+static void widen(Frontier *frontier, const SpreadGraph *graph, int32_t v)
 {
-    const SpreadGraph graph = *c->graph;
-    Frontier f = *frontier;
-    for (int64_t k = graph.start[v]; k < graph.start[v + 1]; k++) {
-        int32_t u = graph.neighbour[k];
-        if (u >= graph.halo.owned || c->cluster[u] != FREE)
-            continue;
-        if (f.place[u] == FREE) {
-            f.vertex[f.place[u] = f.count] = u;
-            f.pull[f.count++] = 0;
-        }
-        f.pull[f.place[u]] += (float)edge_weight(&graph, k) / (float)vertex_weight(&graph, u);
+    int32_t *restrict place = frontier->place, *restrict vertex = frontier->vertex;
+    int32_t count = frontier->count;
+    for (int64_t k = graph->start[v], end = graph->start[v + 1]; k < end; k++) {
+        int32_t u = graph->neighbour[k], is_new = place[u] == FREE;
+        int32_t at = place[u] += (count + 1) & -is_new;
+        float pull = (float)edge_weight(graph, k);
+        __builtin_prefetch(graph->neighbour + graph->start[MIN(u, graph->halo.owned)]);
+        vertex[at] = u;
+        count += is_new;
+        frontier->pull[at] +=
+            graph->vertex_weight && at ? pull / (float)graph->vertex_weight[u] : pull;
     }
-    frontier->count = f.count;
+    frontier->count = count;
 }
 
-/* The vertex that is pulled hardest, or FREE. Of equals it is the first, which keeps the cluster
+/* The place that is pulled hardest, or TAKEN. Of equals it is the first, which keeps the cluster
  * round. Floats that are not negative sort as their bits do, so one integer maximum finds it. */
-static int32_t take_strongest(Frontier *frontier)
+static int32_t find_strongest(const Frontier *frontier)
 {
-    uint64_t best = UINT32_MAX;
-    for (int32_t k = 0; k < frontier->count; k++) {
+    uint64_t best = ~(uint32_t)TAKEN;
+    for (int32_t k = 1; k < frontier->count; k++) {
         uint32_t bits;
         memcpy(&bits, &frontier->pull[k], sizeof bits);
         best = MAX(best, (uint64_t)bits << 32 | ~(uint32_t)k);
     }
-    if (best == UINT32_MAX)
-        return FREE;
-    frontier->pull[~(uint32_t)best] = 0;
-    return frontier->vertex[~(uint32_t)best];
+    return (int32_t) ~(uint32_t)best;
 }
 
 /* A seed that finds no company stays free. */
 static void grow_cluster(Clustering *c, Frontier *frontier, int32_t seed)
 {
+    const SpreadGraph *graph = c->graph;
     int32_t cluster = found_cluster(c, seed), *weight = &c->weight[cluster];
+    frontier->place[seed] = TAKEN;
+    frontier->count = 1;
     for (int32_t v = seed; *weight < c->full; add_to_cluster(c, v, cluster)) {
-        widen(frontier, c, v);
-        v = take_strongest(frontier);
-        if (v == FREE || vertex_weight(c->graph, v) > c->heaviest - *weight)
+        widen(frontier, graph, v);
+        int32_t at = find_strongest(frontier);
+        if (at == TAKEN || vertex_weight(graph, frontier->vertex[at]) > c->heaviest - *weight)
             break;
+        v = frontier->vertex[at];
+        frontier->place[v] = TAKEN;
+        frontier->pull[at] = 0;
     }
-    while (frontier->count > 0)
-        frontier->place[frontier->vertex[--frontier->count]] = FREE;
-    if (*weight == vertex_weight(c->graph, seed)) {
-        c->cluster[seed] = FREE;
+    for (int32_t k = 1; k < frontier->count; k++) {
+        frontier->place[frontier->vertex[k]] = frontier->pull[k] > 0 ? FREE : TAKEN;
+        frontier->pull[k] = 0;
+    }
+    if (*weight == vertex_weight(graph, seed)) {
+        c->cluster[seed] = frontier->place[seed] = FREE;
         c->count--;
     }
 }
@@ -101,6 +109,7 @@ static void grow_cluster(Clustering *c, Frontier *frontier, int32_t seed)
 static bool is_mostly_local(const SpreadGraph *graph)
 {
     int64_t arcs = graph->start[graph->halo.owned], remote = 0;
+#pragma omp simd reduction(+ : remote)
     for (int64_t k = 0; k < arcs; k++)
         remote += graph->neighbour[k] >= graph->halo.owned;
     return (double)remote <= MOST_REMOTE * (double)arcs;
@@ -111,9 +120,9 @@ static int grow_clusters(Clustering *c)
     SCOPED Pool scratch = {c->graph->comm->env};
     int32_t owned = c->graph->halo.owned;
     Frontier frontier = {0};
-    TRY(NEW(&scratch, frontier.vertex, owned));
-    TRY(NEW(&scratch, frontier.pull, owned));
-    TRY(NEW(&scratch, frontier.place, owned));
+    TRY(NEW(&scratch, frontier.vertex, owned + 1));
+    TRY(NEW_ZEROED(&scratch, frontier.pull, owned + 1));
+    TRY(NEW_ZEROED(&scratch, frontier.place, halo_extent(&c->graph->halo)));
     memset(frontier.place, FREE, (size_t)owned * sizeof *frontier.place);
     for (int32_t v = 0; v < owned; v++)
         if (c->cluster[v] == FREE)
@@ -123,14 +132,25 @@ static int grow_clusters(Clustering *c)
 
 /* ---- Across the ranks ---- */
 
+static int32_t load_of(const Clustering *c, int32_t v)
+{
+    int32_t owned = c->graph->halo.owned;
+    if (v >= owned)
+        return c->ghost_load[v - owned];
+    if (c->cluster[v] == FREE)
+        return NO_LOAD;
+    return c->host[v] == c->graph->comm->rank ? c->weight[c->cluster[v]] : CLOSED;
+}
+
 static int publish_loads(Clustering *c)
 {
-    const SpreadGraph *graph = c->graph;
-    for (int32_t v = 0; v < graph->halo.owned; v++)
-        c->load[v] = c->cluster[v] == FREE             ? NO_LOAD
-                     : c->host[v] == graph->comm->rank ? c->weight[c->cluster[v]]
-                                                       : CLOSED;
-    return halo_fill(&graph->halo, sizeof *c->load, c->load);
+    const Halo *halo = &c->graph->halo;
+    SCOPED Pool scratch = {c->graph->comm->env};
+    int32_t *load;
+    TRY(NEW(&scratch, load, halo->route.arrivals));
+    for (int64_t k = 0; k < halo->route.arrivals; k++)
+        load[k] = load_of(c, halo->shared[k]);
+    return route_reply(&halo->route, sizeof *load, load, c->ghost_load);
 }
 
 static uint64_t priority(const SpreadGraph *graph, int32_t v, int round)
@@ -145,7 +165,7 @@ static bool is_founder(const Clustering *c, int32_t v, int round)
     uint64_t own = priority(graph, v, round);
     bool has_company = false;
     for (int64_t k = graph->start[v]; k < graph->start[v + 1]; k++) {
-        if (c->load[graph->neighbour[k]] != NO_LOAD)
+        if (load_of(c, graph->neighbour[k]) != NO_LOAD)
             continue;
         if (priority(graph, graph->neighbour[k], round) > own)
             return false;
@@ -161,10 +181,10 @@ static int32_t find_sponsor(const Clustering *c, int32_t v)
     int32_t best = FREE, room = c->heaviest - vertex_weight(graph, v);
     float strongest = 0;
     for (int64_t k = graph->start[v]; k < graph->start[v + 1]; k++) {
-        int32_t u = graph->neighbour[k];
-        if (c->load[u] == NO_LOAD || c->load[u] > room)
+        int32_t u = graph->neighbour[k], load = load_of(c, u);
+        if (load == NO_LOAD || load > room)
             continue;
-        float pull = (float)edge_weight(graph, k) / (float)c->load[u];
+        float pull = (float)edge_weight(graph, k) / (float)load;
         best = pull > strongest ? u : best;
         strongest = MAX(strongest, pull);
     }
@@ -271,7 +291,7 @@ int clusters_create(Clusters *clusters, Pool *pool, const SpreadGraph *graph, in
     TRY(NEW(&scratch, c.cluster, owned));
     TRY(NEW(&scratch, c.host, owned));
     TRY(NEW(&scratch, c.left, owned));
-    TRY(NEW(&scratch, c.load, halo_extent(&graph->halo)));
+    TRY(NEW(&scratch, c.ghost_load, graph->halo.ghosts));
     for (int32_t v = 0; v < owned; v++) {
         c.cluster[v] = FREE;
         c.host[v] = graph->comm->rank;

@@ -49,6 +49,7 @@ static int list_members(Contraction *c, Pool *pool)
     int32_t owned = c->fine->halo.owned;
     Bsr *members = &c->members;
     TRY(require_block_count(pool->env, owned + c->foreign.count));
+    members->rows = halo->owned;
     TRY(NEW_ZEROED(pool, members->start, halo->owned + 1));
     for (int is_filling = 0; is_filling < 2; is_filling++) {
         if (is_filling)
@@ -66,24 +67,55 @@ static int list_members(Contraction *c, Pool *pool)
     return SAAMG_OK;
 }
 
-/* Adds an edge to the row under way, which runs from `begin` to *end and has room. */
-static inline void add_edge(const Contraction *c, int32_t begin, int32_t *end, int32_t to,
-                            int32_t weight)
-{
-    int32_t at = c->last[to], *sum = c->coarse->edge_weight;
-    if (at >= begin) {
-        sum[at] = (int32_t)MIN((int64_t)sum[at] + weight, INT32_MAX);
-        return;
-    }
-    c->coarse->neighbour[*end] = to;
-    sum[*end] = weight;
-    c->last[to] = (*end)++;
-}
-
 static int reserve_edges(Contraction *c, Pool *pool, int64_t count)
 {
     TRY(RESERVE(pool, c->coarse->neighbour, c->room[0], count));
     return RESERVE(pool, c->coarse->edge_weight, c->room[1], count);
+}
+
+/* Appends the edges by which member m leaves its cluster at `end`, and returns the new end. */
+static int32_t append_edges(const Contraction *c, int32_t cluster, int32_t m, int32_t end)
+{
+    const SpreadGraph *fine = c->fine;
+    int32_t *restrict to = c->coarse->neighbour, *restrict weight = c->coarse->edge_weight;
+    if (m >= fine->halo.owned) {
+        to[end] = c->image[(int64_t)m + fine->halo.ghosts];
+        weight[end] = (int32_t)c->foreign.arc[m - fine->halo.owned].weight;
+        return end + 1;
+    }
+    for (int64_t k = fine->start[m], last = fine->start[m + 1]; k < last; k++) {
+        to[end] = c->image[fine->neighbour[k]];
+        weight[end] = edge_weight(fine, k);
+        end += to[end] != cluster;
+    }
+    return end;
+}
+
+/* Adds up the parallel edges of a row, and returns its new end. */
+static int32_t merge_edges(const Contraction *c, int32_t begin, int32_t end)
+{
+    int32_t *restrict to = c->coarse->neighbour, *restrict weight = c->coarse->edge_weight;
+    int32_t *restrict last = c->last, kept = begin;
+    for (int32_t k = begin; k < end; k++) {
+        int32_t u = to[k], more = weight[k], is_new = last[u] < begin;
+        int32_t at = last[u] += (kept - last[u]) & -is_new;
+        to[at] = u;
+        weight[at] = (int32_t)MIN((int64_t)(weight[at] & (is_new - 1)) + more, INT32_MAX);
+        kept += is_new;
+    }
+    return kept;
+}
+
+/* Members lie scattered, so their rows are fetched in two stages before their turn comes. */
+static inline __attribute__((always_inline)) void prefetch_members(const Contraction *c, int64_t at)
+{
+    enum { AHEAD = 16 };
+    const SpreadGraph *fine = c->fine;
+    const int32_t *member = c->members.column + at;
+    if (at + 2 * AHEAD >= bsr_blocks(&c->members))
+        return;
+    __builtin_prefetch(fine->start + MIN(member[2 * AHEAD], fine->halo.owned));
+    __builtin_prefetch(fine->neighbour + fine->start[MIN(member[AHEAD], fine->halo.owned)]);
 }
 
 static int add_row(Contraction *c, Pool *pool, int32_t cluster)
@@ -91,20 +123,14 @@ static int add_row(Contraction *c, Pool *pool, int32_t cluster)
     const SpreadGraph *fine = c->fine;
     int32_t begin = (int32_t)c->coarse->start[cluster], end = begin;
     for (int64_t at = c->members.start[cluster]; at < c->members.start[cluster + 1]; at++) {
-        int32_t v = c->members.column[at], arc = v - fine->halo.owned;
-        int64_t most = end + (arc < 0 ? fine->start[v + 1] - fine->start[v] : 1);
+        int32_t m = c->members.column[at];
+        prefetch_members(c, at);
+        int64_t most = end + (m < fine->halo.owned ? fine->start[m + 1] - fine->start[m] : 1);
         if (most > c->room[0])
             TRY(reserve_edges(c, pool, most));
-        if (arc >= 0) {
-            add_edge(c, begin, &end, c->image[(int64_t)halo_extent(&fine->halo) + arc],
-                     (int32_t)c->foreign.arc[arc].weight);
-            continue;
-        }
-        for (int64_t k = fine->start[v]; k < fine->start[v + 1]; k++)
-            if (c->image[fine->neighbour[k]] != cluster)
-                add_edge(c, begin, &end, c->image[fine->neighbour[k]], edge_weight(fine, k));
+        end = append_edges(c, cluster, m, end);
     }
-    c->coarse->start[cluster + 1] = end;
+    c->coarse->start[cluster + 1] = merge_edges(c, begin, end);
     return SAAMG_OK;
 }
 
