@@ -93,7 +93,7 @@ static int start_search(Search *s, Pool *pool, const Piece *piece, int common)
 }
 
 /* Lists the elements so far that share the `fewest` nodes or more with e, and returns how many.
- * Most of the time of a partition is spent here. */
+ * This is the partitioner's hottest loop. */
 static int64_t look_around(const Search *s, int32_t e, int32_t *restrict found)
 {
     const Bsr *rows = &s->piece->rows;
@@ -125,34 +125,46 @@ static bool add_element(Search *s, int32_t e)
     return highest >= s->piece->owned;
 }
 
-static bool owns_lowest_shared(const Piece *piece, int32_t a, int32_t b)
+static void set_tallies(const Search *s, int32_t node, int64_t value)
 {
-    const Bsr *rows = &piece->rows;
-    int32_t lowest = -1;
-    for (int64_t i = rows->start[a]; i < rows->start[a + 1]; i++)
-        for (int64_t j = rows->start[b]; j < rows->start[b + 1]; j++) {
-            int32_t node = rows->column[i];
-            if (node == rows->column[j] &&
-                (lowest < 0 || piece->number[node] < piece->number[lowest]))
-                lowest = node;
-        }
-    return lowest < piece->owned;
+    for (int32_t at = s->span[node].begin; at < s->span[node].end; at++)
+        s->tally[s->around[at]] = value;
+}
+
+/* Raises to the floor the tallies of just those elements whose lowest node in common with e is this
+ * rank's. */
+static void mark_own_pairs(const Search *s, int32_t e)
+{
+    const Piece *piece = s->piece;
+    const int32_t *corner = piece->rows.column + piece->rows.start[e];
+    for (int32_t c = 0; c < piece_corners(piece, e); c++)
+        if (corner[c] < piece->owned)
+            set_tallies(s, corner[c], s->floor);
+    for (int32_t c = 0; c < piece_corners(piece, e); c++)
+        if (piece->number[corner[c]] < piece->number[0])
+            set_tallies(s, corner[c], 0);
 }
 
 /* Lists e's neighbours before it that this rank is to report, and returns how many. */
 static int64_t find_earlier(Search *s, int32_t e, int32_t *found)
 {
-    int64_t candidates = look_around(s, e, found), count = 0, floor = s->floor;
+    int64_t count = look_around(s, e, found), kept = 0;
     int32_t enough = enough_for(s, e);
-    bool is_on_border = add_element(s, e);
-    s->floor += s->longest * piece_corners(s->piece, e);
-    if (enough == s->fewest && !is_on_border)
-        return candidates;
-    for (int64_t k = 0; k < candidates; k++)
-        if (s->tally[found[k]] - floor >= MIN(enough, enough_for(s, found[k])) &&
-            (!is_on_border || owns_lowest_shared(s->piece, e, found[k])))
-            found[count++] = found[k];
-    return count;
+    if (enough > s->fewest) {
+        for (int64_t k = 0; k < count; k++)
+            if (s->tally[found[k]] - s->floor >= MIN(enough, enough_for(s, found[k])))
+                found[kept++] = found[k];
+        count = kept;
+    }
+    s->floor += s->longest * piece_corners(s->piece, e) + 1;
+    if (!add_element(s, e))
+        return count;
+    mark_own_pairs(s, e);
+    kept = 0;
+    for (int64_t k = 0; k < count; k++)
+        if (s->tally[found[k]] == s->floor)
+            found[kept++] = found[k];
+    return kept;
 }
 
 static int find_pairs(Meeting *meeting, Pool *pool, int common)

@@ -1,8 +1,9 @@
-/* Jet refinement, after Gilbert, Madduri, Boman and Rajamanickam. In each sweep the vertices on a
- * border offer to change sides, even at a small loss. An offer stands if it costs nothing once the
- * better offers of the neighbours have been carried out. So whole patches move together and climb
- * out of local minima, and it matters little which rank has which vertex. The best split that was
- * met is kept. Parts stay balanced throughout, as each takes and gives only what it has room for.
+/* Jet refinement, after Gilbert, Madduri, Boman and Rajamanickam (2023). In each sweep the vertices
+ * on a border offer to change sides, even at a small loss. An offer stands if it costs nothing once
+ * the better offers of the neighbours have been carried out. So whole patches move together and
+ * climb out of local minima, and it matters little which rank has which vertex. The best split that
+ * was met is kept. Parts stay balanced throughout, as each takes and gives only what it has room
+ * for.
  */
 #include "partition/refine.h"
 
