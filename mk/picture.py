@@ -1,4 +1,7 @@
-"""Draw a structure from its VTK file, deformed: its ranks on the left, its stress on the right."""
+"""Draw a structure from its VTK file, deformed: its ranks on the left, its stress on the right.
+
+A file with modes gets their shapes instead.
+"""
 
 import argparse
 import re
@@ -12,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -31,6 +35,7 @@ class Grid:
     points: Reals
     cells: Indices
     displacement: Reals
+    modes: list[Reals]
     von_mises: Reals
     rank: Indices
 
@@ -51,10 +56,12 @@ def read(path: Path) -> Grid:
 
     points = array(rb"POINTS (\d+) float\n", ">f4", 3)
     cells = array(rb"CELLS \d+ (\d+)\n", ">i4", 1).astype(np.int64)
+    modes = re.search(rb"\nFIELD modes (\d+)\n", data)
     return Grid(
         points,
         cells.reshape(-1, int(cells[0, 0]) + 1)[:, 1:],
         array(rb"POINT_DATA (\d+)\n.*\n", ">f4", 3),
+        [array(rb"mode_\d+ 3 (\d+) float\n", ">f4", 3) for _ in range(int(modes[1]) if modes else 0)],
         array(rb"CELL_DATA (\d+)\n.*\n.*\n", ">f4", 1).ravel(),
         array(rb"rank 1 (\d+) int\n", ">i4", 1).ravel().astype(np.int64),
     )
@@ -92,18 +99,11 @@ def paint(axes: Axes, polygons: Reals, colours: Reals) -> None:
     axes.set_axis_off()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("vtk", type=Path)
-    parser.add_argument("png", type=Path)
-    parser.add_argument("--azimuth", type=float, default=20, help="degrees round z, from x")
-    parser.add_argument("--elevation", type=float, default=30, help="degrees above the x-y plane")
-    args = parser.parse_args()
-    grid = read(args.vtk)
+def draw_statics(grid: Grid, azimuth: float, elevation: float) -> Figure:
     size = np.ptp(grid.points, axis=0).max()
     scale = float(f"{0.15 * size / np.abs(grid.displacement).max():.1g}")
     faces, cells = surface(grid.cells)
-    polygons = view(grid.points + scale * grid.displacement, args.azimuth, args.elevation)[faces]
+    polygons = view(grid.points + scale * grid.displacement, azimuth, elevation)[faces]
     stress = grid.von_mises[cells] / 1e6
     colours = ScalarMappable(Normalize(0, float(np.percentile(stress, 99.5))), "turbo")
 
@@ -113,6 +113,31 @@ def main() -> None:
     paint(left, polygons, np.asarray(colormaps["Set2"](grid.rank[cells] % 8)))
     paint(right, polygons, np.asarray(colours.to_rgba(stress)))
     figure.colorbar(colours, ax=right, label="von Mises stress, MPa", shrink=0.8, extend="max")
+    return figure
+
+
+def draw_modes(grid: Grid, azimuth: float, elevation: float) -> Figure:
+    size, rows = np.ptp(grid.points, axis=0).max(), (len(grid.modes) + 2) // 3
+    faces, _ = surface(grid.cells)
+    figure = plt.figure(figsize=(10, 2.3 * rows), layout="constrained")
+    for number, shape in enumerate(grid.modes, 1):
+        motion = np.linalg.norm(shape, axis=1)
+        points = view(grid.points + 0.12 * size / motion.max() * shape, azimuth, elevation)
+        colours = colormaps["turbo"](motion[faces].mean(axis=1) / motion.max())
+        axes = figure.add_subplot(rows, 3, number, title=f"Mode {number}")
+        paint(axes, points[faces], np.asarray(colours))
+    return figure
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("vtk", type=Path)
+    parser.add_argument("png", type=Path)
+    parser.add_argument("--azimuth", type=float, default=20, help="degrees round z, from x")
+    parser.add_argument("--elevation", type=float, default=30, help="degrees above the x-y plane")
+    args = parser.parse_args()
+    grid = read(args.vtk)
+    figure = (draw_modes if grid.modes else draw_statics)(grid, args.azimuth, args.elevation)
     figure.savefig(args.png, dpi=90)
     Image.open(args.png).quantize(256, Image.Quantize.FASTOCTREE).save(args.png, optimize=True)
 

@@ -16,6 +16,8 @@ study: $(BUILD)/examples/structures study-deps
 picture: $(BUILD)/examples/structures study-deps
 	$(MPIEXEC) -n 6 $< lbeam --div 5 --vtk $(BUILD)/lbeam.vtk
 	$(PYTHON) mk/picture.py $(BUILD)/lbeam.vtk docs/images/structure.png
+	$(MPIEXEC) -n 2 $< lbeam --div 3 --modes 6 --vtk $(BUILD)/modes.vtk
+	$(PYTHON) mk/picture.py $(BUILD)/modes.vtk docs/images/modes.png
 
 chart: study-deps
 	$(PYTHON) mk/chart.py docs/performance.md docs/images/speed.png

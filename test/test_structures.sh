@@ -66,6 +66,13 @@ grep -aqx "POINTS $nodes float" "$work/lbeam.vtk" && grep -aqx "rank 1 $elements
 text=$(($(wc -c <"$work/lbeam.vtk") - 4 * (6 * nodes + 12 * elements)))
 [ $text -gt 250 ] && [ $text -lt 320 ] || fail "the VTK file has $text bytes beside its arrays"
 
+# The ranks share nodes, whose lumped masses add up.
+run 1 lbeam --div 1 --modes 3
+frequencies=$(figure frequencies)
+run $((1 + 2 * METIS)) lbeam --div 1 --modes 3 --matrix-free --vtk "$work/modes.vtk"
+near frequencies "$(figure frequencies)" "$frequencies" 1e-6
+grep -aqx "mode_3 3 $(($(figure dofs) / 3)) float" "$work/modes.vtk" || fail "the VTK file lacks a mode"
+
 refused 2 'no structure' bridge --div 1
 refused 2 'from 1 to' dam --div 0
 refused 2 rtol dam --div 1 --set rtoll=1

@@ -6,8 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_MODES = 10000 };
+
 static const char usage[] = "usage: structures beam|dam|lbeam --div N [--matrix-free] "
-                            "[--vtk FILE.vtk] [--set KEY=VALUE]... [--json]";
+                            "[--modes N] [--vtk FILE.vtk] [--set KEY=VALUE]... [--json]";
 
 static _Noreturn void help(void)
 {
@@ -26,13 +28,13 @@ static const Structure *find_structure(const char *name)
     quit(EXIT_USAGE, "there is no structure \"%s\"\n%s", name, usage);
 }
 
-static int parse_div(const char *text, int finest)
+static int parse_count(const char *flag, const char *text, int most)
 {
     char *rest;
-    long div = strtol(text, &rest, 10);
-    if (*rest || div < 1 || div > finest)
-        quit(EXIT_USAGE, "--div must be a whole number from 1 to %d, not \"%s\"", finest, text);
-    return (int)div;
+    long count = strtol(text, &rest, 10);
+    if (*rest || count < 1 || count > most)
+        quit(EXIT_USAGE, "%s must be a whole number from 1 to %d, not \"%s\"", flag, most, text);
+    return (int)count;
 }
 
 static const char *parse_vtk(const char *path)
@@ -70,6 +72,8 @@ Arguments arguments_parse(int argc, char **argv)
             arguments.storage = SAAMG_MATRIX_FREE;
         else if (strcmp(word, "--div") == 0 && has_value)
             div = argv[++k];
+        else if (strcmp(word, "--modes") == 0 && has_value)
+            arguments.modes = parse_count(word, argv[++k], MOST_MODES);
         else if (strcmp(word, "--vtk") == 0 && has_value)
             arguments.vtk = parse_vtk(argv[++k]);
         else if (strcmp(word, "--set") == 0 && has_value)
@@ -81,6 +85,6 @@ Arguments arguments_parse(int argc, char **argv)
     }
     if (!arguments.structure || !div)
         quit(EXIT_USAGE, "a structure and --div are needed\n%s", usage);
-    arguments.div = parse_div(div, arguments.structure->finest);
+    arguments.div = parse_count("--div", div, arguments.structure->finest);
     return arguments;
 }

@@ -8,6 +8,7 @@
 typedef struct Arguments {
     const Structure *structure;
     int div;
+    int modes; /* natural ones to find, or 0 */
     saamg_storage storage;
     const char *vtk; /* or NULL */
     bool json;

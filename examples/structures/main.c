@@ -104,6 +104,28 @@ static double *von_mises_stress(saamg_matrix *matrix, const Mesh *mesh, const do
     return von_mises;
 }
 
+/* One shape after another, for the caller to free. */
+static double *natural_modes(const Arguments *arguments, saamg_matrix *matrix, const Mesh *mesh,
+                             Results *results)
+{
+    int count = arguments->modes;
+    double *shapes = allocate(count * mesh->nodes * mesh->dim, sizeof *shapes);
+    double *values = results->frequencies = allocate(count, sizeof *values);
+    saamg_matrix *mass;
+    saamg_eigensolver *eigensolver;
+    world_lap();
+    check(saamg_matrix_create_like(matrix, &mass));
+    check(saamg_matrix_set_lumped_mass(mass, NULL));
+    check(saamg_eigensolver_create(matrix, arguments->options, &eigensolver));
+    check(saamg_eigensolver_modes(eigensolver, mass, count, values, shapes));
+    results->modes_s = world_lap();
+    for (int k = 0; k < count; k++)
+        values[k] = sqrt(values[k]) / (2 * M_PI);
+    saamg_eigensolver_destroy(eigensolver);
+    saamg_matrix_destroy(mass);
+    return shapes;
+}
+
 /* getrusage would tell the parent's peak if that is higher. */
 static double peak_bytes(void)
 {
@@ -134,12 +156,15 @@ int main(int argc, char **argv)
 
     sum_over_nodes(matrix, mesh, u, &results);
     double *von_mises = von_mises_stress(matrix, mesh, u, &results);
+    double *shapes = arguments.modes ? natural_modes(&arguments, matrix, mesh, &results) : NULL;
     results.peak_bytes = peak_bytes();
     if (world.rank == 0)
         report(&arguments, &share, &results, saamg_solver_statistics(solver));
     if (arguments.vtk)
-        vtk_write(arguments.vtk, &share, u, von_mises);
+        vtk_write(arguments.vtk, &share, &(Fields){u, von_mises, arguments.modes, shapes});
 
+    free(results.frequencies);
+    free(shapes);
     free(von_mises);
     free(u);
     saamg_solver_destroy(solver);

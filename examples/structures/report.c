@@ -70,10 +70,10 @@ static void print_figure(const char *name, double value)
     print_number(value);
 }
 
-static void print_vector(const char *name, const double *vector)
+static void print_vector(const char *name, int count, const double *vector)
 {
     print_key(name);
-    for (int d = 0; d < 3; d++) {
+    for (int d = 0; d < count; d++) {
         fputs(d ? ", " : "[", stdout);
         print_number(vector[d]);
     }
@@ -124,11 +124,15 @@ static void print_json(const Arguments *arguments, const Share *share, const Res
     print_figure("mesh_s", r->mesh_s);
     print_figure("partition_s", r->partition_s);
     print_figure("peak_bytes", r->peak_bytes);
-    print_vector("load", r->load);
-    print_vector("reaction", r->reaction);
+    print_vector("load", 3, r->load);
+    print_vector("reaction", 3, r->reaction);
     print_figure("max_displacement", r->max_displacement);
     print_figure("max_von_mises", r->max_von_mises);
     print_figure("compliance", r->compliance);
+    if (arguments->modes > 0) {
+        print_vector("frequencies", arguments->modes, r->frequencies);
+        print_figure("modes_s", r->modes_s);
+    }
     puts("\n}");
 }
 
@@ -136,6 +140,8 @@ void report(const Arguments *arguments, const Share *share, const Results *resul
             const saamg_statistics *statistics)
 {
     (arguments->json ? print_json : print_summary)(arguments, share, results, statistics);
+    for (int k = 0; !arguments->json && k < arguments->modes; k++)
+        printf("Mode %d at %.6g Hz\n", k + 1, results->frequencies[k]);
     if (results->status != SAAMG_OK)
         fprintf(stderr, "structures: %s\n", results->message);
 }

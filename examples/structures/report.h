@@ -10,6 +10,7 @@ typedef struct Results {
     double compliance;           /* f · u */
     double load[3], reaction[3]; /* resultants */
     double max_displacement, max_von_mises;
+    double *frequencies, modes_s; /* in Hz, one for each mode */
 } Results;
 
 /* For rank 0: a few lines of text, or one JSON object. */

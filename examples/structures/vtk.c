@@ -86,7 +86,7 @@ static void write_repeated(Writer *out, int64_t count, int value)
     end_array(out);
 }
 
-static void write_grid(Writer *out, const Share *share, const double *u, const double *von_mises)
+static void write_grid(Writer *out, const Share *share, const Fields *fields)
 {
     const Mesh *mesh = &share->mesh;
     double nodes = world_reduce((double)share->owned, MPI_SUM);
@@ -100,17 +100,23 @@ static void write_grid(Writer *out, const Share *share, const double *u, const d
     write_text(out, "CELL_TYPES %.0f\n", elements);
     write_repeated(out, mesh->elements, type);
     write_text(out, "POINT_DATA %.0f\nVECTORS displacement float\n", nodes);
-    write_vectors(out, share, u);
+    write_vectors(out, share, fields->u);
+    if (fields->modes > 0)
+        write_text(out, "FIELD modes %d\n", fields->modes);
+    for (int k = 0; k < fields->modes; k++) {
+        write_text(out, "mode_%d 3 %.0f float\n", k + 1, nodes);
+        write_vectors(out, share, fields->shapes + k * mesh->nodes * mesh->dim);
+    }
     write_text(out, "CELL_DATA %.0f\nSCALARS von_mises float\nLOOKUP_TABLE default\n", elements);
     for (int64_t e = 0; e < mesh->elements; e++)
-        put(out, (Word){.real = (float)von_mises[e]});
+        put(out, (Word){.real = (float)fields->von_mises[e]});
     end_array(out);
     /* Unless told otherwise, VTK's reader would skip a second set of SCALARS. */
     write_text(out, "FIELD partition 1\nrank 1 %.0f int\n", elements);
     write_repeated(out, mesh->elements, world.rank);
 }
 
-void vtk_write(const char *path, const Share *share, const double *u, const double *von_mises)
+void vtk_write(const char *path, const Share *share, const Fields *fields)
 {
     const Mesh *mesh = &share->mesh;
     Writer out = {0};
@@ -118,7 +124,7 @@ void vtk_write(const char *path, const Share *share, const double *u, const doub
                       &out.file) != MPI_SUCCESS)
         quit(EXIT_USAGE, "cannot open %s for writing", path);
     out.word = allocate(3 * share->owned + mesh->elements * (mesh->corners + 1), sizeof(Word));
-    write_grid(&out, share, u, von_mises);
+    write_grid(&out, share, fields);
     free(out.word);
     out.has_failed |= MPI_File_set_size(out.file, out.end) != MPI_SUCCESS;
     out.has_failed |= MPI_File_close(&out.file) != MPI_SUCCESS;
