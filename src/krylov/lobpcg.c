@@ -81,6 +81,13 @@ static int require_finite(const Lobpcg *l)
 
 /* ---- Residuals ---- */
 
+static void forget_steps(Lobpcg *l)
+{
+    for (int j = 0; j < l->moved * PANEL_WIDTH; j++)
+        ritz_drop(&l->ritz, index_of(l, P, j));
+}
+
+/* A step cannot raise a value, unless rounding has built up in the products of P with itself. */
 static void find_values(Lobpcg *l, int panel, double *minus_values)
 {
     const Eigenproblem *e = &l->problem;
@@ -88,11 +95,14 @@ static void find_values(Lobpcg *l, int panel, double *minus_values)
     const double *stiffness = panel_dots(l, l->spare, l->spare);
     for (int k = 0, j = panel * PANEL_WIDTH; k < PANEL_WIDTH; k++, j++) {
         Eigenpair *pair = &lobpcg_window(l)[j];
+        double former = pair->iterations > 1 ? pair->value : INFINITY;
         pair->square = diagonal_of(l, l->ritz.g, X, j);
         double inverse = isnormal(pair->square) ? 1 / pair->square : 0;
         pair->value = diagonal_of(l, l->ritz.h, X, j) * inverse;
         pair->stiffness = stiffness[k] * fabs(inverse * (e->is_buckling ? pair->value : 1));
         minus_values[k] = -pair->value;
+        if (pair->value > former + FREE_ENERGY * pair->stiffness + MOST_DRIFT * fabs(former))
+            forget_steps(l);
     }
 }
 
@@ -165,12 +175,10 @@ static void demote(Lobpcg *l)
     }
 }
 
-/* The steps keep the products of P with all but new vectors. */
 int lobpcg_assess(Lobpcg *l)
 {
     Basis basis = {0};
-    if (lobpcg_window(l)[l->active * PANEL_WIDTH - 1].standing != RITZ_VECTOR)
-        basis_add(&basis, l, P);
+    basis_add(&basis, l, P);
     basis_add(&basis, l, X);
     enter_products(l, &basis, l->g, l->t, l->ritz.g);
     if (purge(l)) {
@@ -265,10 +273,10 @@ static int find_ritz_vectors(Lobpcg *l, double shift)
     Env *env = l->problem.backend->comm->env;
     int preferred = index_of(l, W, 0);
     RitzOutcome outcome = ritz_find(&l->ritz, shift, preferred);
-    for (int j = 0; outcome != RITZ_FOUND && j < l->moved * PANEL_WIDTH; j++)
-        ritz_drop(&l->ritz, index_of(l, P, j));
-    if (outcome != RITZ_FOUND)
+    if (outcome != RITZ_FOUND) {
+        forget_steps(l);
         outcome = ritz_find(&l->ritz, shift, preferred);
+    }
     while (outcome == RITZ_INDEFINITE && shift > 0 &&
            shift < NEGATIVE_ENERGY * lobpcg_window(l)->stiffness)
         outcome = ritz_find(&l->ritz, shift *= 10, preferred);
