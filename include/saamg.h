@@ -4,7 +4,8 @@
  *  - One that returns int returns a saamg_status; saamg_context_message explains a failure.
  *  - "Collective" means that every rank of the context makes the call, in the same order, and that
  *    all get the same status and message. "Local" means that no other rank takes part.
- *  - Arrays that you pass stay yours. They are copied, and those marked const are never changed.
+ *  - Arrays that you pass stay yours. They are copied, and those marked const are never changed
+ *    unless you say SAAMG_EXPENDABLE.
  *    An array of length zero may be NULL.
  *  - Handles may be destroyed in any order, and destroying NULL does nothing.
  *  - A context and its handles serve one thread at a time. Contexts are independent.
@@ -120,7 +121,8 @@ typedef enum saamg_format {
     SAAMG_INDICES_64 = 4,     /* all other integer arrays are int64_t */
     SAAMG_TRIANGLE = 8,       /* each entry off the diagonal stands for its mirror image too */
     SAAMG_LOCAL_COLUMNS = 16, /* columns count this rank's unknowns; see saamg_matrix_set_ids */
-    SAAMG_COLUMN_MAJOR = 32   /* blocks and element matrices are stored by columns */
+    SAAMG_COLUMN_MAJOR = 32,  /* blocks and element matrices are stored by columns */
+    SAAMG_EXPENDABLE = 64 /* the rows' columns and values may be destroyed, to reuse their memory */
 } saamg_format;
 
 /* Collective. Creates a matrix with no entries yet. This rank has `unknowns` rows, which is also

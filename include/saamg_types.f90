@@ -25,7 +25,7 @@ module saamg_types
     integer, parameter :: SAAMG_ERROR_UNAVAILABLE = 15
 
     ! Flags for an optional argument `format`. The module sets those of the second line by itself.
-    integer, parameter :: SAAMG_TRIANGLE = 8, SAAMG_LOCAL_COLUMNS = 16
+    integer, parameter :: SAAMG_TRIANGLE = 8, SAAMG_LOCAL_COLUMNS = 16, SAAMG_EXPENDABLE = 64
     integer, parameter :: SAAMG_ONE_BASED = 1, SAAMG_OFFSETS_64 = 2, SAAMG_INDICES_64 = 4, &
                           SAAMG_COLUMN_MAJOR = 32
 

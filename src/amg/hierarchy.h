@@ -13,6 +13,7 @@ typedef struct Hierarchy {
     int levels;
     LevelMatrix *level[MAX_LEVELS];
     bool has_given_up; /* on modes that the survey found wrong */
+    int smoothed_at;   /* the last level that a smoothed prolongator has made, or 0 */
     DirectPlan coarsest;
     Cycle cycle;
     double clock; /* when the last phase ended */

@@ -82,7 +82,7 @@ static inline int require_own_space(const saamg_matrix *matrix)
 
 static inline int require_format(Env *env, int format)
 {
-    if (format < 0 || format >= 2 * SAAMG_COLUMN_MAJOR)
+    if (format < 0 || format >= 2 * SAAMG_EXPENDABLE)
         return FAIL(env, SAAMG_ERROR_ARGUMENT, "%d is not a sum of saamg_format flags", format);
     return SAAMG_OK;
 }

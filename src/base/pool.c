@@ -77,6 +77,16 @@ void pool_advise(void *first, void *end, bool is_sparse)
 #endif
 }
 
+const void *pool_discard(const void *first, const void *end)
+{
+    char *from = (char *)first + -(uintptr_t)first % HUGE_PAGE;
+    char *to = (char *)end - (uintptr_t)end % HUGE_PAGE;
+    if (from >= to)
+        return end;
+    madvise(from, (size_t)(to - from), MADV_DONTNEED);
+    return from;
+}
+
 static void release_nested(void *pool)
 {
     pool_release(pool);

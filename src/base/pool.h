@@ -47,6 +47,10 @@ int pool_nest(Pool **inner, Pool *outer);
  * up no memory, and no time to clear. */
 void pool_advise(void *first, void *end, bool is_sparse);
 
+/* Gives the system back the whole huge pages within a range of any memory, whose contents are lost.
+ * Returns where they begin, or `end` if there are none. */
+const void *pool_discard(const void *first, const void *end);
+
 /* Frees one allocation early. NULL is allowed. */
 void pool_free(Pool *pool, const void *array);
 

@@ -30,7 +30,8 @@ static void discard(saamg_arrays **arrays)
 int give_entries(Job *job, saamg_matrix *matrix, saamg_arrays **file)
 {
     SparseRows k = rows_of(*file);
-    CALL(job, saamg_matrix_set_csr(matrix, k.format, k.offsets, k.columns, k.values));
+    CALL(job,
+         saamg_matrix_set_csr(matrix, k.format | SAAMG_EXPENDABLE, k.offsets, k.columns, k.values));
     discard(file);
     return SAAMG_OK;
 }

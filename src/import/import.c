@@ -140,7 +140,10 @@ int system_set_entries(System *system, Origin origin, const CompressedRows *inpu
     TRY(comm_require_same(system->comm, "the flag SAAMG_TRIANGLE",
                           !!(input->format & SAAMG_TRIANGLE)));
     Space former = {0};
-    int status = take_entries(system, &former, origin, input, system->value_version > 0, start);
+    CompressedRows first_try = *input; /* which may have to leave them for a new pattern */
+    first_try.format &= system->takes_new_pattern ? ~SAAMG_EXPENDABLE : ~0;
+    int status =
+        take_entries(system, &former, origin, &first_try, system->value_version > 0, start);
     space_end_regrouping(system->space, &former, status == SAAMG_OK);
     if (status != SAAMG_OK && system->takes_new_pattern && !system->matrix.matrix_free &&
         (status = comm_agree(system->comm)) == SAAMG_ERROR_MISMATCH) {

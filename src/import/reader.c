@@ -19,6 +19,21 @@ static int64_t row_id(const Reader *reader, int32_t row)
     return reader->input.ids ? reader->input.ids->id[row] : numbering_id(reader->numbering, row);
 }
 
+void reader_discard(const Reader *reader, int32_t i, const void *ends[2])
+{
+    const CompressedRows *in = &reader->input;
+    if (reader->row_local || reader->node_start[i] >= reader->rows)
+        return;
+    const char *arrays[] = {in->columns, (const char *)in->values};
+    int64_t widths[] = {in->format & SAAMG_INDICES_64 ? 8 : 4,
+                        (int64_t)sizeof(double) * in->size * in->size};
+    int64_t first = offset_at(reader, (reader->node_start[i] + in->size - 1) / in->size);
+    int64_t end = offset_at(reader, reader->rows / in->size);
+    for (int k = 0; k < 2; k++)
+        ends[k] = pool_discard(arrays[k] + first * widths[k],
+                               ends[k] ? ends[k] : arrays[k] + end * widths[k]);
+}
+
 int reader_refuse(const Reader *reader, int status, int32_t row, int64_t k, const char *problem)
 {
     const CompressedRows *in = &reader->input;

@@ -77,6 +77,10 @@ int64_t reader_localize(const Reader *reader, int32_t row, int32_t *local);
 /* The values of a row: the caller's own, or a copy in `buffer`. */
 const double *reader_values(const Reader *reader, int32_t row, double *buffer);
 
+/* Gives up the memory of the rows from the first of node i on, if they are in the order of their
+ * nodes. `ends` has those of the columns and the values that are left, and starts as NULLs. */
+void reader_discard(const Reader *reader, int32_t i, const void *ends[2]);
+
 /* Records a failure about the k-th entry of a row, and returns `status`. */
 int reader_refuse(const Reader *reader, int status, int32_t row, int64_t k, const char *problem);
 

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { NODES_AHEAD = 3 };
+enum { NODES_AHEAD = 3, NODES_A_DISCARD = 1024 };
 
 /* The state of one thread's pass over the values. */
 typedef struct Pass {
@@ -24,6 +24,8 @@ typedef struct Pass {
     double *copy;      /* of a scalar row's values */
     double *row;       /* the current node's row as the caller gave it, a block for each edge */
     RowStream stream;
+    bool discards; /* the caller's rows behind it */
+    const void *ends[2];
 } Pass;
 
 KERNEL int add_entries(int b, Pass *pass, int32_t i)
@@ -243,6 +245,8 @@ KERNEL int read_values(int b, Pass *pass, const Range *nodes)
         for (int64_t e = edges_before(edge, edges, pass->check.first_unnoted); e < edges; e++)
             store_mirror_image(b, pass, edge[e].block, pass->row + e * area);
         stream_follow(&pass->stream, i);
+        if (pass->discards && i % NODES_A_DISCARD == 0)
+            reader_discard(pass->reader, i, pass->ends);
     }
     return SAAMG_OK;
 }
@@ -338,6 +342,8 @@ static int start_reading(Reading *reading, Pool *scratch, const Import *import,
     Pass *pass = &reading->common;
     *reading =
         (Reading){{reader, rows, *part, reader->input.format & SAAMG_TRIANGLE, {scratch, kind}}};
+    /* Threads read some rows twice. */
+    pass->discards = reader->input.format & SAAMG_EXPENDABLE && scratch->env->threads == 1;
     for (int32_t i = 0; i < rows->nodes; i++)
         reading->longest = MAX(reading->longest, rows->start[i + 1] - rows->start[i]);
     TRY(require_block_count(scratch->env, reading->longest * b * b));

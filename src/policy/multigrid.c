@@ -1,5 +1,9 @@
 #include "policy/multigrid.h"
 
+#include <math.h>
+
+enum { FEW_NEIGHBOURS = 20 }; /* between those of tetrahedra and of hexahedra */
+
 /* Gauss-Seidel gets its residual for nothing. Chebyshev needs two products to smooth as well. */
 int choose_smoother(int asked, bool can_sweep)
 {
@@ -11,12 +15,28 @@ int choose_sweeps(int asked, int smoother)
     return asked ? asked : smoother == SMOOTHER_CHEBYSHEV ? 2 : 1;
 }
 
-/* Without a stored matrix, P is most of the memory. Where nodes have as many neighbours as those of
- * hexahedra, larger aggregates make it smaller for few more iterations. */
-int choose_distance(const Options *options, int index, const LevelStatistics *level, bool is_stored)
+static double degree_of(const LevelStatistics *level)
 {
-    bool is_dense = level->nonzeros > 20 * level->unknowns * level->block;
-    return index < options->aggressive_levels || (!is_stored && is_dense) ? 3 : 2;
+    return level->nonzeros / (level->unknowns * level->block);
+}
+
+/* Where nodes have few neighbours, as on simplices, and coarse nodes half as many unknowns again,
+ * small aggregates leave a level that costs half as much as this one. Without a stored matrix P is
+ * most of the memory, and larger aggregates pay on any mesh. */
+int choose_distance(const Options *options, int index, const LevelStatistics *level, int modes,
+                    bool is_stored)
+{
+    bool pays = degree_of(level) > FEW_NEIGHBOURS ? !is_stored : 2 * modes >= 3 * level->block;
+    return index < options->aggressive_levels || pays ? 3 : 2;
+}
+
+/* Smoothing P couples aggregates that barely touch, and those edges would make the next ones far
+ * too large. A row that balances has blocks of √b in all, so some edge has at least its share of
+ * that. */
+double choose_threshold(const Options *options, const LevelStatistics *level, bool is_of_aggregates)
+{
+    return fmax(options->strength_threshold,
+                is_of_aggregates ? sqrt(level->block) / degree_of(level) : 0);
 }
 
 /* With 0.4 of the entries, two visits cost less than the level above, and the sum stays bounded. */

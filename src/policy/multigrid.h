@@ -44,9 +44,14 @@ enum { SMOOTHER_STEPS = 10, CAUTIOUS_STEPS = 50 };
 int choose_smoother(int asked, bool can_sweep);
 int choose_sweeps(int asked, int smoother);
 
-/* The distance between the roots of level `index`'s aggregates. */
-int choose_distance(const Options *options, int index, const LevelStatistics *level,
+/* The distance between the roots of level `index`'s aggregates, which get so many modes. */
+int choose_distance(const Options *options, int index, const LevelStatistics *level, int modes,
                     bool is_stored);
+
+/* The strength up to which aggregation ignores an edge, on a level that smoothed aggregates may
+ * have made. */
+double choose_threshold(const Options *options, const LevelStatistics *level,
+                        bool is_of_aggregates);
 
 /* Whether the cycle visits a coarse level twice. */
 bool visits_twice(const Options *options, const LevelStatistics *level,
