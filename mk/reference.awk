@@ -13,7 +13,7 @@ function print_entry(    name) {
         sub(/^[^(]*\(\*/, "", name)
     sub(/[(){;].*/, "", name)
     sub(/ $/, "", name)
-    sub(/.*[ *]/, "", name)
+    sub(/.*[ *\n]/, "", name)
     printf "\n### `%s`\n\n```c\n%s```\n", name, code
     if (comment != "")
         printf "\n%s", comment

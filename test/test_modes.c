@@ -128,6 +128,35 @@ TEST(a_blind_preconditioner_does_not_pass_for_convergence)
     modal_free(p);
 }
 
+/* Its twist takes neither energy nor mass, so it is no mode. */
+TEST(a_free_straight_rod_has_five_rigid_modes)
+{
+    enum { NODES = 21 };
+    const double direction[] = {0.6, 0.48, 0.64};
+    Model frame = model_frame(UNKNOWNS), model = model_blank(3, 6, 2, NODES, NODES - 1);
+    model.name = "rod";
+    model.stiffness = frame.stiffness;
+    model.radius = frame.radius;
+    for (int k = 0; k < 3 * NODES; k++)
+        model.xyz[k] = direction[k % 3] * (k - k % 3) / NODES;
+    for (int e = 0; e < model.elements; e++) {
+        model.cells[2 * e] = e, model.cells[2 * e + 1] = e + 1;
+        model.young[e] = frame.young[0];
+    }
+    model_free(&frame);
+    Modal *p = modal_create(tied_create(model));
+    modal_give(p, AS_CONSTRAINTS);
+    for (int k = 0; k < 2; k++) {
+        saamg_eigensolver *eigensolver = modal_eigensolver(p, means[k]);
+        CHECK(modal_try(p, eigensolver, 9));
+        CHECK_AT_MOST(fabs(p->values[0]) + fabs(p->values[4]), 1e-6 * p->values[5]);
+        CHECK_NEAR(p->values[6] / p->values[5], 1, 1e-6);
+        CHECK_NEAR(p->values[7] / p->values[5], pow(7.853 / 4.730, 4), 0.2);
+        saamg_eigensolver_destroy(eigensolver);
+    }
+    modal_free(p);
+}
+
 TEST(units_do_not_matter)
 {
     for (int k = -1; k <= 1; k += 2) {
@@ -595,6 +624,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_body_on_soft_springs_has_both_its_scales),
         cmocka_unit_test(rotations_need_no_mass),
         cmocka_unit_test(a_blind_preconditioner_does_not_pass_for_convergence),
+        cmocka_unit_test(a_free_straight_rod_has_five_rigid_modes),
         cmocka_unit_test(units_do_not_matter),
         cmocka_unit_test(supports_give_no_false_modes),
         cmocka_unit_test(the_mass_shares_the_constraints),

@@ -206,6 +206,35 @@ TEST(a_new_pattern_is_refused_and_the_old_values_stay)
     }
 }
 
+/* The arrays must span several huge pages for any of them to be given up. */
+TEST(expendable_rows_give_the_same_matrix)
+{
+    Model model = model_lbeam(20000 * world.size);
+    double *products[2];
+    int lost = 0, count = 0;
+    for (int k = 0; k < 2; k++) {
+        ModelRows rows = model_share(&model, world.rank, world.size);
+        saamg_matrix *matrix;
+        double *x = must_alloc(count = rows.count, sizeof *x);
+        for (int i = 0; i < count; i++)
+            x[i] = sin(rows.first + i);
+        products[k] = must_alloc(count, sizeof *x);
+        CHECK(saamg_matrix_create(world.context, count, 3, &matrix));
+        CHECK(saamg_matrix_set_csr(matrix, k * SAAMG_EXPENDABLE, rows.offsets, rows.columns,
+                                   rows.values));
+        CHECK(saamg_matrix_multiply(matrix, x, products[k]));
+        for (int i = 0; i < count; i++)
+            lost += rows.columns[rows.offsets[i + 1] - 1] == 0;
+        CHECK_EQUAL(lost > count / 10, k);
+        saamg_matrix_destroy(matrix);
+        model_rows_free(&rows);
+        free(x);
+    }
+    assert_memory_equal(products[0], products[1], (size_t)count * sizeof **products);
+    free(products[0]), free(products[1]);
+    model_free(&model);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -215,6 +244,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(supports_that_change_with_the_values_rebuild),
         cmocka_unit_test(a_stored_zero_may_turn_non_zero_and_back),
         cmocka_unit_test(a_new_pattern_is_refused_and_the_old_values_stay),
+        cmocka_unit_test(expendable_rows_give_the_same_matrix),
     };
     return harness_run(argc, argv, tests, LENGTH(tests));
 }

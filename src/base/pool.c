@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { HUGE_PAGE = 2 << 20 };
+enum { HUGE_PAGE = 2 << 20, MOST_OF_A_PAGE = HUGE_PAGE / 4 * 3 };
 
 typedef struct Allocation {
     _Alignas(CACHE_LINE) struct Allocation *older;
@@ -19,10 +19,12 @@ void *pool_alloc(Pool *pool, int64_t count, size_t size)
     size_t bytes = 0;
     bool possible = count >= 0 && !__builtin_mul_overflow((uint64_t)count, size, &bytes) &&
                     bytes < PTRDIFF_MAX / 2;
-    bool huge = bytes >= HUGE_PAGE;
+    bool huge = bytes >= MOST_OF_A_PAGE;
     /* Arrays that start at the same place in their pages evict each other from the caches. */
     size_t stagger = huge ? (size_t)env->host_bytes / CACHE_LINE % 61 * 17 * CACHE_LINE : 0;
     size_t total = stagger + sizeof(Allocation) + bytes;
+    /* Small pages take several times as long to fault in as a huge one. */
+    total += huge && total % HUGE_PAGE >= MOST_OF_A_PAGE ? -total % HUGE_PAGE : 0;
     void *start = NULL;
     if (!possible || posix_memalign(&start, huge ? HUGE_PAGE : CACHE_LINE, total) != 0) {
         env_record(env, SAAMG_ERROR_MEMORY, "out of memory: %.0f bytes were needed beside %.0f",

@@ -4,7 +4,7 @@
 #include "import/nodes.h"
 #include "space/regroup.h"
 
-enum { NODES_AHEAD = 3 };
+enum { NODES_AHEAD = 8 };
 
 KERNEL int find_rows(int b, Bsr *given, const Range *rows, const Reader *reader)
 {

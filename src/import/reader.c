@@ -370,24 +370,33 @@ static bool localize_own_columns(const Reader *reader, int64_t begin, int64_t co
     return first <= INT32_MAX && signs >> 31 == 0;
 }
 
-void reader_prefetch_columns(const Reader *reader, int32_t row)
+/* GCC drops a call to a function of the same file that does nothing but prefetch. */
+KERNEL void prefetch_entries(const Reader *reader, int32_t row, const void *array, int width)
+{
+    if (reader->input.size > 1)
+        return;
+    const char *first = (const char *)array + offset_at(reader, row) * width;
+    const char *end = (const char *)array + offset_at(reader, row + 1) * width;
+    for (first -= (uintptr_t)first % CACHE_LINE; first < end; first += CACHE_LINE)
+        __builtin_prefetch(first);
+}
+
+KERNEL void prefetch_columns(const Reader *reader, int32_t row)
 {
     const CompressedRows *in = &reader->input;
-    if (in->size > 1 || reader->repeats[row])
-        return;
-    int width = in->format & SAAMG_INDICES_64 ? 8 : 4;
-    int64_t end = offset_at(reader, row + 1) * width;
-    for (int64_t k = offset_at(reader, row) * width; k < end; k += 64)
-        __builtin_prefetch((const char *)in->columns + k);
+    if (!reader->repeats[row])
+        prefetch_entries(reader, row, in->columns, in->format & SAAMG_INDICES_64 ? 8 : 4);
+}
+
+void reader_prefetch_columns(const Reader *reader, int32_t row)
+{
+    prefetch_columns(reader, row);
 }
 
 void reader_prefetch(const Reader *reader, int32_t row)
 {
-    if (reader->input.size > 1)
-        return;
-    for (int64_t k = offset_at(reader, row), end = offset_at(reader, row + 1); k < end; k += 8)
-        __builtin_prefetch(reader->input.values + k);
-    reader_prefetch_columns(reader, row);
+    prefetch_entries(reader, row, reader->input.values, sizeof(double));
+    prefetch_columns(reader, row);
 }
 
 static int64_t localize_columns(const Reader *reader, int32_t row, int32_t *restrict local)

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { NODES_AHEAD = 3, NODES_A_DISCARD = 1024 };
+enum { NODES_AHEAD = 3, EDGES_AHEAD = 128, NODES_A_DISCARD = 1024 };
 
 /* The state of one thread's pass over the values. */
 typedef struct Pass {
@@ -191,8 +191,12 @@ KERNEL void prefetch_node(int b, const Pass *pass, int32_t i)
         reader_prefetch(reader, reader->row_of[k]);
     for (int64_t k = pass->part.lower[i] * b * b; k < pass->part.lower[i + 1] * b * b; k += 8)
         __builtin_prefetch(pass->part.value + k, 1);
-    for (int64_t e = pass->rows->start[i]; e < pass->rows->start[i + 1]; e += 8)
-        __builtin_prefetch(pass->rows->edge + e);
+    const Edge *first = pass->rows->edge + pass->rows->start[i];
+    const Edge *end = pass->rows->edge + pass->rows->start[i + 1];
+    for (const Edge *edge = first; edge < end; edge += 8)
+        __builtin_prefetch(edge - EDGES_AHEAD);
+    for (const Edge *edge = end - 1; edge->node > i; edge--)
+        block_prefetch(b * b, pass->part.value + (int64_t)edge->block * b * b);
 }
 
 KERNEL int read_row(int b, Pass *pass, int32_t i, const Edge *edge, int64_t edges)
@@ -233,10 +237,6 @@ KERNEL int read_values(int b, Pass *pass, const Range *nodes)
         int64_t within = edges_before(edge, edges, nodes->end);
         if (i >= nodes->first + NODES_AHEAD)
             prefetch_node(b, pass, i - NODES_AHEAD);
-        for (int64_t e = own + 1; e < edges; e++)
-            UNROLLED_FOR (int k = 0; k < area + 7; k += 8)
-                __builtin_prefetch(
-                    pass->part.value + (int64_t)edge[e].block * area + MIN(k, area - 1), 1);
         TRY(read_row(b, pass, i, edge, edges));
         describe_rows(b, pass, i, own, edges);
         memcpy(symmetric_block(&pass->part, pass->part.lower[i]), pass->row, (size_t)own * bytes);

@@ -19,6 +19,8 @@
 #define MOST_DRIFT 1e-9
 #define MOST_STRETCH 1e-3
 
+enum { MENDING_STEPS = 3 };
+
 /* ---- Gram matrices ---- */
 
 static int index_of(const Lobpcg *l, int block, int column)
@@ -175,6 +177,31 @@ static void demote(Lobpcg *l)
     }
 }
 
+/* A start vector with neither energy nor mass, as the twist of a free straight beam, has a value
+ * that is all rounding. */
+static void discard_weightless(Lobpcg *l)
+{
+    Eigenpair *pair = lobpcg_window(l);
+    double least = INFINITY;
+    for (int j = 0; j < l->active * PANEL_WIDTH; j++)
+        least = pair[j].square > 0 ? fmin(least, pair[j].stiffness) : least;
+    for (int j = lobpcg_rank(l); j < l->active * PANEL_WIDTH; j++)
+        if (pair[j].square == 0 || (fabs(pair[j].value) <= FREE_ENERGY * pair[j].stiffness &&
+                                    LEAST_SHIFT * pair[j].stiffness > least))
+            pair[j] = (Eigenpair){pair[j].standing, .removed = INFINITY};
+}
+
+/* A step in a nearly dependent basis may give right values, and vectors that are not quite
+ * orthonormal. The next ones mend that, unless it is the rounding of the products themselves. */
+static void check_angles(Lobpcg *l)
+{
+    double skew = 0;
+    for (int i = 0, rank = lobpcg_rank(l); i < rank; i++)
+        for (int j = 0; j <= i; j++)
+            skew = fmax(skew, fabs(l->ritz.g[i * l->ritz.order + j] - (i == j)));
+    l->skewed = skew > MOST_DRIFT && l->skewed < MENDING_STEPS ? l->skewed + 1 : 0;
+}
+
 int lobpcg_assess(Lobpcg *l)
 {
     Basis basis = {0};
@@ -193,6 +220,9 @@ int lobpcg_assess(Lobpcg *l)
         panel_scale(l, l->t[j], minus_values, 1, l->w[j]);
     }
     demote(l);
+    if (!l->problem.is_buckling)
+        discard_weightless(l);
+    check_angles(l);
     deflate_residuals(l);
     for (int j = 0; j < l->active; j++)
         find_changes(l, j);

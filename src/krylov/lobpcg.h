@@ -59,6 +59,7 @@ typedef struct Lobpcg {
     int drawn;       /* start vectors */
     int moved;       /* panels that have a P */
     bool is_careful; /* W may lie nearly within X */
+    int skewed;      /* assessments in a row after which X needs a step to be orthonormal */
     double spread;   /* in buckling, the largest |θ| that it has met */
 } Lobpcg;
 
@@ -100,8 +101,9 @@ int lobpcg_fill(Lobpcg *l, int panels);
 /* Brings the window's pairs up to date, and finds W. */
 int lobpcg_assess(Lobpcg *l);
 
-/* Puts into a plain f a random load that does no work on any Ritz vector. */
-void lobpcg_draw_load(Lobpcg *l, Vector *f);
+/* Puts into a plain f a random load that does no work on any Ritz vector. One of inertia does none
+ * on a motion without mass either. */
+void lobpcg_draw_load(Lobpcg *l, bool is_inertial, Vector *f);
 
 /* After an assessment, any number of locks, and then the step. */
 void lobpcg_lock(Lobpcg *l);

@@ -78,14 +78,20 @@ static void draw_random(Lobpcg *l, int from, Vector *v)
     panel_precondition(l, l->spare, v);
 }
 
-void lobpcg_draw_load(Lobpcg *l, Vector *f)
+void lobpcg_draw_load(Lobpcg *l, bool is_inertial, Vector *f)
 {
     const Eigenproblem *e = &l->problem;
     Backend *backend = e->backend;
     Panels y = {ritz_panels(l), l->panel};
     backend->ops->randomize(backend, e->first_dof, f);
-    backend->ops->convert(backend, 1, e->root, f, f);
+    backend->ops->convert(backend, 1, is_inertial ? e->inverse_root : e->root, f, f);
     backend_copy_columns(backend, f, 0, 1, l->spare, 0);
+    if (is_inertial) {
+        operator_multiply(backend, l->g, 1, l->spare, NULL, l->t[0]);
+        swap_vectors(&l->spare, &l->t[0]);
+        backend_copy_columns(backend, l->spare, 0, 1, f, 0);
+    }
+    double drawn = panel_dots(l, l->spare, l->spare)[0];
     backend_gram_panels(backend, y, (Panels){1, &l->spare}, y.count, l->overlap);
     for (int k = 0; k < y.count * PANEL_WIDTH * PANEL_WIDTH; k++)
         l->overlap[k] *= l->pair[k / PANEL_WIDTH].standing == RITZ_VECTOR;
@@ -94,6 +100,18 @@ void lobpcg_draw_load(Lobpcg *l, Vector *f)
     backend_copy_columns(backend, l->spare, 0, 1, l->column, 0);
     backend->ops->axpby(backend, -1, l->column, 1, f);
     projection_apply(l->projection, f);
+
+    /* Ritz vectors that span all leave only rounding, which is not balanced. K's forces are. */
+    backend_copy_columns(backend, f, 0, 1, l->spare, 0);
+    if (is_inertial && panel_dots(l, l->spare, l->spare)[0] < LEAST_REMAINDER * drawn) {
+        backend->ops->randomize(backend, e->first_dof, f);
+        backend->ops->convert(backend, 1, e->inverse_root, f, f);
+        projection_apply(l->projection, f);
+        backend_copy_columns(backend, f, 0, 1, l->spare, 0);
+        operator_multiply(backend, l->h, 1, l->spare, NULL, l->t[0]);
+        backend_copy_columns(backend, l->t[0], 0, 1, f, 0);
+        projection_apply(l->projection, f);
+    }
     projection_apply(l->projection, f);
 }
 

@@ -11,6 +11,9 @@
 #define LEAST_PIVOT 1e-6
 #define NEGATIVE_PIVOT 1e-2
 
+/* A preferred vector with so much left keeps its turn. */
+#define AMPLE_PIVOT 0.1
+
 /* Shares of the largest 1 / (θ + shift). Below the first, θ is infinite as far as rounding can
  * tell. Below minus the second, G is indefinite by more than a file with six digits makes it. */
 #define LEAST_INVERSE 1e-9
@@ -57,14 +60,15 @@ void ritz_change_basis(Ritz *r)
     transform(r->order, r->order, r->rows, r->g, r->g, r->work[0]);
 }
 
-/* The unused vector to take next, or -1: a preferred one, or else that of which most is left. */
+/* The unused vector to take next, or -1: that of which most is left, of the preferred ones if any.
+ * Small pivots ahead of large ones would multiply their rounding. */
 static int choose_pivot(const Ritz *r, const double *left, int preferred)
 {
     int n = r->order, best = -1;
-    for (int i = 0; i < n; i++) {
+    for (int i = 0; i < n && (i != preferred || best < 0); i++) {
         if (r->used[i] || !(left[i * n + i] >= LEAST_PIVOT))
             continue;
-        if (i < preferred)
+        if (i < preferred && left[i * n + i] >= AMPLE_PIVOT)
             return i;
         best = best < 0 || left[i * n + i] > left[best * n + best] ? i : best;
     }

@@ -156,7 +156,7 @@ static void measure_crowding(const Spectrum *s)
 
 static bool may_lock(const Spectrum *s)
 {
-    bool may = s->wanted >= PANEL_WIDTH && s->rank >= PANEL_WIDTH;
+    bool may = s->wanted >= PANEL_WIDTH && s->rank >= PANEL_WIDTH && !s->lobpcg.skewed;
     for (int k = 0; may && k < PANEL_WIDTH; k++)
         may = spectrum_accepts(s, &lobpcg_window(&s->lobpcg)[k]);
     return may;
@@ -192,7 +192,8 @@ static void take_stock(Spectrum *s)
     s->converged = s->count - s->wanted + accepted;
     s->existing = s->count - s->wanted + due;
     s->progress = gained / s->count;
-    bool is_done = accepted == due && (due < s->rank ? is_settled(s, &pair[due]) : has_ended);
+    bool is_done = accepted == due && !s->lobpcg.skewed &&
+                   (due < s->rank ? is_settled(s, &pair[due]) : has_ended);
     s->needs_trial = s->blindness == 0 && rests_on_preconditioner(s, is_done);
     s->is_done = is_done && !s->needs_trial && !probes_again(s);
 }

@@ -137,15 +137,23 @@ static int follow_setup(Run *run)
     return comm_agree(setup->system->comm);
 }
 
+/* A free motion may have no mass, as the twist of a straight beam. It is then no mode, and only an
+ * inertia load is sure to be balanced. */
+static int probe(Run *run, double *blindness)
+{
+    Solver *solver = &run->eigensolver->solver;
+    bool is_free = run->setup->statistics.singular && !run->call->is_buckling;
+    lobpcg_draw_load(&run->spectrum.lobpcg, is_free, solver->pcg.f);
+    run->setup->forecast.pending = modal_solves_left(&run->spectrum);
+    return load_case_probe(solver, blindness);
+}
+
 /* A new preconditioner needs a new assessment. */
 static int try_preconditioner(Run *run)
 {
-    Solver *solver = &run->eigensolver->solver;
     Spectrum *s = &run->spectrum;
     double recoveries = run->setup->statistics.recoveries, blindness;
-    lobpcg_draw_load(&s->lobpcg, solver->pcg.f);
-    run->setup->forecast.pending = modal_solves_left(s);
-    TRY(load_case_probe(solver, &blindness));
+    TRY(probe(run, &blindness));
     if (recoveries == run->setup->statistics.recoveries) {
         spectrum_take_trial(s, blindness);
         return SAAMG_OK;

@@ -5,6 +5,7 @@
 #include "backend/cpu/coarsening.h"
 
 #include "base/idmap.h"
+#include "base/isa.h"
 
 #include <string.h>
 
@@ -12,15 +13,15 @@
 #define COVERED 0
 #define ROOT INT64_MAX
 
-enum { DEEP = UINT8_MAX };
+enum { DEEP = UINT8_MAX, NODES_AHEAD = 4 };
 
 typedef struct Selection {
     const Graph *graph;
     int32_t nodes;
     int distance;
-    int64_t *key;             /* [nodes] */
-    uint8_t *depth;           /* [nodes] strong edges to the nearest ghost; DEEP outside the band */
-    uint8_t *reach;           /* [nodes] how much farther the nearest root covers, plus one */
+    int64_t *key;   /* [nodes] */
+    uint8_t *depth; /* [nodes] strong edges to the nearest ghost; DEEP outside the band */
+    uint8_t *reach; /* [extended nodes] how much farther the nearest root covers, plus one */
     int32_t *band, band_size; /* in order of depth */
 } Selection;
 
@@ -36,6 +37,8 @@ static void start_keys(Selection *s)
 {
     int64_t first = s->graph->matrix->layout.first;
     for (int32_t i = 0; i < s->nodes; i++) {
+        __builtin_prefetch(s->graph->rows->edge +
+                           s->graph->rows->start[MIN(i + 4 * NODES_AHEAD, s->nodes)]);
         bool has_edges = s->graph->rows->start[i + 1] > s->graph->rows->start[i];
         bool is_needed = s->graph->is_hub[i] || (s->graph->side && s->graph->side[i] != 0);
         s->key[i] = is_needed && has_edges ? ROOT : COVERED;
@@ -67,20 +70,30 @@ static void find_band(Selection *s, int shallow)
             }
 }
 
+KERNEL void prefetch_edges(const Adjacency *rows, int32_t i)
+{
+    for (int64_t e = rows->start[i]; e < rows->start[i + 1] + 7; e += 8)
+        __builtin_prefetch(rows->edge + e);
+}
+
 /* Covers this rank's nodes around a root, breadth first. */
 static void cover(Selection *s, int32_t root, int32_t *queue)
 {
+    const Adjacency *rows = s->graph->rows;
     int32_t length = 1;
     queue[0] = root;
     s->reach[root] = (uint8_t)(s->distance + 1);
     for (int32_t k = 0; k < length; k++) {
         uint8_t reach = (uint8_t)(s->reach[queue[k]] - 1);
-        FOR_STRONG_EDGES (edge, s->graph, queue[k])
-            if (edge->node < s->nodes && s->reach[edge->node] < reach) {
+        if (k + NODES_AHEAD < length)
+            prefetch_edges(rows, queue[k + NODES_AHEAD]);
+        FOR_EDGES (edge, rows, queue[k])
+            if (s->reach[edge->node] < reach && is_strong(s->graph, *edge)) {
                 s->reach[edge->node] = reach;
                 s->key[edge->node] = COVERED;
-                if (reach > 1)
-                    queue[length++] = edge->node;
+                queue[length] = edge->node;
+                length += reach > 1;
+                __builtin_prefetch(rows->start + edge->node);
             }
     }
     s->key[root] = ROOT;
@@ -121,9 +134,10 @@ static int select_roots(Selection *s, Pool *scratch)
     int32_t *queue;
     TRY(NEW(scratch, s->key, s->nodes));
     TRY(NEW(scratch, s->depth, s->nodes));
-    TRY(NEW_ZEROED(scratch, s->reach, s->nodes));
+    TRY(NEW_ZEROED(scratch, s->reach, halo_extent(&a->halo)));
     TRY(NEW(scratch, s->band, s->nodes));
-    TRY(NEW(scratch, queue, s->nodes));
+    TRY(NEW(scratch, queue, s->nodes + 1));
+    memset(s->reach + s->nodes, UINT8_MAX, (size_t)a->halo.ghosts); /* so that none is covered */
     int shallow = (s->distance + 1) / 2;
     start_keys(s);
     find_band(s, shallow);
@@ -146,9 +160,9 @@ static int64_t best_aggregate(const Graph *graph, int32_t i, const int64_t *of)
     int64_t candidate[CANDIDATES];
     float total[CANDIDATES];
     int count = 0, best = 0;
-    FOR_STRONG_EDGES (edge, graph, i) {
+    FOR_EDGES (edge, graph->rows, i) {
         int k = 0;
-        if (of[edge->node] < 0)
+        if (of[edge->node] < 0 || !is_strong(graph, *edge))
             continue;
         while (k < count && candidate[k] != of[edge->node])
             k++;

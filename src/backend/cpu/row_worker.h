@@ -129,17 +129,23 @@ static void update(int block, int32_t nodes, const void *m, double step, const v
 }
 
 /* Each new value goes back through the transposed row while that is still in the cache, so the
- * residual costs no second pass over the matrix. */
+ * residual costs no second pass over the matrix. A row must wait for the one before it, so both
+ * sweeps fill that time with half of a neighbouring row's work. */
 KERNEL void sweep_forward_sized(int n, Sweep sweep, Rows a, Real *x, Real *r)
 {
+    Node last = {0};
     for (int32_t i = 0; i < a.count; i++) {
         Real weight = ((const Real *)sweep.weight)[i];
         Node force = node_add(n, -1, gather(n, n, &a, i, x, 1), node_load(n, sweep.b, i));
         Node xi = node_scale(n, weight, symmetric_block_times(n, sweep.inverse, i, force));
         node_store(n, x, i, xi);
         node_store(n, r, i, node_scale(n, 1 - weight, force));
-        scatter(n, n, &a, i, node_scale(n, -1, xi), r, 1, true);
+        if (i > 0)
+            scatter(n, n, &a, i - 1, last, r, 1, true);
+        last = node_scale(n, -1, xi);
     }
+    if (a.count > 0)
+        scatter(n, n, &a, a.count - 1, last, r, 1, true);
 }
 
 static void sweep_forward(const Sweep *sweep, void *x, void *r)
@@ -147,16 +153,23 @@ static void sweep_forward(const Sweep *sweep, void *x, void *r)
     WITH_SIZE(sweep->lower->height, sweep_forward_sized, *sweep, *sweep->lower, x, r);
 }
 
+KERNEL Node lower_residual(int n, const Sweep *sweep, const Rows *a, int32_t i, const Real *x)
+{
+    return i < 0 ? (Node){0}
+                 : node_add(n, -1, gather(n, n, a, i, x, -1), node_load(n, sweep->b, i));
+}
+
 KERNEL void sweep_backward_sized(int n, Sweep sweep, Rows a, Real *x, Real *pull)
 {
+    Node next = lower_residual(n, &sweep, &a, a.count - 1, x);
     for (int32_t i = a.count - 1; i >= 0; i--) {
         Real weight = ((const Real *)sweep.weight)[i];
         __builtin_prefetch(a.column + a.start[i] - PREFETCH_BYTES / 16);
-        Node force = node_add(n, -1, gather(n, n, &a, i, x, -1), node_load(n, sweep.b, i));
-        force = node_add(n, 1, node_load(n, pull, i), force);
+        Node force = node_add(n, 1, node_load(n, pull, i), next);
         Node xi = node_add(n, weight, symmetric_block_times(n, sweep.inverse, i, force),
                            node_scale(n, 1 - weight, node_load(n, x, i)));
         node_store(n, x, i, xi);
+        next = lower_residual(n, &sweep, &a, i - 1, x);
         scatter(n, n, &a, i, node_scale(n, -1, xi), pull, -1, true);
     }
 }
