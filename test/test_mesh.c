@@ -148,13 +148,13 @@ static void add_mixture(const MeshShare *s)
 
 TEST(kinds_mix_and_take_new_values)
 {
-    for (int run = 0; run < 1 + BACKENDS; run++) {
+    for (int run = 0; run < 2 + BACKENDS; run++) {
         Model model = model_box((int[]){11, 5, 4}, (double[]){2, 1, 0.7}, 0.3);
         MeshShare s = mesh_share(&model, world.rank, world.size);
         saamg_solver *solver = NULL;
         Prng prng = {5};
         mesh_share_describe(&s, &world);
-        for (int round = 0; round < 3; round++) {
+        for (int round = 0; round < 4; round++) {
             check_label("run %d, round %d", run, round);
             for (int e = 0; e < model.elements; e++)
                 model.young[e] = prng_uniform(&prng, 1e10, 1e11);
@@ -162,10 +162,16 @@ TEST(kinds_mix_and_take_new_values)
             CHECK(saamg_matrix_use_mesh(s.matrix, run ? SAAMG_MATRIX_FREE : SAAMG_ASSEMBLED));
             check_product(&s);
             if (round == 0)
-                solver = team_solver(&world, s.matrix, run < 2 ? DEEP : DEEP "backend=opencl");
-            if (round == 1)
+                solver = team_solver(&world, s.matrix,
+                                     run < 2    ? DEEP
+                                     : run == 2 ? DEEP "threads=2"
+                                                : DEEP "backend=opencl");
+            if (round % 2)
                 CHECK(saamg_solver_update(solver, SAAMG_KEEP));
             CHECK(saamg_solver_solve(solver, s.f, s.u));
+            CHECK_EQUAL(figure_of(solver, "aggregate_s") > 0, round < (run ? 2 : 1));
+            CHECK_EQUAL(figure_of(solver, "galerkin_s") > 0, run > 0 || round % 2 == 0);
+            CHECK_AT_MOST(figure_of(solver, "iterations"), run ? 30 : 60);
             double *exact = reference_displacements(&model);
             check_share(&s, s.u, exact, 1e-6);
             free(exact);

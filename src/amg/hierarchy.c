@@ -138,7 +138,7 @@ static int descend(Hierarchy *h, int index)
     TRY(level_check_pivots(h->statistics, h->options, coarse->a.comm, coarse->pivots, NULL));
     TRY(level_describe(&h->statistics->level[index + 1], coarse));
     STEP(upload_s, level->ops->prolongator(level, coarse, h->cycle_pool, &h->cycle.level[index].p));
-    if (level->a.source)
+    if (level->saves_memory)
         pool_free(h->pool, level->p.extended.value);
     level_drop_values(level);
     return SAAMG_OK;

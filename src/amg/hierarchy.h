@@ -27,7 +27,7 @@ int hierarchy_set_up(Hierarchy *h, bool refresh);
 /* A condensation holds only for the values that it was made for. */
 static inline bool hierarchy_may_refresh(const Hierarchy *h)
 {
-    return !h->cycle.level->is_condensed;
+    return !h->cycle.level->is_condensed && !(h->level[0] && h->level[0]->saves_memory);
 }
 
 #endif

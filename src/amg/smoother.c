@@ -36,7 +36,7 @@ static int start_gauss_seidel(Smoother *s, Pool *pool, LevelMatrix *level)
         for (int64_t k = a->remote[i]; k < a->remote[i + 1]; k++)
             sum += coupling(b, symmetric_block(a, k), inverse + i * b * b,
                             inverse + (int64_t)a->column[k] * b * b);
-        weight[i] = MIN(1, 2 / (1 + EIGENVALUE_MARGIN * sum));
+        weight[i] = MIN(OVER_RELAXATION, 2 / (1 + EIGENVALUE_MARGIN * sum));
     }
     TRY(backend_vector(backend, pool, level->precision, 1, a->nodes, 0, &s->weight));
     backend->ops->put(backend, weight, s->weight);

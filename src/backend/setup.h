@@ -47,6 +47,7 @@ struct LevelMatrix {
     Matrix a;             /* a device's coarse level shows its rows only in a view */
     int64_t full_blocks;  /* in this rank's full rows */
     double unit;          /* a power of two near its scale */
+    bool saves_memory;    /* by keeping too little for a refresh */
     Pool pool;            /* for as long as the level */
 
     /* Until the next rebuild. */

@@ -1,51 +1,27 @@
-#include "element/element_kernels.h"
+#include "element/lanes.h"
+#include "sparse/block.h"
 
-#include <math.h>
 #include <string.h>
 
-enum { LANES = REGISTER_BYTES / sizeof(double) };
-
-typedef double Number __attribute__((vector_size(LANES * sizeof(double))));
-
-KERNEL Number lane_roots(Number x)
-{
-    for (int lane = 0; lane < LANES; lane++)
-        x[lane] = sqrt(x[lane]);
-    return x;
-}
-
-#define ROOT lane_roots
-#define FORMULA KERNEL
-#include "element/formulas.h"
-
-/* Kept out of line, so that both kernels share one copy of each formula. */
+/* Kept out of line, so that each formula has the registers to itself. */
 static __attribute__((noinline)) void forces(int type, const Number *property, const Number *x,
                                              const Number *u, Number *restrict f)
 {
     element_forces(type, property, x, u, f);
 }
 
-/* Entry `offset` from each lane's own start. */
-KERNEL Number gather(const double *const *start, int offset)
-{
-    Number x = {0};
-    UNROLLED_FOR (int lane = 0; lane < LANES; lane++)
-        x[lane] = start[lane][offset];
-    return x;
-}
-
 /* The lanes past a group's end repeat its last element, and are not added back. */
 KERNEL void gather_corners(const Group *group, int corners, int64_t first, int size, int stride,
                            const double *nodal, Number *values)
 {
+    const int32_t *node[LANES];
+    UNROLLED_FOR (int lane = 0; lane < LANES; lane++)
+        node[lane] = group->node + MIN(first + lane, group->count - 1) * corners;
     for (int a = 0; a < corners; a++) {
         const double *start[LANES];
         UNROLLED_FOR (int lane = 0; lane < LANES; lane++)
-            start[lane] =
-                nodal +
-                (int64_t)stride * group->node[MIN(first + lane, group->count - 1) * corners + a];
-        UNROLLED_FOR (int i = 0; i < size; i++)
-            values[a * size + i] = gather(start, i);
+            start[lane] = nodal + (int64_t)stride * node[lane][a];
+        gather_node(start, size, values + a * size);
     }
 }
 
@@ -53,6 +29,21 @@ KERNEL void add_to_corners(const Group *group, int corners, int64_t first, int s
                            const Number *values, double *nodal)
 {
     int lanes = (int)MIN(LANES, group->count - first);
+#ifdef __AVX512F__
+    if (size == 3 && stride == 4 && corners <= 8) {
+        Number nodes[8][4];
+        for (int a = 0; a < corners; a++)
+            transpose_halves((Number[4]){values[3 * a], values[3 * a + 1], values[3 * a + 2]},
+                             nodes[a]);
+        const int32_t *node = group->node + first * corners;
+        for (int lane = 0; lane < lanes; lane++) {
+            const Doubles4 *own = (const Doubles4 *)&nodes[0][lane % 4] + lane / 4;
+            UNROLLED_FOR (int a = 0; a < corners; a++)
+                ((Doubles4 *)nodal)[*node++] += own[a * 8];
+        }
+        return;
+    }
+#endif
     for (int lane = 0; lane < lanes; lane++)
         UNROLLED_FOR (int a = 0; a < corners; a++) {
             double *node = nodal + (int64_t)stride * group->node[(first + lane) * corners + a];
@@ -143,26 +134,4 @@ static void add_forces(const Group *group, const double *xyz, int stride, const 
         add_built_in(SAAMG_TRIANGLE_PLANE_STRAIN, group, xyz, stride, u, f);
 }
 
-static void stiffness(const Group *group, int64_t element, const double *xyz, double *k)
-{
-    Shape shape = group->shape;
-    int order = shape.corners * shape.dofs;
-    Number zero = {0}, property[MAX_PROPERTIES], x[BUILT_IN_ORDER], force[BUILT_IN_ORDER];
-    Number motion[BUILT_IN_ORDER];
-    for (int m = 0; m < shape.width; m++)
-        property[m] = zero + group_set(group, element)[m];
-    for (int a = 0; a < shape.corners; a++)
-        for (int i = 0; i < shape.dim; i++)
-            x[a * shape.dim + i] =
-                zero + xyz[(int64_t)group->node[element * shape.corners + a] * shape.dim + i];
-    static const double unit[2 * BUILT_IN_ORDER] = {[BUILT_IN_ORDER] = 1};
-    for (int first = 0; first < order; first += LANES) {
-        for (int p = 0; p < order; p++)
-            memcpy(&motion[p], unit + BUILT_IN_ORDER + first - p, sizeof *motion);
-        forces(group->type, property, x, motion, force);
-        for (int p = 0; p < order; p++)
-            memcpy(k + p * BUILT_IN_ORDER + first, &force[p], sizeof *force);
-    }
-}
-
-const ElementKernels ISA_NAME(element_kernels) = {add_forces, stiffness};
+const ElementKernels ISA_NAME(element_kernels) = {add_forces};

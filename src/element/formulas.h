@@ -1,5 +1,4 @@
-/* The built-in elements' forces from their displacements: the only place that knows their
- * mechanics.
+/* The built-in elements' forces from their displacements.
  *
  * This is both C and OpenCL C. Whoever includes it defines the type Number, which is a double or
  * one for each of several elements, its square root ROOT, and how a FORMULA is declared. Arrays go

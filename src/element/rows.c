@@ -69,12 +69,12 @@ int mesh_pattern(Bsr *pattern, Pool *pool, const Incidence *incidence)
                          incidence);
 }
 
-/* An element's matrix, whose rows are `pitch` apart. */
-typedef struct Stiffness {
-    const double *k;
-    int pitch;
+/* A block of an element's matrix, whose rows are `pitch` apart and its columns `step`. */
+typedef struct Block {
+    const double *entry;
+    int pitch, step;
     double factor;
-} Stiffness;
+} Block;
 
 /* The elements lie in so many batches, most of which a range of rows can pass over. */
 enum { BATCHES = 2048 };
@@ -92,28 +92,68 @@ KERNEL bool is_summed(const ElementSums *sums, int32_t i, int32_t first, int32_t
     return (i >= first) & (i < end) & (!sums->is_wanted || sums->is_wanted[i]);
 }
 
-KERNEL void add_element(int dofs, const Group *group, const int32_t *node, Stiffness s,
-                        const Summing *summing, int32_t first, int32_t end)
+/* What one thread adds to. */
+typedef struct Target {
+    const Symmetric *part;
+    ElementSums sums;
+    int32_t first, end;
+    /* Where in its row each pair of corners had its block last. Meshes repeat themselves. */
+    int32_t place[64];
+} Target;
+
+KERNEL void add_block(int dofs, Block from, int b, double *restrict to)
 {
-    const Symmetric *part = summing->part;
-    const ElementSums *sums = &summing->sums;
-    int b = part->block, corners = group->shape.corners;
-    for (int r = 0; r < corners; r++)
-        for (int c = 0; c < corners && is_summed(sums, node[r], first, end); c++) {
-            int32_t i = node[r], j = node[c];
-            const double *from = s.k + r * dofs * s.pitch + c * dofs;
-            if (j == i && sums->diagonal) {
-                /* Rounding must not make the block differ from its transpose. */
-                double *to = sums->diagonal + (int64_t)i * b * b;
-                UNROLLED_FOR (int p = 0; p < dofs; p++)
-                    UNROLLED_FOR (int q = 0; q <= p; q++)
-                        to[q * b + p] = to[p * b + q] += s.factor * from[p * s.pitch + q];
-            } else if (j < i && i >= sums->first && i < sums->end) {
-                int64_t at = column_search(part->column, part->lower[i], part->lower[i + 1], j);
-                double *to = sums->lower + (at - part->lower[sums->first]) * b * b;
-                UNROLLED_FOR (int p = 0; p < dofs; p++)
-                    UNROLLED_FOR (int q = 0; q < dofs; q++)
-                        to[p * b + q] += s.factor * from[p * s.pitch + q];
+    UNROLLED_FOR (int p = 0; p < dofs; p++)
+        UNROLLED_FOR (int q = 0; q < dofs; q++)
+            to[p * b + q] += from.factor * from.entry[p * from.pitch + q * from.step];
+}
+
+/* Rounding must not make the block differ from its transpose. */
+KERNEL void add_diagonal(int dofs, const Target *t, int32_t i, Block from)
+{
+    int b = t->part->block;
+    if (!t->sums.diagonal || !is_summed(&t->sums, i, t->first, t->end))
+        return;
+    double *to = t->sums.diagonal + (int64_t)i * b * b;
+    UNROLLED_FOR (int p = 0; p < dofs; p++)
+        UNROLLED_FOR (int q = 0; q <= p; q++)
+            to[q * b + p] = to[p * b + q] +=
+                from.factor * from.entry[p * from.pitch + q * from.step];
+}
+
+KERNEL void add_lower(int dofs, Target *t, int32_t i, int32_t j, int pair, Block from)
+{
+    const Symmetric *part = t->part;
+    if (i < t->sums.first || i >= t->sums.end || !is_summed(&t->sums, i, t->first, t->end))
+        return;
+    int32_t *place = &t->place[(unsigned)pair % LENGTH(t->place)];
+    int64_t begin = part->lower[i], end = part->lower[i + 1];
+    if (begin + *place >= end || part->column[begin + *place] != j)
+        *place = (int32_t)(column_search(part->column, begin, end, j) - begin);
+    int64_t at = begin + *place - part->lower[t->sums.first];
+    add_block(dofs, from, part->block, t->sums.lower + at * part->block * part->block);
+}
+
+/* `computed` is NULL if the matrix is given. A node may be at several corners. */
+KERNEL void add_element(int dofs, Target *t, const Group *group, int64_t e, const double *computed)
+{
+    int corners = group->shape.corners, order = corners * dofs;
+    const int32_t *node = group->node + e * corners;
+    for (int r = 0, pair = 0; r < corners; r++)
+        for (int c = 0; c <= r; c++, pair++) {
+            Block block = computed ? (Block){computed + pair * dofs * dofs * AT_ONCE,
+                                             dofs * AT_ONCE, AT_ONCE, 1}
+                                   : (Block){group_set(group, e) + (r * order + c) * dofs, order, 1,
+                                             group->factor[e]};
+            Block mirror = {block.entry, block.step, block.pitch, block.factor};
+            if (node[r] > node[c]) {
+                add_lower(dofs, t, node[r], node[c], pair, block);
+            } else if (node[r] < node[c]) {
+                add_lower(dofs, t, node[c], node[r], pair, mirror);
+            } else {
+                add_diagonal(dofs, t, node[r], block);
+                if (c < r)
+                    add_diagonal(dofs, t, node[r], mirror);
             }
         }
 }
@@ -160,25 +200,37 @@ static int find_spans(const Range *batches, void *data)
     return SAAMG_OK;
 }
 
-static void add_elements(const Summing *summing, Walk w, int32_t first, int32_t end)
+static void add_chosen(Target *t, const Mesh *mesh, const Group *group, int64_t *elements,
+                       int count)
 {
-    const ElementKernels *kernels = ISA_PICK(element_kernels, isa_available(ISA_AUTO));
-    const Group *group = w.group;
-    int corners = group->shape.corners;
-    double computed[BUILT_IN_ORDER * BUILT_IN_ORDER];
+    _Alignas(CACHE_LINE) double computed[BUILT_IN_ENTRIES * AT_ONCE];
+    if (group->type == GIVEN_MATRICES) {
+        for (int m = 0; m < count; m++)
+            WITH_SIZE(group->shape.dofs, add_element, t, group, elements[m], NULL);
+        return;
+    }
+    for (int m = count; m < AT_ONCE; m++)
+        elements[m] = elements[0];
+    ISA_PICK(stiffness_kernels, isa_available(ISA_AUTO))
+        ->stiffness(group, elements, mesh->xyz, computed);
+    for (int m = 0; m < count; m++)
+        WITH_SIZE(group->shape.dofs, add_element, t, group, elements[m], computed + m);
+}
+
+static void add_elements(Target *t, const Mesh *mesh, Walk w)
+{
+    int corners = w.group->shape.corners, count = 0;
+    int64_t chosen[AT_ONCE];
     for (int64_t e = w.first; e < w.end; e++) {
-        const int32_t *node = group->node + e * corners;
         bool has_part = false;
-        for (int a = 0; a < corners; a++)
-            has_part |= is_summed(&summing->sums, node[a], first, end);
-        if (!has_part)
-            continue;
-        Stiffness s = {computed, BUILT_IN_ORDER, 1};
-        if (group->type == GIVEN_MATRICES)
-            s = (Stiffness){group_set(group, e), corners * group->shape.dofs, group->factor[e]};
-        else
-            kernels->stiffness(group, e, summing->mesh->xyz, computed);
-        WITH_SIZE(group->shape.dofs, add_element, group, node, s, summing, first, end);
+        for (int a = 0; a < corners && !has_part; a++)
+            has_part = is_summed(&t->sums, w.group->node[e * corners + a], t->first, t->end);
+        chosen[count] = e;
+        count += has_part;
+        if (count == AT_ONCE || (count > 0 && e + 1 == w.end)) {
+            add_chosen(t, mesh, w.group, chosen, count);
+            count = 0;
+        }
     }
 }
 
@@ -188,18 +240,18 @@ static int add_to_range(const Range *rows, void *data)
 {
     const Summing *s = data;
     int32_t offset = s->sums.diagonal ? 0 : s->sums.first;
-    int32_t first = offset + rows->first, end = offset + rows->end;
+    Target t = {s->part, s->sums, offset + rows->first, offset + rows->end};
     Walk w = {s->mesh->group};
     for (int batch = 0; batch < BATCHES; batch++)
-        while (s->least[batch] < end && s->most[batch] >= first && walk_on(&w, s, batch))
-            add_elements(s, w, first, end);
+        while (s->least[batch] < t.end && s->most[batch] >= t.first && walk_on(&w, s, batch))
+            add_elements(&t, s->mesh, w);
     return SAAMG_OK;
 }
 
 void mesh_add_to_rows(const Mesh *mesh, const Symmetric *part, ElementSums sums)
 {
     Pool nothing = {mesh->halo->route.comm->env};
-    Summing s = {mesh, part, sums, mesh->elements / BATCHES + 1};
+    Summing s = {mesh, part, sums, (mesh->elements / (BATCHES * AT_ONCE) + 1) * AT_ONCE};
     parallel_for(&nothing, BATCHES, find_spans, &s);
     parallel_for(&nothing, sums.diagonal ? part->nodes : sums.end - sums.first, add_to_range, &s);
 }

@@ -87,10 +87,8 @@ static int plan_import(System *system, Space *former, Reader *reader, Pool *read
     Bsr given;
     system->matrix = (Matrix){system->comm, numbering->nodes, .rows.block = numbering->block};
     TRY(pattern_from_pieces(&given, &scratch, reader->nodes, find_pattern, reader));
-    TRY(assembly_plan(&import->assembly, &system->matrix, pool, &given,
-                      import->off_process_map.id));
-    pool_release(&scratch);
-    return adjacency_create(&import->rows, pool, &import->assembly.part);
+    return assembly_plan(&import->assembly, &system->matrix, pool, &given,
+                         import->off_process_map.id);
 }
 
 static int take_entries(System *system, Space *former, Origin origin, const CompressedRows *input,
@@ -105,12 +103,16 @@ static int take_entries(System *system, Space *former, Origin origin, const Comp
     else
         TRY(plan_import(system, origin == FROM_ENTRIES && !system->is_companion ? former : NULL,
                         &reader, &scratch, input));
+    Adjacency rows; /* which is quickly made, and too large to keep */
+    TRY(adjacency_create(&rows, &scratch, &system->import->assembly.part));
     Matrix a = system->matrix;
     a.replica = NULL;
     if (system->sink.device && origin == FROM_ENTRIES)
         TRY(system->sink.open(&system->sink, &value_pool, &system->import->assembly, &a.replica));
-    TRY(import_values(system->import, &reader, system->next_kind, &a, &value_pool, &one_sided));
-    pool_release(&scratch);
+    TRY(import_values(system->import, &rows, &reader, system->next_kind, &a, &value_pool,
+                      &one_sided));
+    pool_keep_only(&scratch, has_plan ? NULL : (system->import->full_start = rows.start));
+    pool_absorb(&system->pattern_pool, &scratch);
     return system_end_values(system, origin, &a, (RowFacts){.one_sided = one_sided}, &value_pool,
                              input->base, start);
 }

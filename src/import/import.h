@@ -11,7 +11,7 @@ typedef struct Import {
     IdMap off_process_map; /* global nodes of other ranks that this rank's entries touch */
     Halo off_process;
     Assembly assembly;
-    Adjacency rows; /* of its part */
+    const int64_t *full_start; /* of the full rows of its part */
 } Import;
 
 /* Collective. The first entries settle the pattern, and later ones must lie within it, unless the
@@ -21,10 +21,10 @@ int system_set_entries(System *system, Origin origin, const CompressedRows *inpu
 /* Collective. The same for a diagonal matrix, given in the caller's layout. */
 int system_set_diagonal(System *system, Origin origin, const double *diagonal);
 
-/* Collective. Reads the values of the import's matrix `a`, of this kind, into `pool`. `one_sided`
- * marks the owned dofs whose row has no entry off the diagonal, whatever their column has. Complete
- * rows go on to its replica, if it has one. */
-int import_values(const Import *import, const Reader *reader, saamg_kind kind, Matrix *a,
-                  Pool *pool, bool **one_sided);
+/* Collective. Reads the values of the import's matrix `a`, of this kind, into `pool`. `rows` is the
+ * graph of its part. `one_sided` marks the owned dofs whose row has no entry off the diagonal,
+ * whatever their column has. Complete rows go on to its replica, if it has one. */
+int import_values(const Import *import, const Adjacency *rows, const Reader *reader,
+                  saamg_kind kind, Matrix *a, Pool *pool, bool **one_sided);
 
 #endif

@@ -334,10 +334,9 @@ static int read_all(Reading *reading, SymmetryCheck *check)
 }
 
 static int start_reading(Reading *reading, Pool *scratch, const Import *import,
-                         const Reader *reader, saamg_kind kind)
+                         const Adjacency *rows, const Reader *reader, saamg_kind kind)
 {
     const Symmetric *part = &import->assembly.part;
-    const Adjacency *rows = &import->rows;
     int64_t b = part->block, extent = rows->nodes * b;
     Pass *pass = &reading->common;
     *reading =
@@ -378,14 +377,14 @@ static void finish_replica(const Reading *reading, const SymmetryCheck *check, i
             reading->replica->is_stale[check->skew[k].row] = true;
 }
 
-int import_values(const Import *import, const Reader *reader, saamg_kind kind, Matrix *a,
-                  Pool *pool, bool **one_sided)
+int import_values(const Import *import, const Adjacency *rows, const Reader *reader,
+                  saamg_kind kind, Matrix *a, Pool *pool, bool **one_sided)
 {
     SCOPED Pool scratch = {pool->env};
     const Numbering *numbering = reader->numbering;
     int b = numbering->block;
     Reading reading;
-    TRY(start_reading(&reading, &scratch, import, reader, kind));
+    TRY(start_reading(&reading, &scratch, import, rows, reader, kind));
     Symmetric *part = &reading.common.part;
     SymmetryCheck check = reading.common.check;
     TRY(values_create(&a->rows.value, pool, part->blocks * b * b));

@@ -23,11 +23,17 @@ static double degree_of(const LevelStatistics *level)
 /* Where nodes have few neighbours, as on simplices, and coarse nodes half as many unknowns again,
  * small aggregates leave a level that costs half as much as this one. Without a stored matrix P is
  * most of the memory, and larger aggregates pay on any mesh. */
+static bool pays_to_aggregate_widely(const LevelStatistics *level, double modes, bool is_stored)
+{
+    return degree_of(level) > FEW_NEIGHBOURS ? !is_stored : 2 * modes >= 3 * level->block;
+}
+
 int choose_distance(const Options *options, int index, const LevelStatistics *level, int modes,
                     bool is_stored)
 {
-    bool pays = degree_of(level) > FEW_NEIGHBOURS ? !is_stored : 2 * modes >= 3 * level->block;
-    return index < options->aggressive_levels || pays ? 3 : 2;
+    return index < options->aggressive_levels || pays_to_aggregate_widely(level, modes, is_stored)
+               ? 3
+               : 2;
 }
 
 /* Smoothing P couples aggregates that barely touch, and those edges would make the next ones far
@@ -39,11 +45,13 @@ double choose_threshold(const Options *options, const LevelStatistics *level, bo
                 is_of_aggregates ? sqrt(level->block) / degree_of(level) : 0);
 }
 
-/* With 0.4 of the entries, two visits cost less than the level above, and the sum stays bounded. */
+/* With 0.4 of the entries, two visits cost less than the level above, and the sum stays bounded.
+ * Below wide aggregates it is the smoother that holds the cycle back, so a second must be cheap. */
 bool visits_twice(const Options *options, const LevelStatistics *level,
                   const LevelStatistics *above)
 {
-    return options->cycle == CYCLE_W && 2.5 * level->nonzeros <= above->nonzeros;
+    double share = pays_to_aggregate_widely(above, level->block, true) ? 0.15 : 0.4;
+    return options->cycle == CYCLE_W && level->nonzeros <= share * above->nonzeros;
 }
 
 /* The coarsest level goes to one rank. Others shrink by steps, so that no rank hears from many. */

@@ -22,6 +22,10 @@ enum { MOST_CONDENSATIONS = 3 };
  * near this. */
 #define SMOOTHER_DAMPING 1.5
 
+/* Gauss-Seidel reaches further down the spectrum if it over-relaxes, which large aggregates need.
+ */
+#define OVER_RELAXATION 1.15
+
 /* After this many Lanczos steps, the largest eigenvalue is within the margin of its estimate. The
  * second pair is for when that has proved untrue. */
 enum { SMOOTHER_STEPS = 10, CAUTIOUS_STEPS = 50 };

@@ -217,6 +217,7 @@ static int start_rebuild(Setup *setup, int method)
     structure.a = &setup->finest->a;
     setup->finest->structure = structure;
     setup->finest->findings = findings;
+    setup->finest->saves_memory = system->matrix.source && !setup->is_refreshed;
     setup->hierarchy = (Hierarchy){
         options, s, &setup->rebuild_pool, &setup->preconditioner_pool, 1, {setup->finest}};
     return SAAMG_OK;
@@ -416,9 +417,12 @@ int setup_update(Setup *setup, int reuse)
     TRY(comm_require_same(system->comm, "the kind of reuse", reuse));
     if (reuse < SAAMG_KEEP || reuse > SAAMG_REBUILD)
         return FAIL(system->comm->env, SAAMG_ERROR_ARGUMENT, "%d is not a saamg_reuse", reuse);
-    if ((reuse == SAAMG_REFRESH && !may_refresh(setup)) ||
-        setup->support_version != system->support_version ||
-        (system->matrix.source && (reuse != SAAMG_KEEP || !is_current)))
+    /* The cycle of a mesh that is not stored has the new values whether or not it is meant to. */
+    if (reuse == SAAMG_KEEP && system->matrix.source && !is_current)
+        reuse = SAAMG_REFRESH;
+    setup->is_refreshed |= reuse == SAAMG_REFRESH;
+    if (setup->support_version != system->support_version ||
+        (reuse == SAAMG_REFRESH && !may_refresh(setup)))
         reuse = SAAMG_REBUILD;
     s->convert_s = is_current ? 0 : system->convert_s;
     s->aggregate_s = s->prolongator_s = s->galerkin_s = s->smoother_s = s->upload_s = 0;

@@ -29,7 +29,8 @@ typedef struct Setup {
 
     /* What a refresh keeps. */
     LevelMatrix *finest;
-    bool is_hosts; /* by choice, and not for want of room */
+    bool is_refreshed; /* the caller has asked for a refresh at some time */
+    bool is_hosts;     /* by choice, and not for want of room */
     Hierarchy hierarchy;
     Recovered recovered; /* a remedy does too. The finest level's system is the one with these */
 

@@ -11,7 +11,7 @@ static int32_t first_node(const System *whole, int thread, int threads)
 {
     const Symmetric *a = &whole->matrix.rows;
     const int64_t *start =
-        whole->origin == FROM_ENTRIES && whole->import ? whole->import->rows.start : a->lower;
+        whole->origin == FROM_ENTRIES && whole->import ? whole->import->full_start : a->lower;
     int64_t before = (start[a->nodes] - start[0] + a->nodes) * thread / threads;
     int32_t low = 0, high = a->nodes;
     while (low < high) {

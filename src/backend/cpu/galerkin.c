@@ -106,8 +106,7 @@ int cpu_plan(Coarsening *c, LevelMatrix **coarse)
     like.findings.is_anisotropic = level->findings.is_anisotropic;
     TRY(cpu_level(&c->kept, like, coarse));
     pool_absorb(&(*coarse)->value_pool, &c->mode_pool);
-    /* To save memory, a matrix that is not stored keeps too little for a refresh. */
-    pool_absorb(level->a.source ? &(*coarse)->graph_pool : &c->kept, &c->plan_pool);
+    pool_absorb(level->saves_memory ? &(*coarse)->graph_pool : &c->kept, &c->plan_pool);
     return work->structure.a ? extend_structure(*coarse, work->structure) : SAAMG_OK;
 }
 

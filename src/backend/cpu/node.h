@@ -19,7 +19,20 @@ typedef struct PlainSums {
     Quad row[MAX_BLOCK];
 } Sums;
 
+enum { IS_ONE_REGISTER = sizeof(Quad) <= REGISTER_BYTES };
+
 #define FOR_PARTS(q, n) UNROLLED_FOR (int(q) = 0; 4 * (q) < (n); (q)++)
+
+/* Two floats go as one word, or the compiler would fetch them singly. */
+KERNEL Quad pair_load(const Real *at)
+{
+    typedef int64_t Word __attribute__((aligned(sizeof(Real)), may_alias));
+    typedef int64_t Words __attribute__((vector_size(sizeof(Quad))));
+    if (sizeof(Pair) == sizeof(Word))
+        return (Quad)(Words){*(const Word *)at};
+    Pair pair = *(const Pair *)at;
+    return (Quad){pair[0], pair[1], 0, 0};
+}
 
 /* Loads and stores touch exactly the node's stride, so that each load can be forwarded from the
  * store before it. */
@@ -28,14 +41,12 @@ KERNEL Node node_load(int n, const Real *vector, int64_t i)
     Node x = {0};
     FOR_PARTS (q, n) {
         const Real *at = vector + i * STRIDE(n) + 4 * q;
-        if (n - 4 * q > 2) {
+        if (n - 4 * q > 2)
             x.part[q] = *(const Quad *)at;
-        } else if (n - 4 * q == 2) {
-            Pair pair = *(const Pair *)at;
-            x.part[q] = (Quad){pair[0], pair[1], 0, 0};
-        } else {
+        else if (n - 4 * q == 2)
+            x.part[q] = pair_load(at);
+        else
             x.part[q] = (Quad){at[0], 0, 0, 0};
-        }
     }
     return x;
 }
@@ -84,25 +95,43 @@ KERNEL void partial_add_dot(int n, Node x, Node y, Partial *sums)
     *sums += sum;
 }
 
-/* y + Bᵀ x, for a block B of h by w. */
+/* Four columns of Bᵀ x, for a block B of h by w. What lies past its width is of no use. */
+KERNEL Quad transposed_part(int h, int w, const Real *block, Node x, int q)
+{
+    if (h == 2 && w == 2 && IS_ONE_REGISTER) {
+        Quad both =
+            (Quad){x.part[0][0], x.part[0][0], x.part[0][1], x.part[0][1]} * *(const Quad *)block;
+        return both + (Quad){both[2], both[3], both[0], both[1]};
+    }
+    Quad sum = x.part[0][0] * *(const Quad *)(block + 4 * q);
+    UNROLLED_FOR (int p = 1; p < h; p++)
+        sum += x.part[p / 4][p % 4] * *(const Quad *)(block + p * w + 4 * q);
+    return sum;
+}
+
+/* Zeroes the lanes from `lanes` on. */
+KERNEL Quad first_lanes(int lanes, Quad x)
+{
+    if (lanes < 4)
+        x *= (Quad){1, (Real)(lanes > 1), (Real)(lanes > 2), 0};
+    return x;
+}
+
+/* y + Bᵀ x. */
 KERNEL Node add_transposed_block(int h, int w, const Real *block, Node x, Node y)
 {
-    FOR_PARTS (q, w) {
-        Quad sum = x.part[0][0] * *(const Quad *)(block + 4 * q);
-        UNROLLED_FOR (int p = 1; p < h; p++)
-            sum += x.part[p / 4][p % 4] * *(const Quad *)(block + p * w + 4 * q);
-        int lanes = w - 4 * q;
-        if (lanes < 4)
-            sum *= (Quad){1, (Real)(lanes > 1), (Real)(lanes > 2), 0};
-        y.part[q] += sum;
-    }
+    FOR_PARTS (q, w)
+        y.part[q] += first_lanes(w - 4 * q, transposed_part(h, w, block, x, q));
     return y;
 }
 
 /* B x, for a symmetric block. */
 KERNEL Node symmetric_block_times(int n, const Real *blocks, int64_t i, Node x)
 {
-    return add_transposed_block(n, n, blocks + i * n * n, x, (Node){0});
+    Node y = {0};
+    FOR_PARTS (q, n)
+        y.part[q] = first_lanes(n - 4 * q, transposed_part(n, n, blocks + i * n * n, x, q));
+    return y;
 }
 
 /* sums += B x. */
@@ -128,6 +157,11 @@ KERNEL Quad interleaved_sums(Quad a, Quad b)
 KERNEL Node sums_total(int h, const Sums *sums)
 {
     Node total = {0};
+    if (h <= 2) {
+        Quad a = interleaved_sums(sums->row[0], sums->row[1]);
+        total.part[0] = first_lanes(2, a + (Quad){a[2], a[3], a[0], a[1]});
+        return total;
+    }
     FOR_PARTS (q, h) {
         const Quad *row = sums->row + 4 * q;
         Quad a = interleaved_sums(row[0], row[1]), b = interleaved_sums(row[2], row[3]);

@@ -2,7 +2,7 @@
  * says what a Node is, by including node.h or panel_node.h first. */
 
 /* One core cannot fill the memory bus with the hardware's prefetching alone. */
-enum { PREFETCH_BYTES = 2048, LINE_BYTES = 64 };
+enum { PREFETCH_BYTES = 6144, LINE_BYTES = 64 };
 
 KERNEL const Real *fetch_block(int area, const Real *values, int64_t k, int direction)
 {
@@ -164,7 +164,7 @@ KERNEL void sweep_backward_sized(int n, Sweep sweep, Rows a, Real *x, Real *pull
     Node next = lower_residual(n, &sweep, &a, a.count - 1, x);
     for (int32_t i = a.count - 1; i >= 0; i--) {
         Real weight = ((const Real *)sweep.weight)[i];
-        __builtin_prefetch(a.column + a.start[i] - PREFETCH_BYTES / 16);
+        __builtin_prefetch(a.column + a.start[i] - PREFETCH_BYTES / 32);
         Node force = node_add(n, 1, node_load(n, pull, i), next);
         Node xi = node_add(n, weight, symmetric_block_times(n, sweep.inverse, i, force),
                            node_scale(n, 1 - weight, node_load(n, x, i)));
