@@ -157,7 +157,8 @@ TEST(kinds_mix_and_take_new_values)
         for (int round = 0; round < 4; round++) {
             check_label("run %d, round %d", run, round);
             for (int e = 0; e < model.elements; e++)
-                model.young[e] = prng_uniform(&prng, 1e10, 1e11);
+                model.young[e] = round ? model.young[e] * prng_uniform(&prng, 0.8, 1.2)
+                                       : prng_uniform(&prng, 1e10, 1e11);
             add_mixture(&s);
             CHECK(saamg_matrix_use_mesh(s.matrix, run ? SAAMG_MATRIX_FREE : SAAMG_ASSEMBLED));
             check_product(&s);
@@ -171,7 +172,7 @@ TEST(kinds_mix_and_take_new_values)
             CHECK(saamg_solver_solve(solver, s.f, s.u));
             CHECK_EQUAL(figure_of(solver, "aggregate_s") > 0, round < (run ? 2 : 1));
             CHECK_EQUAL(figure_of(solver, "galerkin_s") > 0, run > 0 || round % 2 == 0);
-            CHECK_AT_MOST(figure_of(solver, "iterations"), run ? 30 : 60);
+            CHECK_AT_MOST(figure_of(solver, "iterations"), 30);
             double *exact = reference_displacements(&model);
             check_share(&s, s.u, exact, 1e-6);
             free(exact);

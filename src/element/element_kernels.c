@@ -52,6 +52,21 @@ KERNEL void add_to_corners(const Group *group, int corners, int64_t first, int s
         }
 }
 
+/* Asks for the next elements' nodes while a long formula runs. Neighbours share cache lines. */
+KERNEL void prefetch_corners(const Group *group, Shape shape, int64_t first, const double *xyz,
+                             int stride, const double *u, const double *f)
+{
+    for (int64_t e = first + 1; e < MIN(first + LANES, group->count); e += 2) {
+        const int32_t *node = group->node + e * shape.corners;
+        __builtin_prefetch(node + 4 * LANES * shape.corners);
+        UNROLLED_FOR (int a = 0; a < shape.corners; a++) {
+            __builtin_prefetch(xyz + (int64_t)node[a] * shape.dim);
+            __builtin_prefetch(u + (int64_t)node[a] * stride);
+            __builtin_prefetch(f + (int64_t)node[a] * stride, 1);
+        }
+    }
+}
+
 KERNEL void add_built_in(int type, const Group *group, const double *xyz, int stride,
                          const double *u, double *f)
 {
@@ -68,6 +83,8 @@ KERNEL void add_built_in(int type, const Group *group, const double *xyz, int st
         }
         gather_corners(group, shape.corners, first, shape.dim, shape.dim, xyz, x);
         gather_corners(group, shape.corners, first, shape.dofs, stride, u, motion);
+        if (type == SAAMG_HEXAHEDRON)
+            prefetch_corners(group, shape, first + LANES, xyz, stride, u, f);
         forces(group->type, property, x, motion, force);
         add_to_corners(group, shape.corners, first, shape.dofs, stride, force, f);
     }
