@@ -43,7 +43,8 @@ static int smooth_aggregates(Hierarchy *h, int index, Coarsening *c)
     const LevelMatrix *level = c->level;
     const LevelStatistics *figures = &h->statistics->level[index];
     int distance = choose_distance(options, index, figures, level->modes.count, !level->a.source);
-    bool is_of_aggregates = index > 0 && h->smoothed_at == index && !level->findings.is_anisotropic;
+    bool is_of_aggregates =
+        index > 0 && h->is_smoothed[index - 1] && !level->findings.is_anisotropic;
     double omega;
     STEP(aggregate_s, c->ops->strength(c, choose_threshold(options, figures, is_of_aggregates)));
     STEP(aggregate_s, c->ops->aggregate(c, distance));
@@ -53,7 +54,7 @@ static int smooth_aggregates(Hierarchy *h, int index, Coarsening *c)
     STEP(prolongator_s, c->ops->tentative(c));
     STEP(smoother_s, choose_omega(&omega, h, index));
     STEP(prolongator_s, c->ops->smooth(c, omega));
-    h->smoothed_at = omega != 0 ? index + 1 : 0;
+    h->is_smoothed[index] = omega != 0;
     return SAAMG_OK;
 }
 

@@ -12,8 +12,8 @@ typedef struct Hierarchy {
     Pool *pool, *cycle_pool; /* emptied before each rebuild, and before each set-up */
     int levels;
     LevelMatrix *level[MAX_LEVELS];
-    bool has_given_up; /* on modes that the survey found wrong */
-    int smoothed_at;   /* the last level that a smoothed prolongator has made, or 0 */
+    bool has_given_up;            /* on modes that the survey found wrong */
+    bool is_smoothed[MAX_LEVELS]; /* the level's P is made of smoothed aggregates */
     DirectPlan coarsest;
     Cycle cycle;
     double clock; /* when the last phase ended */
