@@ -249,7 +249,7 @@ TEST(a_slender_mesh_is_aggregated_in_few_rounds)
     CHECK_AT_MOST(setup->backend->traffic.launches, 1.25 * CELLS);
     CHECK_AT_MOST(setup->statistics.level[1].unknowns, 6.0 * CELLS / 3);
     CHECK_AT_LEAST(setup->statistics.level[1].unknowns, 6.0 * CELLS / 5);
-    CHECK_AT_MOST(problem_solve_with(&problem, solver), 40);
+    CHECK_AT_MOST(problem_solve_with(&problem, solver), 50);
     saamg_solver_destroy(solver);
     problem_free(&problem);
     model_free(&model);

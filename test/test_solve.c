@@ -4,6 +4,7 @@
 #include "support/problem.h"
 #include "support/reference.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -149,6 +150,22 @@ TEST(a_w_cycle_makes_up_for_weak_levels)
                       0.75 * v.iterations);
     }
     problem_free(&problem);
+    model_free(&model);
+}
+
+/* Large aggregates that straddle materials may treble the iterations. */
+TEST(simplices_get_large_aggregates_unless_their_stiffness_jumps)
+{
+    Model model = model_beam2d(12000);
+    for (int has_jumps = 0; has_jumps < 2; has_jumps++) {
+        for (int e = 0; has_jumps && e < model.elements; e++)
+            model.young[e] *= fmod(model.xyz[2 * model.cells[3 * e]], 1) < 0.5 ? 1 : 100;
+        Problem problem = problem_create(&world, &model, (Form){0});
+        Outcome usual = solve(&problem, 0, ""), wide = solve(&problem, 0, "aggressive_levels=1");
+        CHECK_EQUAL(usual.second_level > 1.3 * wide.second_level, has_jumps);
+        CHECK_AT_MOST(usual.iterations, wide.iterations);
+        problem_free(&problem);
+    }
     model_free(&model);
 }
 
@@ -338,6 +355,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(ranks_cost_few_iterations),
         cmocka_unit_test(more_work_in_a_cycle_saves_iterations),
         cmocka_unit_test(a_w_cycle_makes_up_for_weak_levels),
+        cmocka_unit_test(simplices_get_large_aggregates_unless_their_stiffness_jumps),
         cmocka_unit_test(coarsening_follows_its_options),
         cmocka_unit_test(small_levels_move_onto_fewer_ranks),
         cmocka_unit_test(floats_save_memory_and_cost_no_iterations),

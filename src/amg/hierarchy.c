@@ -4,6 +4,7 @@
 #include "amg/repair.h"
 #include "backend/coarsening.h"
 #include "backend/cpu/setup.h"
+#include "matrix/contrast.h"
 #include "policy/multigrid.h"
 
 /* Does a step, and books its time under a phase of the statistics. */
@@ -42,9 +43,9 @@ static int smooth_aggregates(Hierarchy *h, int index, Coarsening *c)
     const Options *options = h->options;
     const LevelMatrix *level = c->level;
     const LevelStatistics *figures = &h->statistics->level[index];
-    int distance = choose_distance(options, index, figures, level->modes.count, !level->a.source);
-    bool is_of_aggregates =
-        index > 0 && h->is_smoothed[index - 1] && !level->findings.is_anisotropic;
+    Texture texture = {level->modes.count, !h->has_jumps && !level->has_lines, !level->a.source};
+    int distance = choose_distance(options, index, figures, texture);
+    bool is_of_aggregates = index > 0 && h->distance[index - 1] && !level->findings.is_anisotropic;
     double omega;
     STEP(aggregate_s, c->ops->strength(c, choose_threshold(options, figures, is_of_aggregates)));
     STEP(aggregate_s, c->ops->aggregate(c, distance));
@@ -54,7 +55,7 @@ static int smooth_aggregates(Hierarchy *h, int index, Coarsening *c)
     STEP(prolongator_s, c->ops->tentative(c));
     STEP(smoother_s, choose_omega(&omega, h, index));
     STEP(prolongator_s, c->ops->smooth(c, omega));
-    h->is_smoothed[index] = omega != 0;
+    h->distance[index] = omega != 0 ? distance : 0;
     return SAAMG_OK;
 }
 
@@ -120,7 +121,7 @@ static int create_smoother(Hierarchy *h, int index)
     LevelStatistics *figures = &h->statistics->level[index];
     TRY(create_vectors(h, index,
                        index > 0 && !level[-1].is_condensed &&
-                           visits_twice(h->options, figures, figures - 1)));
+                           visits_twice(h->options, figures, figures - 1, h->distance[index - 1])));
     STEP(upload_s, matrix->ops->matrix(matrix, h->cycle_pool, &level->equation.a));
     STEP(smoother_s, inverse_of_diagonal(&level->jacobi, h->cycle_pool, matrix));
     STEP(smoother_s, smoother_create(&level->smoother, h->cycle_pool, &level->equation, matrix,
@@ -206,8 +207,10 @@ static int set_up_level(Hierarchy *h, int index, bool refresh)
 static int set_up_levels(Hierarchy *h, bool refresh)
 {
     LevelMatrix *finest = h->level[0];
-    if (!refresh)
+    if (!refresh) {
+        STEP(aggregate_s, contrast_find_jumps(&h->has_jumps, finest->system));
         STEP(prolongator_s, finest->ops->find_modes(finest));
+    }
     STEP(upload_s, level_equilibrate(finest, h->cycle_pool, &h->cycle.scale));
     h->cycle.unit = finest->unit;
     for (int index = 0; index < h->levels; index++) {

@@ -12,8 +12,9 @@ typedef struct Hierarchy {
     Pool *pool, *cycle_pool; /* emptied before each rebuild, and before each set-up */
     int levels;
     LevelMatrix *level[MAX_LEVELS];
-    bool has_given_up;            /* on modes that the survey found wrong */
-    bool is_smoothed[MAX_LEVELS]; /* the level's P is made of smoothed aggregates */
+    bool has_given_up;        /* on modes that the survey found wrong */
+    bool has_jumps;           /* in the finest level's stiffness */
+    int distance[MAX_LEVELS]; /* between the roots of each level's smoothed aggregates, or 0 */
     DirectPlan coarsest;
     Cycle cycle;
     double clock; /* when the last phase ended */

@@ -167,3 +167,30 @@ int contrast_measure(double *contrast, const System *system)
     *contrast = fmin(*contrast, unscaled);
     return SAAMG_OK;
 }
+
+/* ---- Jumps ---- */
+
+enum { SAMPLE_STRIDE = 29, JUMP = 10, RARE_JUMPS = 1000 };
+
+static double trace_of(const Symmetric *a, int32_t i)
+{
+    double sum = 0;
+    for (int p = 0; p < a->block; p++)
+        sum += symmetric_block(a, i)[p * a->block + p];
+    return sum;
+}
+
+int contrast_find_jumps(bool *has_jumps, const System *system)
+{
+    const Symmetric *a = &system->matrix.rows;
+    const uint32_t *held = system->supports.mask;
+    int64_t counts[2] = {0}; /* of edges without a jump, and with one */
+    for (int32_t i = 0; i < a->nodes; i += SAMPLE_STRIDE)
+        for (int64_t k = a->lower[i]; k < a->lower[i + 1] && !held[i]; k++) {
+            double own = trace_of(a, i), other = trace_of(a, a->column[k]);
+            counts[fmax(own, other) / JUMP > fmin(own, other)] += !held[a->column[k]];
+        }
+    TRY(comm_reduce_integers(system->comm, REDUCE_SUM, LENGTH(counts), counts));
+    *has_jumps = counts[1] * RARE_JUMPS > counts[0];
+    return SAAMG_OK;
+}

@@ -17,4 +17,8 @@
  * has levelled those, what the entries beside them say that it was. */
 int contrast_measure(double *contrast, const System *system);
 
+/* Collective. Whether the stiffness jumps from a node to the next, as between materials, in more
+ * than a rare place. It looks at a sample of the diagonal blocks. */
+int contrast_find_jumps(bool *has_jumps, const System *system);
+
 #endif

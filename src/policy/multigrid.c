@@ -2,7 +2,9 @@
 
 #include <math.h>
 
-enum { FEW_NEIGHBOURS = 20 }; /* between those of tetrahedra and of hexahedra */
+/* Blocks in a row. Tetrahedra have about 15, one layer of hexahedra 18, and several up to 27. A
+ * mesh of few nodes is mostly surface, and its rows say little. */
+enum { SIMPLEX_DEGREE = 17, BRICK_DEGREE = 20, FEW_NODES = 5000 };
 
 /* Gauss-Seidel gets its residual for nothing. Chebyshev needs two products to smooth as well. */
 int choose_smoother(int asked, bool can_sweep)
@@ -20,20 +22,17 @@ static double degree_of(const LevelStatistics *level)
     return level->nonzeros / (level->unknowns * level->block);
 }
 
-/* Where nodes have few neighbours, as on simplices, and coarse nodes half as many unknowns again,
- * small aggregates leave a level that costs half as much as this one. Without a stored matrix P is
- * most of the memory, and larger aggregates pay on any mesh. */
-static bool pays_to_aggregate_widely(const LevelStatistics *level, double modes, bool is_stored)
+/* On triangles and tetrahedra, whose coarse nodes have half as many unknowns again, small
+ * aggregates leave a level that costs half as much as this one. Without a stored matrix P is most
+ * of the memory, and on hexahedra larger ones are worth their iterations. */
+int choose_distance(const Options *options, int index, const LevelStatistics *level,
+                    Texture texture)
 {
-    return degree_of(level) > FEW_NEIGHBOURS ? !is_stored : 2 * modes >= 3 * level->block;
-}
-
-int choose_distance(const Options *options, int index, const LevelStatistics *level, int modes,
-                    bool is_stored)
-{
-    return index < options->aggressive_levels || pays_to_aggregate_widely(level, modes, is_stored)
-               ? 3
-               : 2;
+    double degree = degree_of(level);
+    bool is_simplicial = degree < SIMPLEX_DEGREE && level->unknowns >= FEW_NODES * level->block;
+    bool pays = is_simplicial && texture.is_even && 2 * texture.modes >= 3 * level->block;
+    bool saves = !texture.is_stored && degree > BRICK_DEGREE;
+    return index < options->aggressive_levels || pays || saves ? 3 : 2;
 }
 
 /* Smoothing P couples aggregates that barely touch, and those edges would make the next ones far
@@ -48,9 +47,9 @@ double choose_threshold(const Options *options, const LevelStatistics *level, bo
 /* With 0.4 of the entries, two visits cost less than the level above, and the sum stays bounded.
  * Below wide aggregates it is the smoother that holds the cycle back, so a second must be cheap. */
 bool visits_twice(const Options *options, const LevelStatistics *level,
-                  const LevelStatistics *above)
+                  const LevelStatistics *above, int distance)
 {
-    double share = pays_to_aggregate_widely(above, level->block, true) ? 0.15 : 0.4;
+    double share = distance > 2 ? 0.15 : 0.4;
     return options->cycle == CYCLE_W && level->nonzeros <= share * above->nonzeros;
 }
 

@@ -48,18 +48,25 @@ enum { SMOOTHER_STEPS = 10, CAUTIOUS_STEPS = 50 };
 int choose_smoother(int asked, bool can_sweep);
 int choose_sweeps(int asked, int smoother);
 
-/* The distance between the roots of level `index`'s aggregates, which get so many modes. */
-int choose_distance(const Options *options, int index, const LevelStatistics *level, int modes,
-                    bool is_stored);
+typedef struct Texture {
+    int modes;    /* that each aggregate gets */
+    bool is_even; /* no jumps in stiffness and no thin walls, which large aggregates would straddle
+                   */
+    bool is_stored;
+} Texture;
+
+/* The distance between the roots of level `index`'s aggregates. */
+int choose_distance(const Options *options, int index, const LevelStatistics *level,
+                    Texture texture);
 
 /* The strength up to which aggregation ignores an edge, on a level that smoothed aggregates may
  * have made. */
 double choose_threshold(const Options *options, const LevelStatistics *level,
                         bool is_of_aggregates);
 
-/* Whether the cycle visits a coarse level twice. */
+/* Whether the cycle visits a coarse level twice, whose aggregates have roots at this distance. */
 bool visits_twice(const Options *options, const LevelStatistics *level,
-                  const LevelStatistics *above);
+                  const LevelStatistics *above, int distance);
 
 /* Moves a small level's nodes onto fewer ranks. */
 void choose_owners(Layout *nodes, const Comm *comm, int block, const Options *options);

@@ -389,7 +389,11 @@ int solver_solve(Solver *solver, int cases, const double *f, double *u)
     setup_drop_spare_plan(&solver->setup);
     TRY(report_traffic(statistics, solver->setup.backend));
     statistics->solve_s = clock_seconds() - start;
-    TRY(give_advice(solver));
+    int status = give_advice(solver);
+    if (status != SAAMG_OK) {
+        statistics_forget_cases(statistics);
+        return status;
+    }
     char obstacle[MESSAGE_SIZE / 2];
     forecast_explain(forecast, obstacle, sizeof obstacle);
     return convergence_status(&first_unsolved, statistics->env, subject, statistics->advice,
