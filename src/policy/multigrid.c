@@ -36,12 +36,11 @@ int choose_distance(const Options *options, int index, const LevelStatistics *le
 }
 
 /* Smoothing P couples aggregates that barely touch, and those edges would make the next ones far
- * too large. A row that balances has blocks of √b in all, so some edge has at least its share of
- * that. */
+ * too large. If even one mode is in balance at a node, some edge has more than this share of its
+ * row. */
 double choose_threshold(const Options *options, const LevelStatistics *level, bool is_of_aggregates)
 {
-    return fmax(options->strength_threshold,
-                is_of_aggregates ? sqrt(level->block) / degree_of(level) : 0);
+    return fmax(options->strength_threshold, is_of_aggregates ? 1 / degree_of(level) : 0);
 }
 
 /* With 0.4 of the entries, two visits cost less than the level above, and the sum stays bounded.
