@@ -61,7 +61,10 @@ def read(path: Path) -> Grid:
         points,
         cells.reshape(-1, int(cells[0, 0]) + 1)[:, 1:],
         array(rb"POINT_DATA (\d+)\n.*\n", ">f4", 3),
-        [array(rb"mode_\d+ 3 (\d+) float\n", ">f4", 3) for _ in range(int(modes[1]) if modes else 0)],
+        [
+            array(rb"mode_\d+ 3 (\d+) float\n", ">f4", 3)
+            for _ in range(int(modes[1]) if modes else 0)
+        ],
         array(rb"CELL_DATA (\d+)\n.*\n.*\n", ">f4", 1).ravel(),
         array(rb"rank 1 (\d+) int\n", ">i4", 1).ravel().astype(np.int64),
     )

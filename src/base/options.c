@@ -43,7 +43,7 @@ const OptionRow option_table[OPTION_COUNT] = {
     {FIELD(strength_threshold), OPTION_REAL, "0", "0 to 1",
      "Aggregation ignores blocks whose norm, scaled to a unit diagonal, is no more than this"},
     {FIELD(aggressive_levels), OPTION_INTEGER, "0", "0 to 24",
-     "Levels, from the finest, that aggregate at distance three instead of two"},
+     "Levels, from the finest, that aggregate at distance three whatever the mesh"},
     {FIELD(coarse_size), OPTION_INTEGER, "500", "12 to 5000",
      "A level of at most this many unknowns is solved directly"},
     {FIELD(gather_size), OPTION_INTEGER, "1000", "1 to 1000000000",

@@ -18,15 +18,15 @@ KERNEL int sort_block(int b, Sorting *s, int32_t i, int64_t k)
 {
     Exceptions *e = s->exceptions;
     int32_t j = s->a->column[k];
-    double block[MAX_AREA];
+    double block[MAX_AREA], first = s->mask[i * b] * s->a->value[k * b * b] * s->mask[j * b];
     bool is_multiple = true;
     UNROLLED_FOR (int p = 0; p < b; p++)
         UNROLLED_FOR (int q = 0; q < b; q++) {
             block[p * b + q] =
                 s->mask[i * b + p] * s->a->value[(k * b + p) * b + q] * s->mask[j * b + q];
-            is_multiple &= block[p * b + q] == (p == q ? block[0] : 0);
+            is_multiple &= block[p * b + q] == (p == q ? first : 0);
         }
-    s->number[k] = is_multiple ? block[0] : 0;
+    s->number[k] = is_multiple ? first : 0;
     if (is_multiple)
         return SAAMG_OK;
     TRY(RESERVE(s->pool, e->row, s->room[0], e->count + 1));
