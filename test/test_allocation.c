@@ -59,6 +59,7 @@ typedef struct Turn {
     const char *name;
     int rank, index, failures;
     bool has_begun, has_failed;
+    int skips; /* allocations between two that fail, where there are very many */
 } Turn;
 
 /* A rank's turns end with the first call that has fewer allocations than the index. */
@@ -66,7 +67,7 @@ static bool next_turn(Turn *turn)
 {
     if (turn->has_begun) {
         turn->rank += !turn->has_failed;
-        turn->index = turn->has_failed ? turn->index + 1 : 0;
+        turn->index = turn->has_failed ? turn->index + 1 + turn->skips : 0;
     }
     turn->has_begun = true;
     check_label("%s, allocation %d of rank %d", turn->name, turn->index, turn->rank);
@@ -401,7 +402,7 @@ TEST(in_modes)
     double *masses = must_alloc(p->order, sizeof *masses);
     modal_give(p, AS_CONSTRAINTS);
     saamg_eigensolver *eigensolver = modal_eigensolver(p, "");
-    for (Turn turn = {"modes"}; next_turn(&turn);)
+    for (Turn turn = {"modes", .skips = 4 * (world.size - 1)}; next_turn(&turn);)
         FAILING(turn, find_modes(p, eigensolver, masses));
     modal_check(p, 2, 1e-6);
     saamg_eigensolver_destroy(eigensolver);

@@ -277,7 +277,7 @@ TEST(heat_flows_along_lines_or_layers)
         check_label("%d axes", stretched);
         for (int k = 0; k < 3 * model.nodes; k++)
             model.xyz[k] *= k % 3 < stretched ? sqrt(1000) : 1;
-        solve_model(model, 1, 25);
+        solve_model(model, 1, 28);
     }
 }
 

@@ -131,7 +131,7 @@ static int write_dofs(const Replay *replay)
         if (numbering_is_primary(numbering, k)) {
             int32_t node = numbering_local(numbering, k) / numbering->block;
             int64_t component = given->component ? given->component[k] : k % given->block;
-            bool has_node = !numbering_is_nodeless(numbering, node);
+            bool has_node = component != NO_NODE;
             table[at] = has_node ? halo_global(&numbering->halo, node) + 1 : 0;
             table[rows + at++] = has_node ? component + 1 : 0;
         }
