@@ -358,7 +358,7 @@ static void check_constrained(const char *name, Way way, saamg_kind kind, const 
     for (int k = 12; k < s->dense.order; k++)
         tied_add(&s->tied, k, 1);
     s->dense.k[20 * s->dense.order + (kind == SAAMG_GENERAL ? 22 : 20)] *= -1;
-    for (Turn turn = {name}; next_turn(&turn);) {
+    for (Turn turn = {name, .skips = 4 * (world.size - 1)}; next_turn(&turn);) {
         saddle_give(s, way, kind);
         saamg_solver *solver = team_solver(&world, s->matrix, settings);
         s->dense.k[15 * s->dense.order + 59] = s->dense.k[59 * s->dense.order + 15] = 1e9;
@@ -402,7 +402,7 @@ TEST(in_modes)
     double *masses = must_alloc(p->order, sizeof *masses);
     modal_give(p, AS_CONSTRAINTS);
     saamg_eigensolver *eigensolver = modal_eigensolver(p, "");
-    for (Turn turn = {"modes", .skips = 4 * (world.size - 1)}; next_turn(&turn);)
+    for (Turn turn = {"modes"}; next_turn(&turn);)
         FAILING(turn, find_modes(p, eigensolver, masses));
     modal_check(p, 2, 1e-6);
     saamg_eigensolver_destroy(eigensolver);
