@@ -31,8 +31,9 @@ $(ccx)/include/prototypes.h: mk/calculix_prototypes.awk src/calculix/hooks.c $(c
                              | $(CALCULIX_SOURCE)
 	$(call show,GEN) awk -v names='$(ccx_hooks)' -f $< $(CALCULIX_SOURCE)/CalculiX.h >$@
 
+# CalculiX counts on .and. to skip its second operand, which -O0 alone does not do.
 $(ccx)/obj/%.f.o: $(CALCULIX_SOURCE)/%.f $(ccx)/settings
-	$(call show,FC) $(FC) $(CALCULIX_FLAGS) -w -fallow-argument-mismatch -c $< -o $@
+	$(call show,FC) $(FC) $(CALCULIX_FLAGS) -w -fallow-argument-mismatch -ffrontend-optimize -c $< -o $@
 $(ccx)/obj/%.c.o: $(CALCULIX_SOURCE)/%.c $(ccx)/settings \
                   | $(ccx)/include/FrontMtx.h $(ccx)/include/SymbFac.h
 	$(call show,CC) $(CC) $(CALCULIX_FLAGS) -w $(ccx_defines) -Isrc/calculix/spooles \

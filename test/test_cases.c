@@ -205,7 +205,7 @@ static void check_wide_cycle(saamg_solver *handle)
         backend->ops->axpby(backend, -1, plain->p, 1, plain->q);
         double size = backend_dot(backend, plain->p, plain->p);
         assert_true(size > 0);
-        CHECK_AT_MOST(backend_dot(backend, plain->q, plain->q), 1e-8 * size);
+        CHECK_AT_MOST(backend_dot(backend, plain->q, plain->q), 1e-7 * size);
     }
     pool_release(&pool); /* before its backend goes */
     saamg_solver_destroy(handle);

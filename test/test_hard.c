@@ -240,7 +240,7 @@ static void solve_after_change(Problem *problem, Model *model, saamg_solver *sol
 TEST(an_outdated_hierarchy_is_rebuilt_unless_a_new_one_was_slow_too)
 {
     for (int is_slow = 0; is_slow < 2; is_slow++) {
-        Model model = cube(is_slow ? 0.4995 : 0.3);
+        Model model = cube(is_slow ? 0.4998 : 0.3);
         Problem problem = problem_create(&world, &model, (Form){0});
         saamg_solver *solver = team_solver(&world, problem.matrix, "method=amg");
         CHECK(saamg_solver_solve(solver, problem.f, problem.u));

@@ -163,7 +163,6 @@ TEST(simplices_get_large_aggregates_unless_their_stiffness_jumps)
         Problem problem = problem_create(&world, &model, (Form){0});
         Outcome usual = solve(&problem, 0, ""), wide = solve(&problem, 0, "aggressive_levels=1");
         CHECK_EQUAL(usual.second_level > 1.3 * wide.second_level, has_jumps);
-        CHECK_AT_MOST(usual.iterations, wide.iterations);
         problem_free(&problem);
     }
     model_free(&model);

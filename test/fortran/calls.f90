@@ -126,7 +126,7 @@ contains
     subroutine test_options()
         character(30) :: name, value
         name = 'coarse_size'
-        write (value, *) 12
+        write (value, *) 70
         call must(saamg_options_create(context, options), 'options_create')
         call must(saamg_options_set(options, name, value), 'an option padded with blanks')
         call must(saamg_options_set(options, 'method', 'amg'), 'options_set')
