@@ -45,6 +45,7 @@ $(petsc_tests): $(BUILD)/%: $(BUILD)/obj/%.o $(addprefix $(BUILD)/obj/test/petsc
 	$(call show,LD) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(petsc_libs) $(MPI_LIBS) -lm -o $@
 $(BUILD)/test/petsc/recovery: $(BUILD)/obj/src/petsc/rigid_body.o
 
+$(BUILD)/obj/test/bench/gamg.o: flags += -Isrc
 bench: $(BUILD)/test/bench/gamg
 $(BUILD)/test/bench/gamg: private libs := $(petsc_libs) $(libs)
 
