@@ -59,7 +59,7 @@ left_out := %_mpi.c %_mpi.h examples/cantilever.c examples/structures/%
 endif
 ifeq ($(METIS),1)
 libs += -lmetis
-left_out += $(wildcard src/*/*_absent.c)
+left_out += src/direct/ordering_absent.c src/partition/kway_absent.c
 else
 left_out += $(wildcard src/*/*_metis.c)
 endif
