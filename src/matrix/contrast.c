@@ -1,6 +1,7 @@
 #include "matrix/contrast.h"
 
 #include "matrix/attachment.h"
+#include "sparse/block.h"
 
 #include <float.h>
 #include <math.h>
@@ -172,14 +173,6 @@ int contrast_measure(double *contrast, const System *system)
 
 enum { SAMPLE_STRIDE = 29, JUMP = 10, RARE_JUMPS = 1000 };
 
-static double trace_of(const Symmetric *a, int32_t i)
-{
-    double sum = 0;
-    for (int p = 0; p < a->block; p++)
-        sum += symmetric_block(a, i)[p * a->block + p];
-    return sum;
-}
-
 int contrast_find_jumps(bool *has_jumps, const System *system)
 {
     const Symmetric *a = &system->matrix.rows;
@@ -187,7 +180,8 @@ int contrast_find_jumps(bool *has_jumps, const System *system)
     int64_t counts[2] = {0}; /* of edges without a jump, and with one */
     for (int32_t i = 0; i < a->nodes; i += SAMPLE_STRIDE)
         for (int64_t k = a->lower[i]; k < a->lower[i + 1] && !held[i]; k++) {
-            double own = trace_of(a, i), other = trace_of(a, a->column[k]);
+            double own = block_trace(a->block, symmetric_block(a, i));
+            double other = block_trace(a->block, symmetric_block(a, a->column[k]));
             counts[fmax(own, other) / JUMP > fmin(own, other)] += !held[a->column[k]];
         }
     TRY(comm_reduce_integers(system->comm, REDUCE_SUM, LENGTH(counts), counts));

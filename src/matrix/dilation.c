@@ -7,18 +7,10 @@
 
 #include <math.h>
 
-KERNEL double trace_of(int b, const double *block)
-{
-    double trace = 0;
-    UNROLLED_FOR (int p = 0; p < b; p++)
-        trace += block[p * b + p];
-    return trace;
-}
-
 /* l += tr(k) I − kᵀ, or l = that. */
 KERNEL void turn(int b, bool adds, const double *restrict k, double *restrict l)
 {
-    double trace = trace_of(b, k);
+    double trace = block_trace(b, k);
     UNROLLED_FOR (int p = 0; p < b; p++)
         UNROLLED_FOR (int q = 0; q < b; q++)
             l[p * b + q] = (adds ? l[p * b + q] : 0) + ((p == q ? trace : 0) - k[q * b + p]);

@@ -85,6 +85,14 @@ KERNEL void block_multiply(int n, const double *a, const double *b, double *c)
     block_add_product(n, n, n, a, b, c);
 }
 
+KERNEL double block_trace(int n, const double *block)
+{
+    double trace = 0;
+    UNROLLED_FOR (int p = 0; p < n; p++)
+        trace += block[p * n + p];
+    return trace;
+}
+
 /* t = aᵀ, with a of m by n. */
 KERNEL void block_transpose(int m, int n, const double *restrict a, double *restrict t)
 {
